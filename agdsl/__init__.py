@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from agdsl.errors import AgdslError, DataError, GrammarError, ModelError, OptionError
 
 if TYPE_CHECKING:
-    from agdsl.api import check, fit, load, load_model, loads, resume
-    from agdsl.applying import best_parses, generate, score
-    from agdsl.conversion import convert
-    from agdsl.inference.progress import Progress
+    from agdsl.analysis.analyses import Analysis
+    from agdsl.analysis.scores import evaluate
+    from agdsl.api.conversion import convert
+    from agdsl.api.fitting import check, fit, load, load_model, loads, resume
+    from agdsl.api.run import Model
+    from agdsl.api.scoring import best_parses, generate, score
     from agdsl.options import Options
-    from agdsl.results.analyses import Analysis
-    from agdsl.results.convergence import Convergence
-    from agdsl.results.model import Model
-    from agdsl.results.scores import evaluate
-    from agdsl.results.tables import Table
-    from agdsl.results.trees import Tree
+    from agdsl.render.progress import Progress
+    from agdsl.render.tables import Table
+    from agdsl.render.trees import Tree
+    from agdsl.training.convergence import Convergence
 
 __version__ = "0.1.0"
 __all__ = [
@@ -47,23 +47,23 @@ __all__ = [
 
 # Names are imported on first use, so that `agc --help` need not wait for Numba.
 _HOMES = {
-    "Analysis": "results.analyses",
-    "Convergence": "results.convergence",
+    "Analysis": "analysis.analyses",
+    "Convergence": "training.convergence",
     "Options": "options",
-    "Table": "results.tables",
-    "Tree": "results.trees",
-    "best_parses": "applying",
-    "convert": "conversion",
-    "evaluate": "results.scores",
-    "generate": "applying",
-    "score": "applying",
+    "Table": "render.tables",
+    "Tree": "render.trees",
+    "best_parses": "api.scoring",
+    "convert": "api.conversion",
+    "evaluate": "analysis.scores",
+    "generate": "api.scoring",
+    "score": "api.scoring",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'agdsl' has no attribute {name!r}")
-    return getattr(import_module(f"agdsl.{_HOMES.get(name, 'api')}"), name)
+    return getattr(import_module(f"agdsl.{_HOMES.get(name, 'api.fitting')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -91,7 +91,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(block, encoding="utf-8")
         if language == "ag":
-            from agdsl.compiler.load import load_grammar
+            from agdsl.compiler.front.load import load_grammar
 
             load_grammar(str(path), {})
         elif language == "console":

@@ -21,8 +21,8 @@ def command(
 
     With data, also list the items that it cannot derive, and estimate the time of a run.
     """
-    from agdsl.compiler.load import ONLY_TEMPLATES, load_grammar, with_outputs
-    from agdsl.results.progress import counted, default_progress, duration
+    from agdsl.compiler.front.load import ONLY_TEMPLATES, load_grammar, with_outputs
+    from agdsl.render.progress_bars import counted, default_progress, duration
 
     given = check_options(options)
     try:
@@ -41,7 +41,7 @@ def command(
         print(f"{grammar}: no errors{warnings}")
         return
 
-    from agdsl.api import check
+    from agdsl.api.fitting import check
 
     trial = check(loaded, data, progress=default_progress(False, lines=True), **given)
     for failure in trial.failures:

@@ -21,7 +21,7 @@ def command(
     **options: Any,
 ) -> None:
     """Show the indexed binarized grammar that the engine runs."""
-    from agdsl.conversion import compiled_lines
+    from agdsl.api.conversion import compiled_lines
 
     warn = partial(print, file=sys.stderr)
     lines = compiled_lines(

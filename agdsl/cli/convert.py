@@ -28,7 +28,7 @@ def command(
 
     GRAMMAR may also be a treebank, a grammar in NLTK's notation or a trained PCFG.
     """
-    from agdsl.conversion import convert
+    from agdsl.api.conversion import convert
 
     warn = partial(print, file=sys.stderr)
     params = parse_params(param)

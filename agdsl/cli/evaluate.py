@@ -17,7 +17,7 @@ def command(
     **options: Any,
 ) -> None:
     """Score analyses against gold."""
-    from agdsl.results.scores import evaluate
+    from agdsl.analysis.scores import evaluate
 
     if predicted == gold == "-":
         raise OptionError("only one of PREDICTED and GOLD can be standard input")

@@ -50,7 +50,7 @@ def _format(path: str, check: bool) -> bool:
     if path == STDIN and not check:
         sys.stdout.write(formatted)
     elif formatted != text and not check:
-        from agdsl.inference.archive import replacing
+        from agdsl.store.archive import replacing
 
         if not os.path.isfile(path) or not os.access(path, os.W_OK):
             raise GrammarError(f"{path}: the file cannot be written")

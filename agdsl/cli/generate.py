@@ -22,9 +22,9 @@ def command(
 ) -> None:
     """Print items drawn from a grammar's prior, or from a trained model."""
     params = parse_params(param)
-    from agdsl.applying import generated_blocks
-    from agdsl.inference.progress import announcing_compilation
-    from agdsl.results.progress import default_progress
+    from agdsl.api.scoring import generated_blocks
+    from agdsl.render.progress import announcing_compilation
+    from agdsl.render.progress_bars import default_progress
 
     with announcing_compilation(default_progress(options["quiet"], lines=True).note):
         sys.stdout.writelines(generated_blocks(source, count, data, params, options))

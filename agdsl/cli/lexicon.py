@@ -18,9 +18,9 @@ def command(
     top: Annotated[int | None, typer.Option(metavar="N", min=0, help="Only the first N.")] = None,
 ) -> None:
     """Print the learned yields, commonest first, as file() reads them."""
-    from agdsl.api import load_model
+    from agdsl.api.fitting import load_model
     from agdsl.language.files import list_line
-    from agdsl.results.trees import GAP_TEXT
+    from agdsl.render.trees import GAP_TEXT
 
     trained = load_model(model)
     lexicon = trained.lexicon(spans or trained.grammar.outputs or None)

@@ -13,9 +13,9 @@ def command(model: ModelArgument, data: DataArgument, **options: Any) -> None:
 
     The data is cut into symbols as the training data was.
     """
-    from agdsl.api import load_model
-    from agdsl.inference.progress import announcing_compilation
-    from agdsl.results.progress import default_progress
+    from agdsl.api.fitting import load_model
+    from agdsl.render.progress import announcing_compilation
+    from agdsl.render.progress_bars import default_progress
 
     with announcing_compilation(default_progress(options["quiet"], lines=True).note):
         for block in load_model(model).parse_text(data, **options):

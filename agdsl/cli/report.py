@@ -18,8 +18,8 @@ def command(
     ] = None,
 ) -> None:
     """Write a run's report.html again."""
-    from agdsl.api import load_model
-    from agdsl.results.folder import MODEL, REPORT, check_not_inputs
+    from agdsl.api.fitting import load_model
+    from agdsl.api.folder import MODEL, REPORT, check_not_inputs
 
     trained, source = load_model(model), Path(model)
     source = source / MODEL if source.is_dir() else source

@@ -20,8 +20,8 @@ def command(
     Options that are not given stay as the run had them.
     """
     started = time.monotonic()
-    from agdsl.api import resume
-    from agdsl.results.progress import default_progress
+    from agdsl.api.fitting import resume
+    from agdsl.render.progress_bars import default_progress
 
     model = resume(out, progress=default_progress(options["quiet"], lines=True), **options)
     print_results(model, out, options["quiet"], started)

@@ -14,7 +14,7 @@ from agdsl.cli.arguments import (
 from agdsl.options import OPTIONS, check_options
 
 if TYPE_CHECKING:
-    from agdsl.results.model import Model
+    from agdsl.api.run import Model
 
 
 @with_options(*OPTIONS)
@@ -24,8 +24,8 @@ def command(
     """Learn from the data, and print its analyses."""
     started, params = time.monotonic(), parse_params(param)
     check_options(options)
-    from agdsl.api import fit
-    from agdsl.results.progress import default_progress
+    from agdsl.api.fitting import fit
+    from agdsl.render.progress_bars import default_progress
 
     progress = default_progress(options["quiet"], lines=True)
     model = fit(grammar, data, params=params, progress=progress, **options)
@@ -33,8 +33,8 @@ def command(
 
 
 def print_results(model: "Model", out: str | None, quiet: bool, started: float) -> None:
-    from agdsl.results.progress import duration
-    from agdsl.results.summary import summary
+    from agdsl.render.progress_bars import duration
+    from agdsl.report.summary import summary
 
     sys.stdout.writelines(model.text())
     sys.stdout.flush()

@@ -30,9 +30,9 @@ def command(
     A grammar's probabilities are its weights, normalised.
     """
     params = parse_params(param)
-    from agdsl.applying import scored_chunks
-    from agdsl.inference.progress import announcing_compilation
-    from agdsl.results.progress import default_progress
+    from agdsl.api.scoring import scored_chunks
+    from agdsl.render.progress import announcing_compilation
+    from agdsl.render.progress_bars import default_progress
 
     with announcing_compilation(default_progress(options["quiet"], lines=True).note):
         for chunk in scored_chunks(source, data, params, options, best):

@@ -15,9 +15,9 @@ def command(
     ],
 ) -> None:
     """Print a grammar's or a library's source, and its parameters."""
-    from agdsl.compiler.imports import load_modules
-    from agdsl.compiler.load import find_grammar
-    from agdsl.compiler.parameters import bind_parameters
+    from agdsl.compiler.front.imports import load_modules
+    from agdsl.compiler.front.load import find_grammar
+    from agdsl.compiler.front.parameters import bind_parameters
     from agdsl.language.files import read_source
     from agdsl.language.source import Problems
 

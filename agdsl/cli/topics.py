@@ -21,7 +21,7 @@ def command(
     **options: Any,
 ) -> None:
     """Print a topic model's top words and phrases, or the topic proportions of new documents."""
-    from agdsl.api import load_model
+    from agdsl.api.fitting import load_model
 
     trained = load_model(model)
     if data is None:

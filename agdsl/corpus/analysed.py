@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from agdsl.corpus.tables import json_object
+from agdsl.corpus.columns import json_object
 from agdsl.corpus.tokens import normalise, without_spaces
 from agdsl.errors import DataError
 

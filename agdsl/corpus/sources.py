@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agdsl.corpus.columns import Record, cells_of, is_missing, read_table
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.tables import Record, cells_of, is_missing, read_table
 from agdsl.corpus.tokens import normalise
 from agdsl.corpus.wordlists import WordList, refuse_total
 from agdsl.errors import DataError

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from agdsl.collector import collector_paused
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.reading import read_corpus
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import Source, source_name
 from agdsl.corpus.tokens import normalise
 from agdsl.errors import DataError
+from agdsl.garbage import collector_paused
 from agdsl.language.scanner import PATTERNS
 from agdsl.text import read_blocks
 

@@ -5,18 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.compiler.binarized import NONE
-from agdsl.compiler.indexed import IndexedGrammar
+from agdsl.compiler.back.binarized import NONE
+from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.items import Items
 from agdsl.engine import parsing
-from agdsl.engine.building import document_count, new_families, new_state, restaurant_families
-from agdsl.engine.compaction import Spare, compact, count_trees
-from agdsl.engine.hyperparameters import SMALL_TABLE, log_joint, resample_hyperparameters
-from agdsl.engine.lists import Lists, read_lists, write_lists
-from agdsl.engine.mixture import new_mixture, resample_classes
-from agdsl.engine.moves import FIRST_PARSE, RESAMPLE, advance, begin_items, begin_labels
-from agdsl.engine.parsing import Poll, Trees, carry_on, listed_counts, new_span_counts
-from agdsl.engine.passes import (
+from agdsl.engine.moves.classes import new_mixture, resample_classes
+from agdsl.engine.moves.hyperparameters import SMALL_TABLE, log_joint, resample_hyperparameters
+from agdsl.engine.moves.lists import Lists, read_lists, write_lists
+from agdsl.engine.moves.passes import (
     WHOLE_ITEMS,
     longest_item,
     new_work,
@@ -26,15 +22,19 @@ from agdsl.engine.passes import (
     refill_tickets,
     run_pass,
 )
-from agdsl.engine.snapshot import (
+from agdsl.engine.moves.tree import FIRST_PARSE, RESAMPLE, advance, begin_items, begin_labels
+from agdsl.engine.moves.types import TypeMove, attempt_moves
+from agdsl.engine.parsing import Poll, Trees, carry_on, listed_counts, new_span_counts
+from agdsl.engine.state.building import document_count, new_families, new_state, restaurant_families
+from agdsl.engine.state.compaction import Spare, compact, count_trees
+from agdsl.engine.state.derivations import SpanCounts, SpanList, tally_list, tally_trees
+from agdsl.engine.state.snapshot import (
     InvalidSnapshot,
     Snapshot,
     load_snapshot,
     require,
     take_snapshot,
 )
-from agdsl.engine.spans import SpanCounts, SpanList, tally_list, tally_trees
-from agdsl.engine.type_move import TypeMove, attempt_moves
 
 __all__ = ["Chain", "InvalidSnapshot", "Snapshot", "Underivable"]
 

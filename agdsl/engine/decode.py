@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.engine.kernel import kernel
-from agdsl.engine.span import SPAN
+from agdsl.engine.runtime.kernel import kernel
+from agdsl.engine.state.span import SPAN
 
 # A label's own probability counts this much, in samples, so it only settles ties.
 LABEL_WEIGHT = 1 / 1024

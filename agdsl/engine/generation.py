@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.compiler.binarized import NONE
-from agdsl.compiler.indexed import record
-from agdsl.engine.kernel import kernel
+from agdsl.compiler.back.binarized import NONE
+from agdsl.compiler.back.indexed import record
+from agdsl.engine.runtime.kernel import kernel
 
 # One way to expand a symbol: into one or two symbols, or else into terminals[start:end].
 EXPANSION = record("left right start end", "cumulative")

@@ -5,17 +5,23 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.compiler.binarized import BRANCH, NONE
-from agdsl.compiler.indexed import IndexedGrammar
+from agdsl.compiler.back.binarized import BRANCH, NONE
+from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.items import Items
-from agdsl.engine.building import document_count, new_state, new_text
-from agdsl.engine.moves import RECOGNISE, SCORE, Work, advance
-from agdsl.engine.passes import new_work, plan_whole_items, run_pass
+from agdsl.engine.moves.passes import new_work, plan_whole_items, run_pass
+from agdsl.engine.moves.tree import RECOGNISE, SCORE, Work, advance
 from agdsl.engine.prediction import Prediction, predict
-from agdsl.engine.span import SPAN
-from agdsl.engine.spans import InlineTrees, SpanCounts, SpanList, export_tallies, write_inline
-from agdsl.engine.state import NODE, State
-from agdsl.engine.vectors import LANES
+from agdsl.engine.runtime.vectors import LANES
+from agdsl.engine.state.building import document_count, new_state, new_text
+from agdsl.engine.state.derivations import (
+    InlineTrees,
+    SpanCounts,
+    SpanList,
+    export_tallies,
+    write_inline,
+)
+from agdsl.engine.state.pools import NODE, State
+from agdsl.engine.state.span import SPAN
 
 Poll = Callable[[], None]
 Trees = tuple[NDArray[np.void], NDArray[np.int64]]  # In-line nodes, and each item's offset.

@@ -4,18 +4,18 @@ import math
 
 import numpy as np
 
-from agdsl.engine.chart import LOG_PROBABILITY, PROBABILITY, Chart
-from agdsl.engine.counts import count_rule, distribution_slot
-from agdsl.engine.inside import fill_chart, log_inside
-from agdsl.engine.kernel import inlined, kernel
-from agdsl.engine.known import respects_known
-from agdsl.engine.moves import Work
-from agdsl.engine.proposal import propose
-from agdsl.engine.randomness import scrambled
-from agdsl.engine.schedule import OUT_OF_ROOM, READY, next_batch, planned_unit
-from agdsl.engine.spans import PIN_NONE, SpanCounts, list_spans, tally
-from agdsl.engine.state import State
-from agdsl.engine.structs import Array, Int, Nested, Struct
+from agdsl.engine.chart.batches import OUT_OF_ROOM, READY, next_batch, planned_unit
+from agdsl.engine.chart.cells import LOG_PROBABILITY, PROBABILITY, Chart
+from agdsl.engine.chart.inside import fill_chart, log_inside
+from agdsl.engine.chart.known_spans import respects_known
+from agdsl.engine.moves.proposal import propose
+from agdsl.engine.moves.tree import Work
+from agdsl.engine.runtime.kernel import inlined, kernel
+from agdsl.engine.runtime.randomness import scrambled
+from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
+from agdsl.engine.state.counts import count_rule, distribution_slot
+from agdsl.engine.state.derivations import PIN_NONE, SpanCounts, list_spans, tally
+from agdsl.engine.state.pools import State
 
 # A new document's own rule probabilities are estimated from its previous draw, and settle in
 # about this many.

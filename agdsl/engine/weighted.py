@@ -6,26 +6,32 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.compiler.indexed import IndexedGrammar
+from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import Items
 from agdsl.corpus.ragged import offsets_of
-from agdsl.engine.building import new_text
 from agdsl.engine.chain import Chain
-from agdsl.engine.chart import LOG_BEST, LOG_PROBABILITY, PROBABILITY, diagonal
-from agdsl.engine.inside import fill_chart, log_inside
-from agdsl.engine.kernel import inlined, kernel
-from agdsl.engine.known import respects_known
-from agdsl.engine.moves import Work
-from agdsl.engine.outside import Outside, count_branches, count_literals, count_use, fill_marginals
+from agdsl.engine.chart.batches import OUT_OF_ROOM, READY, Plan, next_batch
+from agdsl.engine.chart.cells import LOG_BEST, LOG_PROBABILITY, PROBABILITY, diagonal
+from agdsl.engine.chart.inside import fill_chart, log_inside
+from agdsl.engine.chart.known_spans import respects_known
+from agdsl.engine.chart.outside import (
+    Outside,
+    count_branches,
+    count_literals,
+    count_use,
+    fill_marginals,
+)
+from agdsl.engine.moves.passes import aligned, new_work, plan_pass, run_pass
+from agdsl.engine.moves.proposal import propose
+from agdsl.engine.moves.tree import Work
 from agdsl.engine.parsing import Poll, carry_on
-from agdsl.engine.passes import aligned, new_work, plan_pass, run_pass
-from agdsl.engine.proposal import propose
-from agdsl.engine.schedule import OUT_OF_ROOM, READY, Plan, next_batch
-from agdsl.engine.span import SPAN
-from agdsl.engine.state import State
-from agdsl.engine.structs import Array, Int, Nested, Struct
-from agdsl.engine.vectors import LANES, splat, store
+from agdsl.engine.runtime.kernel import inlined, kernel
+from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
+from agdsl.engine.runtime.vectors import LANES, splat, store
+from agdsl.engine.state.building import new_text
+from agdsl.engine.state.pools import State
+from agdsl.engine.state.span import SPAN
 
 _SCORE, _EXPECT, _DRAW, _DRAW_BEST = 0, 1, 2, 3
 

@@ -9,7 +9,7 @@ from typing import Any
 from lark import Lark, UnexpectedToken
 from lark.lexer import Lexer
 
-from agdsl.collector import collector_paused
+from agdsl.garbage import collector_paused
 from agdsl.language import limits, syntax
 from agdsl.language.builder import Builder, place_of
 from agdsl.language.mistakes import explain

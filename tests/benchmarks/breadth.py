@@ -16,9 +16,9 @@ from pathlib import Path
 from numba.core.dispatcher import Dispatcher
 
 import agdsl
-from agdsl import api
-from agdsl.inference import setup
-from agdsl.results import running
+from agdsl.api import fitting as api
+from agdsl.training import driver as running
+from agdsl.training import setup
 from tests.benchmarks.common import DATA, ROOT, agc, measure, print_header, print_machine, print_row
 
 SWEEPS, SMALL_LINES = 50, 100

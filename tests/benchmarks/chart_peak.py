@@ -9,7 +9,7 @@ import numba
 import numpy as np
 
 import agdsl
-from agdsl.engine.vectors import LANES, any_above, multiply_add, splat
+from agdsl.engine.runtime.vectors import LANES, any_above, multiply_add, splat
 from tests.benchmarks.common import print_machine
 
 LENGTH, ITEMS = 60, 4000

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
-from agdsl.results.scores import evaluate
+from agdsl.analysis.scores import evaluate
 from tests.benchmarks.common import DATA, agc, measure, print_header, print_machine, print_row
 
 LANGUAGES = ["english", "turkish", "german", "czech", "georgian", "japanese", "zulu"]

@@ -13,9 +13,9 @@ import nltk
 import numpy as np
 
 import agdsl
-from agdsl.compiler.pcfg_import import from_nltk
-from agdsl.inference.pcfg.estimators import InsideOutside
-from agdsl.inference.setup import set_up
+from agdsl.interop.pcfg_import import from_nltk
+from agdsl.training.pcfg.estimators import InsideOutside
+from agdsl.training.setup import set_up
 from tests.benchmarks.common import DATA, print_header, print_machine, print_row
 
 ZULU = DATA / "morphology/zulu"

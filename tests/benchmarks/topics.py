@@ -16,7 +16,7 @@ from scipy.special import gammaln
 
 import agdsl
 from agdsl.engine.chain import Chain
-from agdsl.inference.setup import set_up
+from agdsl.training.setup import set_up
 from tests.benchmarks.common import DATA, agc, measure, print_header, print_machine, print_row
 
 BBC, CLASSES, ACL = (DATA / "topics" / n for n in ("bbc.txt", "bbc.labels", "acl-abstracts.txt"))

@@ -12,7 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from agdsl.results.scores import evaluate
+from agdsl.analysis.scores import evaluate
 from tests.benchmarks.common import (
     DATA,
     SHARED,

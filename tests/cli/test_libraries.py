@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from agdsl.compiler.load import parse_grammar
+from agdsl.compiler.front.load import parse_grammar
 from tests.support.cli import agc
 from tests.support.rules import rules
 

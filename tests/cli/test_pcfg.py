@@ -12,7 +12,7 @@ import pytest
 from scipy import stats
 
 import agdsl
-from agdsl.inference.chains import RunningChain
+from agdsl.training.chains import RunningChain
 from tests.support.cli import agc
 
 TREES = "(S (NP Sam) (VP barks))\n(S (NP Sam) (VP snores))\n(S (NP Sandy) (VP snores))\n"
@@ -216,7 +216,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(method, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(RunningChain, "sweep", interrupted)
-        patch.setattr("agdsl.inference.store.Recorder.checkpoint_due", lambda _: True)
+        patch.setattr("agdsl.training.checkpoints.Recorder.checkpoint_due", lambda _: True)
         assert agc(*arguments, "--out", "cut", "--jobs", 1).status == 130
     assert run("resume", "cut") == whole
     assert rules("cut") == rules("whole")

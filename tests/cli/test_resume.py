@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 
 import agdsl
-from agdsl.inference import store
-from agdsl.inference.archive import read_archive
+from agdsl.store.archive import read_archive
+from agdsl.training import checkpoints as store
 from tests.support.cli import agc
 from tests.support.runs import WORDS, Watcher, fit, sentences, without_seconds, write
 
 ROOT = Path(__file__).parents[2]
 EAGER_AGC = """
-import sys, agdsl.cli, agdsl.inference.store as store
+import sys, agdsl.cli, agdsl.training.checkpoints as store
 store.CHECKPOINT_SECONDS, store.CHECKPOINT_SHARE = 0.02, 0.5
 sys.exit(agdsl.cli.main())
 """

@@ -7,8 +7,8 @@ import pytest
 from nltk import Tree
 
 import agdsl
-from agdsl.inference.chains import RunningChain
-from agdsl.results.folder import RESULTS, RunFolder
+from agdsl.api.folder import RESULTS, RunFolder
+from agdsl.training.chains import RunningChain
 from tests.support.cli import agc
 from tests.support.runs import WORDS, sentences, write
 

@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 import pytest
 
-from agdsl.compiler import binarize, sets
-from agdsl.compiler.binarized import ADAPTED, LEXICAL, NONE
-from agdsl.compiler.renumber import renumber
-from agdsl.compiler.rule_text import literal_symbols, rule_texts, written_rules
-from agdsl.compiler.validation import validate
+from agdsl.compiler.back import binarize, sets
+from agdsl.compiler.back.binarized import ADAPTED, LEXICAL, NONE
+from agdsl.compiler.back.renumber import renumber
+from agdsl.compiler.back.rule_text import literal_symbols, rule_texts, written_rules
 from agdsl.errors import DataError, GrammarError
+from agdsl.store.grammar_checks import validate
 from tests.support.compiling import Compiled, plain_tree
 from tests.support.posterior import body_of
 from tests.support.random_models import random_model

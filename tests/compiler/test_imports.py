@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from agdsl.compiler.load import load_grammar
+from agdsl.compiler.front.load import load_grammar
 from agdsl.errors import GrammarError
 from tests.support.rules import error_codes, rules
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from agdsl.compiler.binarized import NONE, UNLIMITED
-from agdsl.compiler.indexed import index_grammar
-from agdsl.compiler.structure import AT_END, AT_START, WHOLE
+from agdsl.compiler.back.binarized import NONE, UNLIMITED
+from agdsl.compiler.back.indexed import index_grammar
+from agdsl.compiler.back.structure import AT_END, AT_START, WHOLE
 from tests.support.compiling import Compiled
 
 

@@ -1,8 +1,8 @@
 # ruff: noqa: E501
 import pytest
 
-from agdsl.compiler.expanded import Adaptor, Hyperparameter, Listed, SymbolsOf
-from agdsl.compiler.load import load_grammar, parse_grammar, with_outputs
+from agdsl.compiler.front.expanded import Adaptor, Hyperparameter, Listed, SymbolsOf
+from agdsl.compiler.front.load import load_grammar, parse_grammar, with_outputs
 from agdsl.errors import GrammarError, OptionError
 from agdsl.language.library import all_libraries
 from tests.support.rules import error_codes, rules

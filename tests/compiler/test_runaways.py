@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agdsl.compiler.load import parse_grammar
+from agdsl.compiler.front.load import parse_grammar
 from agdsl.errors import GrammarError
 from agdsl.language import limits
 from agdsl.language.formatter import format_text

@@ -1,7 +1,7 @@
 import pytest
 
-from agdsl.compiler import stuck
-from agdsl.compiler.stuck import explain_failure
+from agdsl.compiler.back import stuck
+from agdsl.compiler.back.stuck import explain_failure
 from tests.support.compiling import Compiled
 from tests.support.random_models import random_model
 

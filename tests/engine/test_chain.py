@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.special import gammaln
 
-from agdsl.compiler.indexed import index_grammar
+from agdsl.compiler.back.indexed import index_grammar
 from agdsl.engine.chain import Chain
 from agdsl.engine.parsing import chart_bytes, underivable_items
 from tests.support.compiling import Compiled, plain_tree

@@ -7,13 +7,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from agdsl.compiler.binarize import binarize
-from agdsl.compiler.indexed import index_grammar
-from agdsl.compiler.load import parse_grammar
+from agdsl.analysis.decoding import Decoder, pool_counts
+from agdsl.compiler.back.binarize import binarize
+from agdsl.compiler.back.indexed import index_grammar
+from agdsl.compiler.front.load import parse_grammar
 from agdsl.engine.chain import Chain
 from agdsl.engine.decode import LABEL_WEIGHT
-from agdsl.engine.span import SPAN
-from agdsl.results.decoding import Decoder, pool_counts
+from agdsl.engine.state.span import SPAN
 from tests.support.corpus import read
 
 # A grammar, and for the item ("") and each output, the strings of outputs that may lie in it.

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pytest
 
-from agdsl.compiler.indexed import index_grammar
+from agdsl.compiler.back.indexed import index_grammar
 from agdsl.corpus.items import CUT, FREE, JOINED, REQUIRED_SPAN, UNCROSSED, Known
 from agdsl.engine.chain import Chain
 from tests.support.compiling import Compiled, plain_tree

@@ -6,20 +6,20 @@ from functools import cache
 import numpy as np
 import pytest
 
-from agdsl.compiler.binarized import ADAPTED, BRANCH, NONE
-from agdsl.compiler.indexed import index_grammar
-from agdsl.compiler.rule_text import literal_symbols
-from agdsl.compiler.structure import AT_END, AT_START
+from agdsl.compiler.back.binarized import ADAPTED, BRANCH, NONE
+from agdsl.compiler.back.indexed import index_grammar
+from agdsl.compiler.back.rule_text import literal_symbols
+from agdsl.compiler.back.structure import AT_END, AT_START
 from agdsl.corpus.items import Items
 from agdsl.engine import parsing
-from agdsl.engine.building import new_state
 from agdsl.engine.chain import Chain
-from agdsl.engine.chart import LOG_BEST, LOG_PROBABILITY, PROBABILITY
-from agdsl.engine.inside import fill_chart, log_inside
-from agdsl.engine.kernel import kernel
-from agdsl.engine.moves import SCORE, advance
-from agdsl.engine.passes import run_pass
-from agdsl.engine.schedule import READY, next_batch
+from agdsl.engine.chart.batches import READY, next_batch
+from agdsl.engine.chart.cells import LOG_BEST, LOG_PROBABILITY, PROBABILITY
+from agdsl.engine.chart.inside import fill_chart, log_inside
+from agdsl.engine.moves.passes import run_pass
+from agdsl.engine.moves.tree import SCORE, advance
+from agdsl.engine.runtime.kernel import kernel
+from agdsl.engine.state.building import new_state
 from tests.support.compiling import Compiled
 from tests.support.random_pcfg import STRINGS, log_sum, random_grammar
 

@@ -5,12 +5,12 @@ import random
 import numpy as np
 import pytest
 
-from agdsl.compiler.binarized import NONE
-from agdsl.engine.kernel import kernel
-from agdsl.engine.randomness import Random, shuffle
-from agdsl.engine.structs import Array, Struct
-from agdsl.engine.trie import ROOT, Trie, find_node, grown
-from agdsl.engine.vectors import LANES, exponential, load, store
+from agdsl.compiler.back.binarized import NONE
+from agdsl.engine.runtime.kernel import kernel
+from agdsl.engine.runtime.randomness import Random, shuffle
+from agdsl.engine.runtime.structs import Array, Struct
+from agdsl.engine.runtime.vectors import LANES, exponential, load, store
+from agdsl.engine.state.trie import ROOT, Trie, find_node, grown
 
 
 class Values(Struct):

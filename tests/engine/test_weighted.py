@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from agdsl.compiler.indexed import index_grammar
+from agdsl.compiler.back.dirichlet import Distributions
+from agdsl.compiler.back.indexed import index_grammar
 from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import REQUIRED_SPAN, UNCROSSED, Known
 from agdsl.engine.weighted import WeightedChain
-from agdsl.inference.pcfg.dirichlet import Distributions
 from tests.support.compiling import Compiled, plain_tree
 from tests.support.posterior import Constraint, spans_of
 from tests.support.random_pcfg import STRINGS, forest, log_sum, random_grammar, rule_numbers

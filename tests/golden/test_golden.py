@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from agdsl.compiler.load import load_grammar
+from agdsl.compiler.front.load import load_grammar
 from tests.support.cli import agc
 from tests.support.rules import listing
 

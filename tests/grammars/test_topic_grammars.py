@@ -9,7 +9,7 @@ import pytest
 
 import agdsl
 from agdsl.engine.chain import Chain
-from agdsl.inference.setup import set_up
+from agdsl.training.setup import set_up
 from tests.support.posterior import rising, total_variation
 
 NEWS = Path(__file__).parents[2] / "docs/examples/news.txt"

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agdsl.compiler.load import parse_grammar
+from agdsl.compiler.front.load import parse_grammar
 from agdsl.errors import GrammarError
 from agdsl.language.formatter import WIDTH, format_text
 from agdsl.language.library import GRAMMARS, STDLIB

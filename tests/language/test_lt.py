@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from agdsl.compiler.expanded import Adaptor, Literal
-from agdsl.compiler.load import load_grammar, parse_grammar
+from agdsl.compiler.front.expanded import Adaptor, Literal
+from agdsl.compiler.front.load import load_grammar, parse_grammar
 from agdsl.errors import GrammarError
 
 PYADAGRAM = """% non-terminals

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from agdsl.compiler.binarize import binarize
-from agdsl.compiler.binarized import NONE
-from agdsl.compiler.load import parse_grammar
+from agdsl.compiler.back.binarize import binarize
+from agdsl.compiler.back.binarized import NONE
+from agdsl.compiler.front.load import parse_grammar
 from agdsl.corpus.items import Items
 from agdsl.corpus.tokens import Tokenizer
 from tests.support.posterior import Model

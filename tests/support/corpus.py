@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from agdsl.analysis.analyses import Analyses
 from agdsl.corpus.reading import ReadOptions, read_corpus
-from agdsl.engine.span import SPAN
-from agdsl.results.analyses import Analyses
+from agdsl.engine.state.span import SPAN
 
 
 def read(source, earlier=None, **options):

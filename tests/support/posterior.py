@@ -19,7 +19,7 @@ import numpy as np
 import regex
 from scipy import stats
 
-from agdsl.compiler import expanded
+from agdsl.compiler.front import expanded
 from agdsl.corpus.items import CUT, JOINED, UNCROSSED
 
 GRID = 200  # Even, so that half of the points lie below the prior's median.

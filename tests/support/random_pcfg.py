@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from agdsl.compiler.rule_text import RuleBodies, literal_symbols, written_rules
+from agdsl.compiler.back.rule_text import RuleBodies, literal_symbols, written_rules
 from tests.support.posterior import body_of
 
 STRINGS = ["".join(each) for length in range(1, 6) for each in product("ab", repeat=length)]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from agdsl.compiler.expanded import Literal
-from agdsl.compiler.load import parse_grammar
+from agdsl.compiler.front.expanded import Literal
+from agdsl.compiler.front.load import parse_grammar
 from agdsl.errors import GrammarError
 
 

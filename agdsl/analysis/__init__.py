@@ -1,0 +1,1 @@
+"""From span probabilities to analyses, topics and scores."""

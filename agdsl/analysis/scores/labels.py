@@ -1,0 +1,107 @@
+"""Scores of labels: the role of each word, and the cluster of each row."""
+
+from collections import Counter
+
+import numpy as np
+
+from agdsl.analysis.scores.measures import FScore, Scores, commonest
+from agdsl.analysis.scores.pairing import Pairs
+from agdsl.corpus.analysed import AnalysedRow
+from agdsl.errors import DataError
+
+UNLABELLED = "(none)"
+
+
+def score_roles(pairs: Pairs, predicted_name: str, gold_name: str) -> Scores:
+    confusion: Counter[tuple[str, str]] = Counter()
+    right_rows = 0
+    for found, wanted in pairs:
+        readings = _roles(found)
+        gold_readings = _roles(wanted)
+        matches = [(a, b) for b in gold_readings for a in readings if len(a) == len(b)]
+        if not matches:
+            raise DataError(
+                f"{gold_name}:{wanted.line}: there are {len(gold_readings[0])} roles for the"
+                f" {len(readings[0])} words of {predicted_name}:{found.line}"
+            )
+        roles, gold_roles = matches[0]
+        confusion.update(zip(gold_roles, roles, strict=True))
+        right_rows += roles == gold_roles
+    gold_counts: Counter[str] = Counter()
+    counts: Counter[str] = Counter()
+    for (gold_role, role), times in confusion.items():
+        gold_counts[gold_role] += times
+        counts[role] += times
+    right = sum(confusion[role, role] for role in gold_counts)
+    values: dict[str, float | FScore] = {
+        "word_accuracy": right / max(confusion.total(), 1),
+        "row_accuracy": right_rows / len(pairs),
+    }
+    for role, total in gold_counts.most_common():
+        values[f"role:{role}"] = FScore.of_counts(confusion[role, role], counts[role], total)
+    mistakes = Counter({pair: times for pair, times in confusion.items() if pair[0] != pair[1]})
+    note = f"{len(pairs):,} rows, {confusion.total():,} words; a row is right if all its words are"
+    return Scores("roles", len(pairs), values, note, commonest(mistakes))
+
+
+def _roles(row: AnalysedRow) -> list[list[str]]:
+    """The words' roles: without commas, without any punctuation, and with all of it."""
+    if not row.labelled:
+        return [["_".join(unit.symbols).lower() for unit in row.units]]
+    words = [
+        (symbol, unit.labels[-1].lower() if unit.labels else UNLABELLED)
+        for unit in row.units
+        for symbol in unit.symbols
+    ]
+    return [
+        [role for symbol, role in words if symbol != ","],
+        [role for symbol, role in words if any(map(str.isalnum, symbol))],
+        [role for _, role in words],
+    ]
+
+
+def score_clusters(pairs: Pairs) -> Scores:
+    from scipy.optimize import linear_sum_assignment
+
+    clusters, found = np.unique([main_label(row) for row, _ in pairs], return_inverse=True)
+    classes, wanted = np.unique([main_label(row) for _, row in pairs], return_inverse=True)
+    if len(clusters) * len(classes) > 25_000_000:
+        raise DataError(f"{len(clusters):,} clusters and {len(classes):,} classes are too many")
+    table = np.zeros((len(clusters), len(classes)))
+    np.add.at(table, (found, wanted), 1)
+    entropies = _entropy(table.sum(axis=0)) + _entropy(table.sum(axis=1))
+    nmi = max(0.0, 2 * (entropies - _entropy(table)) / entropies) if entropies else 1.0
+
+    real = np.flatnonzero(clusters != UNLABELLED)
+    chosen, matched = linear_sum_assignment(table[real], maximize=True)
+    class_of = np.full(len(clusters), -1)
+    class_of[real[chosen]] = matched
+    names = [
+        f"{c} ({classes[k]})" if k >= 0 else c for c, k in zip(clusters, class_of, strict=True)
+    ]
+    wrong = class_of[found] != wanted
+    mistakes = Counter(
+        (str(classes[k]), str(names[c])) for c, k in zip(found[wrong], wanted[wrong], strict=True)
+    )
+    note = (
+        f"{len(pairs):,} rows, {len(real):,} clusters, {len(classes):,} classes;"
+        " accuracy is under the best one-to-one mapping"
+    )
+    values: dict[str, float | FScore] = {"nmi": nmi, "accuracy": float((~wrong).mean())}
+    return Scores("clusters", len(pairs), values, note, commonest(mistakes))
+
+
+def main_label(row: AnalysedRow) -> str:
+    """The outermost label over most symbols; in a file of bare labels, the row itself."""
+    if not row.labelled:
+        return " ".join("_".join(unit.symbols) for unit in row.units) or UNLABELLED
+    sizes: Counter[str] = Counter()
+    for unit in row.units:
+        if unit.labels:
+            sizes[unit.labels[0]] += len(unit.symbols)
+    return sizes.most_common(1)[0][0] if sizes else UNLABELLED
+
+
+def _entropy(counts: np.ndarray) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return float(-(shares * np.log(shares)).sum())

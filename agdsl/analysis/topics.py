@@ -1,0 +1,213 @@
+"""Topic tables, for a grammar whose outputs are a family over documents."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agdsl.compiler.back.binarized import NONE
+from agdsl.compiler.back.literals import packed_rows
+from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.items import GAP
+from agdsl.corpus.ragged import ranges
+from agdsl.corpus.tokens import unmarked
+from agdsl.render.tables import Table
+from agdsl.training.setup import Setup
+
+TABLE_TERMS = 100  # The words, and the phrases, that topics.tsv lists for each topic.
+_BLOCK_SPANS = 500_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Topics:
+    """Counts are means over the kept samples of all chains, whose topics are aligned first."""
+
+    names: list[str]
+    words: list[str]
+    word_counts: NDArray[np.float64]  # [topic, word], whether alone or in a phrase.
+    phrases: list[str]  # Those that a sample holds more than once, on average.
+    phrase_counts: NDArray[np.float64]  # [topic, phrase]
+    document_counts: NDArray[np.float64]  # [row of the data, topic], in words.
+
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self.names):,} topics of {len(self.document_counts):,} documents:"
+            f" {len(self.words):,} words, {len(self.phrases):,} phrases>"
+        )
+
+    @property
+    def word_probabilities(self) -> NDArray[np.float64]:
+        """[topic, word]: the word's share of the topic."""
+        return _shares(self.word_counts)
+
+    @property
+    def proportions(self) -> NDArray[np.float64]:
+        """[row of the data, topic]: the topic's share of the document's words."""
+        return _shares(self.document_counts)
+
+    def top_words(self, count: int = 10) -> list[list[str]]:
+        """For each topic, its commonest words."""
+        return [[self.words[n] for n in _top(row, count)] for row in self.word_counts]
+
+    def top_phrases(self, count: int = 10) -> list[list[str]]:
+        """For each topic, its commonest phrases."""
+        return [[self.phrases[n] for n in _top(row, count)] for row in self.phrase_counts]
+
+    def table(self, count: int = TABLE_TERMS) -> Table:
+        """Each topic's top words and phrases. A probability is per word of the topic."""
+        kinds = ("word", self.words, self.word_counts), ("phrase", self.phrases, self.phrase_counts)
+        sizes = self.word_counts.sum(axis=1)
+        rows = [
+            (name, kind, rank, terms[n], counts[topic, n], counts[topic, n] / sizes[topic])
+            for topic, name in enumerate(self.names)
+            for kind, terms, counts in kinds
+            for rank, n in enumerate(_top(counts[topic], count), start=1)
+        ]
+        return Table(
+            {
+                "topic": [row[0] for row in rows],
+                "kind": [row[1] for row in rows],
+                "rank": np.array([row[2] for row in rows], np.int64),
+                "term": [row[3] for row in rows],
+                "count": np.round([row[4] for row in rows], 2),
+                "probability": np.round([row[5] for row in rows], 8),
+            }
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TopicFamily:
+    """The output family that is read as topics."""
+
+    names: list[str]
+    topic_of: NDArray[np.int64]  # Per symbol of the grammar; NONE if it is no member.
+
+    def count(self, corpus: Corpus, chains: Iterable[NDArray[np.void]], samples: int) -> Topics:
+        """The tables, from aligned span counts that sum to `samples` samples."""
+        texts, is_word = _spellings(corpus)
+        size, items = len(self.names), corpus.items
+        word_counts, item_counts = np.zeros((size, len(texts))), np.zeros((len(items), size))
+        longer = []
+        for spans in self._blocks(chains):
+            places, topics, counts, owners = _covered(corpus, spans, is_word)
+            np.add.at(word_counts, (topics, items.symbols[places]), counts)
+            np.add.at(item_counts, (owners, topics), counts)
+            longer.append(spans[spans["end"] - spans["start"] > 1])
+        phrases, phrase_counts = _count_phrases(corpus, longer, size, samples)
+        joiner = " " if corpus.options.tokens == "words" else ""
+        return Topics(
+            names=self.names,
+            words=[texts[symbol] for symbol in np.flatnonzero(is_word).tolist()],
+            word_counts=word_counts[:, is_word] / samples,
+            phrases=[joiner.join(texts[symbol] for symbol in phrase) for phrase in phrases],
+            phrase_counts=phrase_counts / samples,
+            document_counts=_by_row(corpus, item_counts) / samples,
+        )
+
+    def document_counts(
+        self, corpus: Corpus, chains: Iterable[NDArray[np.void]]
+    ) -> NDArray[np.float64]:
+        """[row, topic]: words, summed over the samples."""
+        _, is_word = _spellings(corpus)
+        item_counts = np.zeros((len(corpus.items), len(self.names)))
+        for spans in self._blocks(chains):
+            _, topics, counts, owners = _covered(corpus, spans, is_word)
+            np.add.at(item_counts, (owners, topics), counts)
+        return _by_row(corpus, item_counts)
+
+    def document_table(self, corpus: Corpus, counts: NDArray[np.float64]) -> Table:
+        """A row for each row of the data. One with no words has no main topic."""
+        rows, mains = corpus.rows, np.array([*self.names, ""], object)
+        numbers = rows.first + 1 + np.arange(len(rows))
+        return Table(
+            {
+                "document": list(rows.names) or numbers,
+                "topic": mains[np.where(counts.any(axis=1), counts.argmax(axis=1), NONE)],
+                **dict(zip(self.names, np.round(_shares(counts), 8).T, strict=True)),
+            }
+        )
+
+    def _blocks(self, chains: Iterable[NDArray[np.void]]) -> Iterator[NDArray[np.void]]:
+        """The family's spans, with topic numbers for symbols."""
+        for spans in chains:
+            for first in range(0, len(spans), _BLOCK_SPANS):
+                block = spans[first : first + _BLOCK_SPANS].copy()
+                block["symbol"] = self.topic_of[block["symbol"]]
+                yield block[block["symbol"] != NONE]
+
+
+def find_topic_family(setup: Setup) -> TopicFamily | None:
+    """The first output family with one index, if the data are documents or `[doc]` is used."""
+    grammar, binarized = setup.grammar, setup.binarized
+    if setup.corpus.options.input != "documents" and not binarized.symbol_per_document.any():
+        return None
+    by_name = {each.name: each for each in grammar.nonterminals}
+    members = [by_name[name] for name in grammar.outputs if len(by_name[name].indexes) == 1]
+    if not members:
+        return None
+    names = [each.name for each in members if each.family == members[0].family]
+    numbers = {name: number for number, name in enumerate(names)}
+    return TopicFamily(names, np.array([numbers.get(s, NONE) for s in binarized.symbol_names]))
+
+
+def _shares(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Rows that sum to 1. An empty row is shared evenly."""
+    counts = counts + ~counts.any(axis=1, keepdims=True)
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def _spellings(corpus: Corpus) -> tuple[list[str], NDArray[np.bool_]]:
+    """Each symbol as people should see it, and whether it is a word: no stop word, and no gap."""
+    symbols = corpus.vocabulary
+    texts = list(map(unmarked, symbols) if corpus.options.inner_stop_words else symbols)
+    is_word = np.array([text == symbol for text, symbol in zip(texts, symbols, strict=True)])
+    is_word[GAP] = False
+    return texts, is_word
+
+
+def _covered(
+    corpus: Corpus, spans: NDArray[np.void], is_word: NDArray[np.bool_]
+) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float64], NDArray[np.intp]]:
+    """For each symbol under each span: its place, topic, count (0 if it is no word) and item."""
+    lengths, items = spans["end"] - spans["start"], corpus.items
+    places = ranges(spans["start"], lengths)
+    counts = np.repeat(spans["count"].astype(np.float64), lengths) * is_word[items.symbols[places]]
+    owners = np.searchsorted(items.offsets, places, "right") - 1
+    return places, np.repeat(spans["symbol"], lengths), counts, owners
+
+
+def _by_row(corpus: Corpus, item_counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    rows = corpus.rows
+    counts = np.zeros((len(rows), item_counts.shape[1]))
+    owners = np.repeat(np.arange(len(rows)), np.diff(rows.item_offsets))
+    np.add.at(counts, owners, item_counts[rows.items])
+    return counts
+
+
+def _count_phrases(
+    corpus: Corpus, blocks: Sequence[NDArray[np.void]], topics: int, samples: int
+) -> tuple[list[list[int]], NDArray[np.float64]]:
+    """The yields that are seen more than `samples` times, and their counts in each topic."""
+    phrases: list[list[int]] = []
+    tables = [np.zeros((topics, 0))]
+    lengths = [block["end"] - block["start"] for block in blocks]
+    for length in sorted({n for each in lengths for n in np.unique(each).tolist()}):
+        spans = np.concatenate([b[n == length] for b, n in zip(blocks, lengths, strict=True)])
+        starts, start_of = np.unique(spans["start"], return_inverse=True)
+        runs = corpus.items.symbols[starts[:, None] + np.arange(length)]
+        _, example, run_of = np.unique(packed_rows(runs), return_index=True, return_inverse=True)
+        runs, yields = runs[example], run_of[start_of]
+        wanted = (np.bincount(yields, spans["count"]) > samples) & (runs != GAP).all(axis=1)
+        spans, columns = spans[wanted[yields]], (np.cumsum(wanted) - 1)[yields[wanted[yields]]]
+        tables.append(np.zeros((topics, wanted.sum())))
+        np.add.at(tables[-1], (spans["symbol"], columns), spans["count"].astype(np.float64))
+        phrases += runs[wanted].tolist()
+    return phrases, np.hstack(tables)
+
+
+def _top(counts: NDArray[np.float64], count: int) -> list[int]:
+    """The commonest first, leaving out what only stray samples hold."""
+    present = np.flatnonzero(counts >= 0.5)
+    top: list[int] = present[np.argsort(-counts[present], kind="stable")[:count]].tolist()
+    return top

@@ -1,0 +1,1 @@
+"""The Python API. Options have the names that `agc` gives them, with `_` for `-`."""

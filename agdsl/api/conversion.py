@@ -1,0 +1,126 @@
+"""A grammar in another form: `.ag`, py-cfg's `.lt`, or as the engine runs it."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from agdsl.api.fitting import Params, PathLike, is_model, load_model, loaded, loads
+from agdsl.api.run import Model
+from agdsl.compiler.back.indexed import index_grammar
+from agdsl.compiler.back.listing import PLACEHOLDER, binarize_without_data, listing
+from agdsl.compiler.back.sets import simple_sets
+from agdsl.compiler.front.expanded import ExpandedGrammar
+from agdsl.compiler.front.load import with_outputs
+from agdsl.corpus.sources import Source
+from agdsl.errors import OptionError
+from agdsl.interop.lt_export import export_lt
+from agdsl.interop.pcfg_import import from_nltk, from_treebank, is_nltk, is_treebank
+from agdsl.language.formatter import format_text
+from agdsl.language.lt_translation import is_lt, lt_as_ag
+from agdsl.language.source import Source as GrammarSource
+from agdsl.options import COMPILE_OPTIONS, check_options
+from agdsl.text import STDIN, name_of, read_text
+from agdsl.training.setup import FROM_DATA, compile_sets, declared_reading
+
+Warn = Callable[[str], object]
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message.removeprefix("warning: "), stacklevel=3)
+
+
+def convert(
+    grammar: ExpandedGrammar | Model | PathLike,
+    to: str,
+    data: Source | None = None,
+    *,
+    params: Params = None,
+    learned: bool = False,
+    warn: Warn = _warn,
+    **options: Any,
+) -> str:
+    """The grammar as `"ag"` or `"lt"` text. `warn` is told what py-cfg's format cannot say.
+
+    In `.lt`, sets are written out, so `.`, patterns and `substrings` need the `data`.
+    A trained PCFG becomes a `fixed` grammar. So do a treebank and NLTK's text, unless `learned`.
+    """
+    if to not in ("ag", "lt"):
+        raise OptionError(f"--to must be ag or lt, not {to!r}")
+    given = check_options(options, COMPILE_OPTIONS)
+    text = _pcfg_as_ag(grammar, learned, given.get("encoding"))
+    if text is not None and to == "ag":
+        if data is not None or params or given.keys() - {"encoding"}:
+            raise OptionError("--to ag takes only --learned and --encoding with this input")
+        return text
+    if text is not None or isinstance(grammar, Model):
+        grammar = loads(text or "")
+    if to == "ag":
+        if data is not None or params or given.keys() - {"spans"}:
+            raise OptionError("--to ag takes only --spans; the other options are for --to lt")
+        return _as_ag(_prepared(grammar, None, given, warn), given)
+    expanded = _prepared(grammar, params, given, warn)
+    text, losses = export_lt(expanded, compile_sets(expanded, data, given)[0])
+    for loss in losses:
+        warn(f"warning: {loss}")
+    return text
+
+
+def compiled_lines(
+    grammar: ExpandedGrammar | PathLike,
+    data: Source | None = None,
+    *,
+    params: Params = None,
+    complete: bool = False,
+    warn: Warn = _warn,
+    **options: Any,
+) -> Iterator[str]:
+    """What `agc compile` prints."""
+    given = check_options(options, COMPILE_OPTIONS)
+    expanded = _prepared(grammar, params, given, warn)
+    if data is not None:
+        binarized, tokenizer = compile_sets(expanded, data, given)
+    else:
+        tokenizer = declared_reading(expanded, given).tokenizer
+        binarized = binarize_without_data(expanded, tokenizer)
+        if any(isinstance(described, FROM_DATA) for described in simple_sets(expanded)):
+            yield f'With no data, "{PLACEHOLDER}" stands for its symbols.'
+    yield from listing(index_grammar(binarized), tokenizer, complete)
+
+
+def _prepared(
+    grammar: ExpandedGrammar | PathLike, params: Params, given: Mapping[str, Any], warn: Warn
+) -> ExpandedGrammar:
+    grammar = loaded(grammar, params)
+    for warning in grammar.warnings:
+        warn(str(warning))
+    return with_outputs(grammar, given["spans"]) if "spans" in given else grammar
+
+
+def _pcfg_as_ag(
+    source: ExpandedGrammar | Model | PathLike, learned: bool, encoding: str | None
+) -> str | None:
+    """A trained model, a treebank or NLTK's text as `.ag` text; None for any other grammar."""
+    if isinstance(source, str | os.PathLike):
+        name = name_of(source)
+        suffix = os.path.splitext(name.lower().removesuffix(".gz"))[1]
+        if is_model(source):
+            source = load_model(source)
+        elif (source == STDIN or os.path.isfile(source)) and suffix not in (".ag", ".lt"):
+            text = read_text(source, encoding)
+            if is_treebank(text):
+                return from_treebank(text, name, learned)
+            if is_nltk(text) or source == STDIN or suffix in (".cfg", ".pcfg"):
+                return from_nltk(text, name, learned)
+    if learned:
+        raise OptionError("--learned is for a treebank, or a grammar in NLTK's notation")
+    return source.grammar_text() if isinstance(source, Model) else None
+
+
+def _as_ag(grammar: ExpandedGrammar, given: Mapping[str, Any]) -> str:
+    source = GrammarSource(*next(iter(grammar.sources.items())))
+    if is_lt(source):
+        return format_text(lt_as_ag(source, grammar.outputs))
+    if given:
+        raise OptionError("--spans is for converting a py-cfg grammar; edit this file's `output`")
+    return format_text(source.text)

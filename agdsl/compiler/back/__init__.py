@@ -1,0 +1,1 @@
+"""From the expanded grammar and the data to arrays: sets, binarization and analyses."""

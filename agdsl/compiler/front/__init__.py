@@ -1,0 +1,1 @@
+"""From syntax to the expanded grammar: names, imports, templates and families."""

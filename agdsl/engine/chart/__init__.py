@@ -1,0 +1,1 @@
+"""The chart: its layout, the inside and outside passes, and constraints."""

@@ -1,0 +1,205 @@
+"""The order of the work: units are sorted into batches, and each batch is given room."""
+
+import numpy as np
+
+from agdsl.compiler.back.binarized import NONE
+from agdsl.engine.chart.cells import UNIT, Chart, lay_out
+from agdsl.engine.runtime.kernel import inlined, inner
+from agdsl.engine.runtime.randomness import shuffle
+from agdsl.engine.runtime.structs import Array, Int, Struct, prefetch
+from agdsl.engine.runtime.vectors import LANES
+from agdsl.engine.state.pools import State
+
+# Why a kernel has returned to Python.
+READY, FINISHED, PAUSED, OUT_OF_ROOM = 0, 1, 2, 3
+
+LONGEST_SHARED = 128  # Longer units fill the vectors alone, and their charts are large.
+_WORK_BETWEEN_PAUSES = 200_000_000
+
+
+class Plan(Struct):
+    units = Array(UNIT)
+    unit_count = Int()
+    order = Array(np.int32)  # Units, sorted by length.
+    ordered = Int()
+    length_ends = Array(np.int32)
+    batches = Array(np.int64)  # (place in `order`) x 16 + width
+    batch_count = Int()
+    next_batch = Int()
+    program = Int()
+    forced_width = Int()  # 0 leaves the width to `add_batches`.
+    work = Int()
+
+    # Tables waiting to be relabelled, in one linked list per (length, program).
+    groups = Array(np.int32)
+    next_group = Int()
+    listed_tables = Int()
+
+
+class Room(Struct):
+    """The most that the next batch can need."""
+
+    values = Int()
+    nodes = Int()
+    tables = Int()
+    yields = Int()
+    tickets = Int()
+    trie_nodes = Int()
+
+
+@inner
+def add_batches(plan: Plan, first: int, end: int, length: int) -> None:
+    """Cut order[first:end], units of one length, into batches.
+
+    A unit's proposal sees nothing of the others in its batch, so a batch is kept to a quarter of
+    its class: the only two lines of some length may well be the same line.
+    """
+    widest = (plan.forced_width or (end - first) // 4) if length <= LONGEST_SHARED else 1
+    width = LANES
+    while first < end:
+        while width > 1 and width > min(widest, end - first):
+            width >>= 1
+        plan.batches[plan.batch_count] = first * 16 + width
+        plan.batch_count += 1
+        first += width
+
+
+@inner
+def plan_items(state: State, plan: Plan, only_unparsed: bool) -> None:
+    """Batch the units of items by length, at random. First parses take the batches at random too.
+
+    Later passes go by length, since a run of like charts lets the processor predict their loops.
+    """
+    ends = plan.length_ends
+    for length in range(len(ends)):
+        ends[length] = 0
+    for index in range(plan.unit_count):
+        ends[plan.units[index].length] += not (only_unparsed and plan.units[index].nodes > 0)
+    total = 0
+    for length in range(len(ends)):
+        total, ends[length] = total + ends[length], total
+    for index in range(plan.unit_count):
+        unit = plan.units[index]
+        if not (only_unparsed and unit.nodes > 0):
+            plan.order[ends[unit.length]] = index
+            ends[unit.length] += 1
+    plan.program = plan.batch_count = plan.next_batch = 0
+    plan.next_group = len(plan.groups)
+    for length in range(1, len(ends)):
+        if ends[length] > ends[length - 1]:
+            shuffle(state.random, plan.order, ends[length - 1], ends[length])
+            add_batches(plan, ends[length - 1], ends[length], length)
+    plan.ordered = total
+    if only_unparsed:
+        shuffle(state.random, plan.batches, 0, plan.batch_count)
+
+
+@inner
+def _plan_next_labels(state: State, plan: Plan) -> None:
+    """Batch the next group of tables: longest yields first, then parents before children.
+
+    Relabelling opens and closes tables below, so a group is listed only on reaching it. Listing
+    all tables at the start would bias the samples.
+    """
+    grammar = state.grammar
+    programs = len(grammar.programs)
+    for table in range(plan.listed_tables, state.table_count):
+        info = state.tables[table]
+        program = grammar.symbols[info.symbol].program
+        if program != NONE and info.customers > 0 and not info.pinned:
+            group = len(plan.groups) - info.length * programs + program
+            info.link, plan.groups[group] = plan.groups[group], table
+    plan.listed_tables = state.table_count
+
+    while plan.next_group < len(plan.groups) - 1 and plan.groups[plan.next_group] == NONE:
+        plan.next_group += 1
+    table, plan.groups[plan.next_group] = plan.groups[plan.next_group], NONE
+    plan.program = plan.next_group % programs
+    plan.next_group += 1
+    plan.unit_count = plan.batch_count = plan.next_batch = 0
+    while table != NONE:
+        info = state.tables[table]
+        if info.customers > 0:
+            unit = plan.units[plan.unit_count]
+            unit.start, unit.length, unit.document = info.start, info.length, info.document
+            unit.root = grammar.programs[plan.program].root
+            unit.first_node, unit.nodes = info.first_node, info.nodes
+            unit.item, unit.table, unit.exit, unit.tail, unit.guard = NONE, table, NONE, 0, 0
+            plan.order[plan.unit_count] = plan.unit_count
+            plan.unit_count += 1
+        table = info.link
+    plan.ordered = plan.unit_count
+    if plan.unit_count:
+        shuffle(state.random, plan.order, 0, plan.unit_count)
+        add_batches(plan, 0, plan.unit_count, plan.units[0].length)
+
+
+@inlined
+def planned_unit(plan: Plan, lane: int) -> int:
+    """The unit in a lane of the batch that `next_batch` has just loaded."""
+    return plan.order[(plan.batches[plan.next_batch - 1] >> 4) + lane]
+
+
+@inlined
+def _prefetch_batches(state: State, chart: Chart, plan: Plan, following: int) -> None:
+    """Units come in random order, so each would otherwise start with a wait for memory."""
+    for place in range(following, min(following + LANES, plan.ordered - LANES)):
+        unit = plan.units[plan.order[place]]
+        prefetch(state.nodes, unit.first_node)
+        prefetch(state.nodes, unit.first_node + unit.nodes - 1)
+        prefetch(chart.text.symbols, unit.start)
+        prefetch(plan.units, plan.order[place + LANES])
+
+
+@inner
+def has_room(state: State, chart: Chart, room: Room, draws: int) -> bool:
+    """Lay out the chart, and work out the most that this many draws per lane can need."""
+    grammar, length = state.grammar, chart.length
+    room.values = lay_out(grammar, chart)
+    nodes = draws * chart.width * 2 * length * grammar.unary_depth
+    tables = min(nodes, draws * chart.width * length * grammar.adaptor_nesting)
+    levels = min(grammar.adaptor_nesting, 2 * grammar.longest_yield, 2 * length)
+    room.nodes = state.node_count + nodes
+    room.tables, room.yields = state.table_count + tables, state.yield_count + tables
+    room.tickets = 5 * state.ticket_count + 16 * tables  # Every bag may move, and double.
+    room.trie_nodes = state.yield_trie.size + min(draws, length) * chart.width * length * levels
+    return not (
+        room.values > len(chart.values)
+        or room.nodes > len(state.nodes)
+        or room.tables > len(state.tables)
+        or room.yields > len(state.yields)
+        or room.tickets > len(state.tickets)
+        or 2 * room.trie_nodes >= len(state.yield_trie.slots)
+    )
+
+
+@inner
+def next_batch(state: State, chart: Chart, plan: Plan, room: Room) -> int:
+    """Load the next batch into the chart and return READY, or else say why not.
+
+    Nothing has changed after PAUSED or OUT_OF_ROOM, so results never depend on where they fall.
+    """
+    while plan.next_batch == plan.batch_count:
+        if plan.next_group == len(plan.groups):
+            return FINISHED
+        if len(plan.units) < state.table_count:
+            return OUT_OF_ROOM
+        _plan_next_labels(state, plan)
+    if plan.work > _WORK_BETWEEN_PAUSES:
+        plan.work = 0
+        return PAUSED
+
+    batch = plan.batches[plan.next_batch]
+    chart.width, chart.program = batch & 15, plan.program
+    for lane in range(chart.width):
+        chart.units[lane] = plan.units[plan.order[(batch >> 4) + lane]]
+    length = chart.length = chart.units[0].length
+
+    if not has_room(state, chart, room, 1):
+        return OUT_OF_ROOM
+    _prefetch_batches(state, chart, plan, (batch >> 4) + chart.width)
+    plan.next_batch += 1
+    plan.work += (room.values + 8 * length * len(state.grammar.branches)) * (
+        4 + min(length, 400) // 4
+    )
+    return READY

@@ -1,0 +1,146 @@
+"""The chart: where the inside probabilities of a batch of units are kept.
+
+A unit is what one move resamples: an item, a window of an item, or a table's label. A batch is
+1, 2, 4 or 8 units of one length, one per lane. For each symbol and span length the chart has a
+diagonal, which runs through the starts and, within a start, through the lanes. A rule is then
+applied to a whole diagonal with plain vector arithmetic, whatever the batch's width.
+"""
+
+import math
+
+import numpy as np
+
+from agdsl.compiler.back.binarized import BRANCH, NONE
+from agdsl.compiler.back.indexed import record
+from agdsl.compiler.back.structure import AT_END, AT_START
+from agdsl.engine.runtime.kernel import inlined, inner
+from agdsl.engine.runtime.structs import Array, Int, Nested, Real, Struct
+from agdsl.engine.runtime.vectors import LANES
+from agdsl.engine.state.pools import Grammar, Text
+
+UNIT = record(
+    "start length document"  # `start` is a place in the text.
+    " root first_node nodes"
+    " item table"  # One of them is NONE.
+    " exit"  # The spine symbol that follows a window, or NONE at an item's end.
+    " tail"  # The symbols between a window and its item's end.
+    " guard"  # A window's spine may not start a node within this many symbols of its end.
+)
+# `reach` is the greatest length so far at which any cell of the row is not zero.
+PLACE = np.dtype([("offset", "i8"), ("diagonals", "i4"), ("reach", "i4")])
+PATH = record("cell node")
+
+# What the chart holds. Probabilities are fastest; their logs never underflow.
+PROBABILITY, LOG_PROBABILITY, LOG_BEST = 0, 1, 2
+LOG_ZERO = -1e200  # Finite, so that differences of logs are never NaN.
+
+
+class Chart(Struct):
+    text = Nested(Text)
+    units = Array(UNIT)  # The batch, one per lane.
+    width = Int()
+    length = Int()
+    program = Int()
+    semiring = Int()
+    evidence = Real()  # 1 to use the counts, 0 to see only the prior.
+
+    values = Array(np.float64)
+    places = Array(PLACE)  # Per symbol; the offset is NONE outside the program.
+    placed_program = Int()
+    diagonals = Array(np.int64)  # Each length's offset in a row: free rows, then anchored ones.
+
+    # Frozen for the batch, as vectors.
+    branch_weights = Array(np.float64)
+    symbol_weights = Array(np.float64)  # An adaptor's probability of a new table.
+    symbol_scales = Array(np.float64)  # What turns a symbol's counts into probabilities.
+
+    terminals = Array(np.int32)  # The batch's text, laid out as a diagonal.
+    paths = Array(PATH)  # Scratch for walking a trie from every start.
+    matches = Array(PATH)
+    first_rules = Array(np.int32)  # Of a vector of terminals.
+    typical_lanes = Array(np.float64)
+    masks = Array(np.float64)
+    constraint = Int()  # The most that is known of any unit.
+
+
+@inlined
+def diagonal(chart: Chart, symbol: int, length: int) -> int:
+    """Where the cell for start 0 and lane 0 is, or would be."""
+    place = chart.places[symbol]
+    return place.offset + chart.diagonals[place.diagonals + length]
+
+
+@inlined
+def cell(chart: Chart, symbol: int, lane: int, start: int, length: int) -> float:
+    return chart.values[diagonal(chart, symbol, length) + start * chart.width + lane]
+
+
+@inlined
+def zero(chart: Chart) -> float:
+    return 0.0 if chart.semiring == PROBABILITY else LOG_ZERO
+
+
+@inlined
+def encoded(chart: Chart, probability: float) -> float:
+    if chart.semiring == PROBABILITY:
+        return probability
+    return math.log(probability) if probability > 0 else LOG_ZERO
+
+
+@inlined
+def decoded(chart: Chart, value: float) -> float:
+    return value if chart.semiring == PROBABILITY else math.exp(value)
+
+
+@inlined
+def split_range(
+    grammar: Grammar, chart: Chart, left: int, right: int, length: int
+) -> tuple[int, int]:
+    """The least and greatest length of a rule's left child. `right` may be NONE."""
+    low = high = length
+    if right != NONE:
+        low, high = low - chart.places[right].reach, high - grammar.symbols[right].shortest
+    return max(grammar.symbols[left].shortest, low), min(chart.places[left].reach, high)
+
+
+@inlined
+def anchored_cells(chart: Chart, anchor: int, length: int) -> tuple[int, int]:
+    """The part of a diagonal that a symbol with this anchor can use; empty if there is none."""
+    last = (chart.length - length) * chart.width
+    return (last if anchor & AT_END else 0), (0 if anchor & AT_START else last) + chart.width
+
+
+@inner
+def lay_out(grammar: Grammar, chart: Chart) -> int:
+    """Give each symbol of the batch's program its row. Returns how many values that takes."""
+    length, width = chart.length, chart.width
+    stride = length + 2
+    offset = 0
+    for span in range(length + 2):
+        chart.diagonals[span] = offset
+        chart.diagonals[stride + span] = span * LANES
+        chart.diagonals[2 * stride + span] = span * LANES - (length - span) * width
+        if span > 0:
+            offset += (length - span) * width + LANES  # A vector fits at the last start.
+
+    placed = grammar.programs[chart.placed_program]
+    if chart.placed_program != chart.program:
+        for index in range(placed.first_step, placed.end_step):
+            chart.places[grammar.steps[index].symbol].offset = NONE
+    chart.placed_program = chart.program
+
+    size = LANES  # The first vector takes writes that belong nowhere.
+    program = grammar.programs[chart.program]
+    for index in range(program.first_step, program.end_step):
+        step = grammar.steps[index]
+        symbol, place = grammar.symbols[step.symbol], chart.places[step.symbol]
+        spans = min(symbol.longest, length) + 1
+        if symbol.row != step.symbol:
+            chart.places[step.symbol] = chart.places[symbol.row]
+        elif symbol.kind == BRANCH and step.anchor:
+            place.offset, place.diagonals = size, stride * (2 if step.anchor & AT_END else 1)
+            size += spans * LANES
+        else:
+            place.offset, place.diagonals = size, 0
+            size += (chart.diagonals[spans] + LANES - 1) & -LANES
+    return size

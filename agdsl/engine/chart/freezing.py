@@ -1,0 +1,237 @@
+"""Copy the current counts into the chart: rule probabilities, literals and cached yields."""
+
+from typing import Any
+
+from agdsl.compiler.back.binarized import ADAPTED, BRANCH, NONE
+from agdsl.engine.chart.cells import LOG_ZERO, PROBABILITY, Chart, diagonal, encoded, zero
+from agdsl.engine.runtime.kernel import inlined, inner
+from agdsl.engine.runtime.structs import prefetch
+from agdsl.engine.runtime.vectors import (
+    LANES,
+    gather,
+    load,
+    logarithm,
+    maximum,
+    multiply_add,
+    splat,
+    store,
+)
+from agdsl.engine.state.counts import (
+    distribution_slot,
+    is_typical,
+    joining_weight,
+    rule_slot,
+    seating_weights,
+    yield_root,
+)
+from agdsl.engine.state.pools import State
+from agdsl.engine.state.trie import Trie, first_slot, slot_of
+
+
+@inner
+def freeze(state: State, chart: Chart) -> None:
+    """After this, filling the chart needs nothing more from the state."""
+    program = state.grammar.programs[chart.program]
+    for lane in range(chart.width):
+        start = chart.units[lane].start
+        for position in range(chart.length):
+            chart.terminals[position * chart.width + lane] = chart.text.symbols[start + position]
+    _freeze_weights(state, chart)
+    _seed_literals(state, chart, min(program.longest_literal, chart.length))
+    if chart.evidence:
+        _seed_yields(state, chart, min(program.longest_yield, chart.length), False)
+        _seed_yields(state, chart, min(program.longest_document_yield, chart.length), True)
+
+
+@inlined
+def _inverse_total(state: State, chart: Chart, distribution: int, document: int) -> float:
+    count = state.distribution_counts[distribution_slot(state, distribution, document)]
+    return 1.0 / (chart.evidence * count + state.grammar.distribution_prior[distribution])
+
+
+@inlined
+def _rule_mass(state: State, chart: Chart, rule: int, document: int) -> float:
+    count = state.rule_counts[rule_slot(state, rule, document)]
+    return chart.evidence * count + state.grammar.rules[rule].prior
+
+
+@inlined
+def _given_weight(state: State, chart: Chart, slot: int) -> float:
+    if chart.semiring == PROBABILITY:
+        return state.weights[slot]
+    return max(state.log_weights[slot], LOG_ZERO)
+
+
+@inlined
+def _set_lanes(vectors: Any, index: int, lane: int, value: float) -> None:
+    """Lane 0 fills the whole vector, so a value that all lanes share is computed once."""
+    if lane == 0:
+        store(vectors, index * LANES, splat(value))
+    else:
+        vectors[index * LANES + lane] = value
+
+
+@inner
+def _freeze_weights(state: State, chart: Chart) -> None:
+    grammar = state.grammar
+    program = grammar.programs[chart.program]
+    for step in range(program.first_step, program.end_step):
+        index = grammar.steps[step].symbol
+        symbol = grammar.symbols[index]
+        for lane in range(LANES if symbol.per_document or symbol.spine else 1):
+            unit = chart.units[lane & (chart.width - 1)]
+            if symbol.kind == BRANCH:
+                distribution, scale = NONE, 0.0
+                for branch in range(symbol.first_branch, symbol.end_branch):
+                    rule = grammar.branches[branch].rule
+                    if grammar.rules[rule].distribution != distribution:
+                        distribution = grammar.rules[rule].distribution
+                        scale = _inverse_total(state, chart, distribution, unit.document)
+                    weight = _rule_mass(state, chart, rule, unit.document) * scale
+                    weight *= 1 - (grammar.branches[branch].final & (unit.exit != NONE))
+                    weight, slot = encoded(chart, weight), rule_slot(state, rule, unit.document)
+                    if slot < len(state.weights):
+                        weight = _given_weight(state, chart, slot)
+                    _set_lanes(chart.branch_weights, branch, lane, weight)
+            elif symbol.kind == ADAPTED:
+                opening, scale = seating_weights(state, symbol, unit.document)
+                opening = opening * scale if chart.evidence else 1.0
+                _set_lanes(chart.symbol_weights, index, lane, encoded(chart, opening))
+                _set_lanes(chart.symbol_scales, index, lane, scale)
+            else:
+                scale = _inverse_total(state, chart, symbol.distribution, unit.document)
+                _set_lanes(chart.symbol_scales, index, lane, scale)
+        if symbol.kind != BRANCH:
+            first, nothing = diagonal(chart, index, 0), splat(zero(chart))
+            end = diagonal(chart, index, min(symbol.longest, chart.length) + 1)
+            for offset in range(first, end, LANES):
+                store(chart.values, offset, nothing)
+
+
+@inlined
+def _write_cell(chart: Chart, symbol: int, offset: int, value: float) -> None:
+    """Write to the symbol's row, or to the spare cell 0 if it is not in the program."""
+    row = chart.places[symbol].offset
+    chart.values[(row + offset) * (row != NONE)] = value
+
+
+@inlined
+def _seed(chart: Chart, symbol: int, offset: int, lane: int, mass: float) -> None:
+    value = encoded(chart, mass * chart.symbol_scales[symbol * LANES + lane])
+    _write_cell(chart, symbol, offset, value)
+
+
+@inner
+def start_paths(chart: Chart, per_document: bool) -> int:
+    count = chart.length * chart.width
+    for index in range(count):
+        document = chart.units[index & (chart.width - 1)].document
+        chart.paths[index].cell = index
+        chart.paths[index].node = yield_root(per_document, document)
+    return count
+
+
+@inlined
+def extend_paths(trie: Trie, chart: Chart, count: int, length: int) -> tuple[int, int]:
+    """Take every path one terminal down the trie, and note the values that they meet.
+
+    Returns how many paths go on and how many matches there are. Whether a path goes on cannot be
+    predicted, so it is arithmetic and no branch.
+    """
+    width = chart.width
+    shift, cells = (length - 1) * width, (chart.length - length) * width
+    kept = matched = 0
+    for index in range(count):
+        start = chart.paths[index].cell
+        node = slot_of(trie, chart.paths[index].node, chart.terminals[start + shift])
+        slot = trie.slots[node]
+        lacks, value, following = slot.lacks, slot.value, chart.terminals[start + shift + width]
+        chart.paths[kept].cell, chart.paths[kept].node = start, node
+        chart.matches[matched].cell, chart.matches[matched].node = start, value
+        prefetch(trie.slots, first_slot(trie, node, following))
+        kept += ~(lacks >> (following & 31)) & (start < cells)
+        matched += value != NONE
+    return kept, matched
+
+
+@inlined
+def _seed_literal(
+    state: State, chart: Chart, literal: int, start: int, length: int, first_scope: int
+) -> None:
+    grammar = state.grammar
+    lane = start & (chart.width - 1)
+    offset = chart.diagonals[length] + start
+    for scope in range(first_scope, 2 if grammar.document_rules else 1):
+        bounds = scope * (grammar.literal_count + 1) + literal
+        shift = scope * chart.units[lane].document * grammar.document_rules
+        for rule in range(grammar.literal_rules[bounds], grammar.literal_rules[bounds + 1]):
+            info = grammar.rules[rule]
+            if length > grammar.symbols[info.symbol].longest:
+                continue
+            if rule + shift < len(state.weights):
+                _write_cell(chart, info.symbol, offset, _given_weight(state, chart, rule + shift))
+            else:
+                mass = chart.evidence * state.rule_counts[rule + shift] + info.prior
+                _seed(chart, info.symbol, offset, lane, mass)
+
+
+@inlined
+def _seed_typical(state: State, chart: Chart, first: int) -> None:
+    """Seed a vector of terminals at once. Lanes that are not typical get zeros."""
+    grammar = state.grammar
+    typical = grammar.literal_rules[grammar.typical_terminal]
+    for lane in range(LANES):
+        terminal = chart.terminals[min(first + lane, chart.length * chart.width - 1)]
+        usable = is_typical(state.grammar, terminal)
+        chart.first_rules[lane] = grammar.literal_rules[terminal] if usable else typical
+        chart.typical_lanes[lane] = usable
+    usable_lanes, evidence = load(chart.typical_lanes, 0), splat(chart.evidence)
+    for rule in range(typical, grammar.literal_rules[grammar.typical_terminal + 1]):
+        info = grammar.rules[rule]
+        row = chart.places[info.symbol].offset
+        if row != NONE and grammar.symbols[info.symbol].longest:
+            counts = gather(state.rule_counts, chart.first_rules, rule - typical)
+            scale = load(chart.symbol_scales, info.symbol * LANES) * usable_lanes
+            value = multiply_add(counts, evidence, splat(info.prior)) * scale
+            if chart.semiring != PROBABILITY:
+                value = maximum(logarithm(value), splat(LOG_ZERO))
+            store(chart.values, row + first, value)
+
+
+@inner
+def _seed_literals(state: State, chart: Chart, longest: int) -> None:
+    cells = chart.length * chart.width
+    for first in range(0, cells if len(state.grammar.is_typical) else 0, LANES):
+        _seed_typical(state, chart, first)
+    for start in range(cells):
+        seeded = is_typical(state.grammar, chart.terminals[start])
+        if state.grammar.document_rules or not seeded:
+            _seed_literal(state, chart, chart.terminals[start], start, 1, 1 * seeded)
+    if longest > 1:
+        count = start_paths(chart, False)
+        for length in range(1, longest + 1):
+            count, matched = extend_paths(state.grammar.literals, chart, count, length)
+            for index in range(matched):
+                match = chart.matches[index]
+                _seed_literal(state, chart, match.node, match.cell, length, 0)
+
+
+@inner
+def _seed_yields(state: State, chart: Chart, longest: int, per_document: bool) -> None:
+    count = start_paths(chart, per_document) if longest else 0
+    length = 0
+    while count and length < longest:
+        length += 1
+        count, matched = extend_paths(state.yield_trie, chart, count, length)
+        offset, lanes = chart.diagonals[length], chart.width - 1
+        while matched:  # Each round takes one more restaurant from every match's list.
+            kept = 0
+            for index in range(matched):
+                start, yield_id = chart.matches[index].cell, chart.matches[index].node
+                entry = state.yields[yield_id]
+                symbol, following = entry.symbol, entry.next
+                mass = joining_weight(state, state.grammar.symbols[symbol], yield_id)
+                _seed(chart, symbol, offset + start, start & lanes, mass)
+                chart.matches[kept].cell, chart.matches[kept].node = start, following
+                kept += following != NONE
+            matched = kept

@@ -1,0 +1,196 @@
+"""The inside pass. Sampling, scoring, estimation and best parses all use this one."""
+
+import math
+
+from agdsl.compiler.back.binarized import ADAPTED, BRANCH, NONE
+from agdsl.engine.chart.cells import (
+    LOG_BEST,
+    LOG_ZERO,
+    PROBABILITY,
+    Chart,
+    anchored_cells,
+    cell,
+    diagonal,
+    encoded,
+    split_range,
+    zero,
+)
+from agdsl.engine.chart.freezing import freeze
+from agdsl.engine.chart.masks import mask_row, prepare_masks
+from agdsl.engine.runtime.kernel import inlined, inner
+from agdsl.engine.runtime.vectors import (
+    LANES,
+    Vector,
+    any_above,
+    exponential,
+    load,
+    logarithm,
+    maximum,
+    multiply_add,
+    splat,
+    store,
+)
+from agdsl.engine.state.pools import KNOWN_SPANS, Grammar, State
+
+# No part of a derivation is less probable than the whole, so above this nothing that matters
+# has underflowed.
+_SAFE = 1e-250
+_SURELY_UNSAFE_LENGTH = 1000
+
+
+@inner
+def fill_chart(state: State, chart: Chart, semiring: int, fallback: int) -> None:
+    """Freeze the counts and fill a laid-out chart; in `fallback` if probabilities underflow."""
+    short = chart.length < _SURELY_UNSAFE_LENGTH
+    chart.semiring = semiring if short or semiring != PROBABILITY else fallback
+    while True:
+        freeze(state, chart)
+        _inside(state.grammar, chart)
+        least = 1.0
+        for lane in range(chart.width):
+            least = min(least, _root_value(state.grammar, chart, lane))
+        if chart.semiring != PROBABILITY or least > _SAFE:
+            return
+        chart.semiring = fallback
+
+
+@inlined
+def _root_value(grammar: Grammar, chart: Chart, lane: int) -> float:
+    root = chart.units[lane].root
+    if grammar.symbols[root].shortest <= chart.length <= grammar.symbols[root].longest:
+        return cell(chart, root, lane, 0, chart.length)
+    return zero(chart)
+
+
+@inner
+def log_inside(grammar: Grammar, chart: Chart, lane: int) -> float:
+    """The log probability of a whole unit in a filled chart; -inf if it has no parse."""
+    value = _root_value(grammar, chart, lane)
+    if chart.semiring == PROBABILITY:
+        return math.log(value)
+    return value if value > LOG_ZERO / 2 else -math.inf
+
+
+@inner
+def _inside(grammar: Grammar, chart: Chart) -> None:
+    program = grammar.programs[chart.program]
+    for index in range(program.first_step, program.end_step):
+        parent = grammar.steps[index].symbol
+        chart.places[parent].reach = 0
+        if grammar.symbols[parent].spine:
+            # The empty span at a window's end stands for the rest of the item.
+            end = diagonal(chart, parent, 0) + chart.length * chart.width
+            for lane in range(chart.width):
+                chart.values[end + lane] = encoded(chart, 1.0 * (chart.units[lane].exit == parent))
+
+    masked = False
+    for length in range(1, chart.length + 1):
+        if length == 1 or masked:
+            masked = prepare_masks(grammar, chart, length)
+        for index in range(program.first_step, program.end_step):
+            parent, anchor = grammar.steps[index].symbol, grammar.steps[index].anchor
+            symbol = grammar.symbols[parent]
+            first, end = anchored_cells(chart, anchor, length)
+            if first >= end or not symbol.shortest <= length <= symbol.longest:
+                continue
+            if symbol.row != parent:
+                chart.places[parent].reach = chart.places[symbol.row].reach
+                continue
+            target = diagonal(chart, parent, length)
+            started = symbol.kind != BRANCH
+            if symbol.kind == ADAPTED and chart.places[symbol.base].reach == length:
+                weight = load(chart.symbol_weights, parent * LANES)
+                _apply(chart, target, first, end, weight, symbol.base, NONE, length, 0, 0, True)
+            for branch in range(symbol.first_branch, symbol.end_branch):
+                left, right = grammar.branches[branch].left, grammar.branches[branch].right
+                low, high = split_range(grammar, chart, left, right, length)
+                if low <= high:
+                    weight = load(chart.branch_weights, branch * LANES)
+                    _apply(
+                        chart, target, first, end, weight, left, right, length, low, high, started
+                    )
+                    started = True
+            if not started:
+                for start in range(first, end, LANES):
+                    store(chart.values, target + start, splat(zero(chart)))
+                continue
+            if masked and (
+                symbol.spine or symbol.output != NONE or chart.constraint == KNOWN_SPANS
+            ):
+                mask_row(grammar, chart, parent, length, first, end)
+            for start in range(first, end, LANES):
+                if any_above(load(chart.values, target + start), splat(zero(chart))):
+                    chart.places[parent].reach = length
+                    break
+
+
+@inlined
+def _apply(
+    chart: Chart,
+    target: int,
+    first: int,
+    end: int,
+    weight: Vector,
+    left: int,
+    right: int,
+    length: int,
+    low: int,
+    high: int,
+    started: bool,
+) -> None:
+    """Add one rule, over the splits low..high, to cells first..end of the diagonal `target`."""
+    values, width = chart.values, chart.width
+    if chart.semiring != PROBABILITY:
+        _apply_in_logs(chart, target, first, end, weight, left, right, length, low, high, started)
+    elif right == NONE:
+        source = diagonal(chart, left, length)
+        for start in range(first, end, LANES):
+            before = load(values, target + start) if started else splat(0.0)
+            store(
+                values, target + start, multiply_add(weight, load(values, source + start), before)
+            )
+    else:
+        for start in range(first, end, LANES):
+            total = splat(0.0)
+            for split in range(low, high + 1):
+                head = load(values, diagonal(chart, left, split) + start)
+                rest = load(values, diagonal(chart, right, length - split) + split * width + start)
+                total = multiply_add(head, rest, total)
+            before = load(values, target + start) if started else splat(0.0)
+            store(values, target + start, multiply_add(weight, total, before))
+
+
+@inlined
+def log_term(chart: Chart, left: int, right: int, length: int, split: int, start: int) -> Vector:
+    if right == NONE:
+        return load(chart.values, diagonal(chart, left, length) + start)
+    head = load(chart.values, diagonal(chart, left, split) + start)
+    rest = diagonal(chart, right, length - split) + split * chart.width
+    return head + load(chart.values, rest + start)
+
+
+@inner
+def _apply_in_logs(
+    chart: Chart,
+    target: int,
+    first: int,
+    end: int,
+    weight: Vector,
+    left: int,
+    right: int,
+    length: int,
+    low: int,
+    high: int,
+    started: bool,
+) -> None:
+    for start in range(first, end, LANES):
+        best = before = load(chart.values, target + start) if started else splat(LOG_ZERO)
+        for split in range(low, high + 1):
+            best = maximum(best, weight + log_term(chart, left, right, length, split, start))
+        if chart.semiring != LOG_BEST and (started or low < high):
+            total = exponential(before - best)
+            for split in range(low, high + 1):
+                term = weight + log_term(chart, left, right, length, split, start)
+                total = total + exponential(term - best)
+            best = best + logarithm(total)
+        store(chart.values, target + start, best)

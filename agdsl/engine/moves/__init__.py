@@ -1,0 +1,1 @@
+"""The sampler's moves, one to a file."""

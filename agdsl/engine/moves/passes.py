@@ -1,0 +1,129 @@
+"""Drive kernels over the units of a text, and grow the pools whenever they ask."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from agdsl.compiler.back.binarized import NONE
+from agdsl.engine.chart.batches import FINISHED, LONGEST_SHARED, OUT_OF_ROOM, Plan, Room
+from agdsl.engine.chart.cells import PLACE, UNIT, Chart
+from agdsl.engine.moves.tree import Work, begin_items
+from agdsl.engine.runtime.vectors import LANES
+from agdsl.engine.state.compaction import index_yields, issue_tickets
+from agdsl.engine.state.derivations import SpanList
+from agdsl.engine.state.pools import State, Text
+from agdsl.engine.state.trie import grown
+
+WHOLE_ITEMS = 2**31  # A window that cuts nothing.
+
+
+def longest_item(text: Text) -> int:
+    return int(np.diff(text.offsets).max(initial=1))
+
+
+def aligned(size: int) -> np.ndarray:
+    """Reals that start on a cache line, so that no whole vector straddles two."""
+    values = np.zeros(size + LANES)
+    skipped = -values.ctypes.data % 64 // 8
+    return values[skipped : skipped + size]
+
+
+def new_chart(state: State, text: Text, longest: int) -> Chart:
+    """A chart for units up to this length. Its `values` come when a batch asks for them."""
+    grammar = state.grammar
+    cells = max(longest, LANES * min(longest, LONGEST_SHARED))
+    chart = Chart(
+        text=text,
+        units=np.zeros(LANES, UNIT),
+        evidence=1.0,
+        places=np.full(len(grammar.symbols), NONE, PLACE),
+        diagonals=np.zeros(3 * (longest + 2), np.int64),
+        branch_weights=aligned(LANES * len(grammar.branches)),
+        symbol_weights=aligned(LANES * len(grammar.symbols)),
+        symbol_scales=aligned(LANES * len(grammar.symbols)),
+        first_rules=np.zeros(LANES),
+        typical_lanes=aligned(LANES),
+        masks=aligned(cells + 2 * LANES),
+    )
+    for name in ("terminals", "paths", "matches"):
+        chart.reserve(name, cells + LANES)
+    return chart
+
+
+def new_work(state: State, text: Text, chart: Chart | None = None) -> Work:
+    longest = longest_item(text)
+    most_nodes = 2 * longest * state.grammar.unary_depth + 2
+    found = SpanList()
+    for struct, name in ((state, "stack"), (state, "draft"), (found, "spans")):
+        struct.reserve(name, most_nodes)
+    found.reserve("enclosing_ends", most_nodes)
+    return Work(
+        chart=chart or new_chart(state, text, longest),
+        plan=Plan(length_ends=np.zeros(longest + 1, np.int32)),
+        room=Room(),
+        found=found,
+        hastings=1,
+    )
+
+
+def _reserve_units(plan: Plan, count: int) -> None:
+    plan.reserve("units", count, plan.unit_count)
+    plan.reserve("order", len(plan.units), len(plan.order))
+    plan.reserve("batches", len(plan.units), plan.batch_count)
+
+
+def plan_pass(state: State, work: Work, window: int = WHOLE_ITEMS, trees: int = 0) -> None:
+    """Plan to visit the units of the work's text: all if all have trees, else those with none."""
+    text = work.chart.text
+    items = len(text.documents)
+    _reserve_units(work.plan, 2 * items + len(text.symbols) // max(1, window * 3 // 4))
+    begin_items(state, work, window, trees, trees < items)
+
+
+def plan_whole_items(state: State, work: Work, trees: int = 0) -> None:
+    """As `plan_pass`, but it uses up no random numbers, so later samples stay as they would be."""
+    random_state = state.random.state
+    plan_pass(state, work, WHOLE_ITEMS, trees)
+    state.random.state = random_state
+
+
+def run_pass(
+    step: Callable[..., int], state: State, work: Work, poll: Callable[[], None], *args: Any
+) -> None:
+    """Call a kernel until it has finished. In between, the pools grow and then `poll` is called."""
+    while (status := step(state, work, *args)) != FINISHED:
+        if status == OUT_OF_ROOM:
+            _make_room(state, work)
+        poll()
+
+
+def _make_room(state: State, work: Work) -> None:
+    room = work.room
+    if len(work.chart.values) < room.values:
+        work.chart.values = aligned(room.values + room.values // 4)
+    state.reserve("nodes", room.nodes, state.node_count)
+    state.reserve("tables", room.tables, state.table_count)
+    state.reserve("yields", room.yields, state.yield_count)
+    state.reserve("tickets", room.tickets, state.ticket_count)
+    if len(work.plan.groups):
+        _reserve_units(work.plan, state.table_count)
+    if 2 * room.trie_nodes >= len(state.yield_trie.slots):
+        state.yield_trie = grown(state.yield_trie, room.trie_nodes)
+
+
+def rebuild_yields(state: State) -> None:
+    """Index the tables afresh, which forgets the yields that have no table any more."""
+    state.reserve("yields", state.table_count)
+    room = max(16, state.table_count, state.live_trie_nodes * 5 // 4)
+    while True:
+        state.yield_trie.clear(room)
+        if index_yields(state):
+            break
+        room *= 2
+    state.live_trie_nodes = state.yield_trie.size
+
+
+def refill_tickets(state: State) -> None:
+    state.reserve("tickets", 2 * (state.node_count + state.yield_count))  # A customer is a node.
+    issue_tickets(state)

@@ -1,0 +1,266 @@
+"""Draw a derivation from the frozen chart, and weigh derivations against the live counts.
+
+The importance weight of a derivation is its probability over its chance of being proposed:
+
+    product over adapted nodes visited (live total / frozen total)
+    x product over rules used (live probability / frozen probability)
+
+Each live value counts all that comes before it in preorder.
+"""
+
+import math
+from typing import Any
+
+from agdsl.compiler.back.binarized import ADAPTED, BRANCH, NONE
+from agdsl.engine.chart.cells import (
+    LOG_BEST,
+    PROBABILITY,
+    Chart,
+    cell,
+    decoded,
+    split_range,
+)
+from agdsl.engine.runtime.kernel import inlined, inner
+from agdsl.engine.runtime.randomness import uniform
+from agdsl.engine.runtime.vectors import LANES
+from agdsl.engine.state.counts import (
+    choose_table,
+    count_customer,
+    count_rule,
+    find_yield,
+    first_like_rule,
+    joining_weight,
+    rule_probability,
+    seating_weights,
+)
+from agdsl.engine.state.pools import Grammar, State, push_frame
+from agdsl.engine.state.trie import ROOT, find_node
+
+_TINY = 1e-270
+
+
+@inlined
+def _times(weight: float, log_weight: float, factor: float) -> tuple[float, float]:
+    """Weights are weight x exp(log_weight), so that most never need a logarithm."""
+    weight *= factor
+    if 1e-30 < weight < 1e30:
+        return weight, log_weight
+    return 1.0, log_weight + math.log(weight)
+
+
+@inlined
+def _seating_odds(
+    state: State, chart: Chart, index: int, lane: int, start: int, length: int, yield_id: int
+) -> tuple[float, float]:
+    """The live probabilities of joining a table and of opening one, over the frozen total."""
+    symbol = state.grammar.symbols[index]
+    opening, scale = seating_weights(state, symbol, chart.units[lane].document)
+    joining = 0.0 if yield_id == NONE else joining_weight(state, symbol, yield_id)
+    total = cell(chart, index, lane, start, length)
+    base = cell(chart, symbol.base, lane, start, length)
+    if chart.semiring == PROBABILITY:
+        scale /= max(total, _TINY)
+        return joining * scale, opening * max(base, _TINY) * scale
+    return joining * scale * math.exp(min(-total, 600.0)), opening * scale * math.exp(base - total)
+
+
+@inlined
+def _choose_branch(
+    state: State, chart: Chart, index: int, lane: int, start: int, length: int
+) -> tuple[int, int]:
+    """A rule and the length of its left child, by their share of the cell; or the best."""
+    grammar = state.grammar
+    symbol = grammar.symbols[index]
+    total = cell(chart, index, lane, start, length)
+    linear = chart.semiring == PROBABILITY
+    left_over = uniform(state.random) * (total if linear else 1.0)
+    while True:
+        for branch in range(symbol.first_branch, symbol.end_branch):
+            left, right = grammar.branches[branch].left, grammar.branches[branch].right
+            weight = chart.branch_weights[branch * LANES + lane]
+            if linear and right == NONE:  # A family has many of these, so they go first and fast.
+                if grammar.symbols[left].shortest <= length <= chart.places[left].reach:
+                    left_over -= weight * cell(chart, left, lane, start, length)
+                    if left_over < 0:
+                        return branch, length
+                continue
+            low, high = split_range(grammar, chart, left, right, length)
+            for split in range(low, high + 1):
+                head = cell(chart, left, lane, start, split)
+                rest = 0.0
+                if right != NONE:
+                    rest = cell(chart, right, lane, start + split, length - split)
+                if linear:
+                    left_over -= weight * (head * rest)
+                elif chart.semiring == LOG_BEST:
+                    left_over -= weight + (head + rest) >= total
+                else:
+                    left_over -= math.exp(weight + (head + rest) - total)
+                if left_over < 0:
+                    return branch, split
+        left_over = 0.0  # Rounding left something over: take the first that is possible.
+
+
+@inlined
+def lexical_rule(grammar: Grammar, symbol: int, text: Any, start: int, length: int) -> int:
+    """The symbol's rule for the literal at this place, given that it has one."""
+    literal = text[start]
+    if length > 1:
+        node = find_node(grammar.literals, ROOT, text, start, start + length, False)
+        literal = grammar.literals.slots[node].value
+    bounds = grammar.symbols[symbol].per_document * (grammar.literal_count + 1) + literal
+    rule = grammar.literal_rules[bounds]
+    count = grammar.literal_rules[bounds + 1] - rule
+    like, index = (
+        rule if grammar.symbols[symbol].per_document else first_like_rule(grammar, literal),
+        0,
+    )
+    while count > 1:
+        half = count >> 1
+        index += half * (grammar.rules[like + index + half].symbol <= symbol)
+        count -= half
+    return rule + index
+
+
+@inlined
+def _new_table(state: State, symbol: int, yield_id: int, unit: Any, start: int, length: int) -> int:
+    table = state.table_count
+    state.table_count += 1
+    info = state.tables[table]
+    info.customers = info.tickets = info.pinned = 0
+    info.symbol, info.yield_id, info.document = symbol, yield_id, unit.document
+    info.start, info.length = unit.start + start, length
+    return table
+
+
+@inlined
+def _store_draft(state: State, first: int, end: int) -> int:
+    """Move nodes from the draft to the pool. Returns where they start."""
+    stored = state.node_count
+    for index in range(first, end):
+        state.nodes[stored + index - first] = state.draft[index]
+    state.node_count = stored + end - first
+    return stored
+
+
+@inlined
+def propose(state: State, chart: Chart, lane: int, counting: bool) -> tuple[int, float, float]:
+    return propose_part(state, chart, lane, counting, 0, chart.length)
+
+
+@inner
+def propose_part(
+    state: State, chart: Chart, lane: int, counting: bool, start: int, length: int
+) -> tuple[int, float, float]:
+    """Draw a derivation of a span from the root of the lane's unit, top-down and left to right.
+
+    It becomes the last nodes of the pool. Returns their number and the weight. If `counting`, each
+    choice is counted at once, so that a second `ab` can join the table that the first has opened.
+    """
+    grammar, text, unit = state.grammar, chart.text.symbols, chart.units[lane]
+    document = unit.document
+    weight, log_weight = 1.0, 0.0
+    drafted = depth = 0
+    index = unit.root
+    while True:
+        symbol = grammar.symbols[index]
+        node = state.draft[drafted]
+        node.length = length + symbol.spine * unit.tail
+        drafted += 1
+        if symbol.kind == BRANCH:
+            branch, split = symbol.first_branch, length
+            if symbol.end_branch - branch > 1 or grammar.branches[branch].right != NONE:
+                branch, split = _choose_branch(state, chart, index, lane, start, length)
+            info = grammar.branches[branch]
+            node.choice = info.rule
+            if counting:
+                mass, total = rule_probability(state, info.rule, document)
+                count_rule(state, info.rule, document, 1)
+                frozen = decoded(chart, chart.branch_weights[branch * LANES + lane])
+                weight, log_weight = _times(weight, log_weight, mass / (total * frozen))
+            push_frame(state, depth, info.right, start + split, length - split)
+            depth += split < length
+            index, length = info.left, split
+            continue
+        position = unit.start + start
+        if symbol.kind == ADAPTED:
+            yield_id = NONE
+            if chart.evidence:
+                end = position + length
+                yield_id = find_yield(state, index, document, text, position, end, counting)
+            joining, opening = _seating_odds(state, chart, index, lane, start, length, yield_id)
+            weight, log_weight = _times(weight, log_weight, joining + opening)
+            joins = uniform(state.random) * (joining + opening) < joining
+            if joins:
+                table = choose_table(state, symbol, yield_id)
+            else:
+                table = _new_table(state, index, yield_id, unit, start, length)
+            node.choice = ~table
+            if counting:
+                count_customer(state, table, 1)
+            if not joins:
+                depth = push_frame(state, depth, ~table, drafted, 0)
+                index = symbol.base
+                continue
+        else:
+            node.choice = lexical_rule(grammar, index, text, position, length)
+            if counting:
+                mass, total = rule_probability(state, node.choice, document)
+                count_rule(state, node.choice, document, 1)
+                frozen = decoded(chart, cell(chart, index, lane, start, length))
+                weight, log_weight = _times(weight, log_weight, mass / (total * frozen))
+        while True:
+            if depth == 0:
+                _store_draft(state, 0, drafted)
+                return drafted, weight, log_weight
+            depth -= 1
+            frame = state.stack[depth]
+            index, start, length = frame.symbol, frame.start, frame.length
+            if index >= 0:
+                break
+            opened = state.tables[~index]  # Its label is complete.
+            opened.first_node, opened.nodes = _store_draft(state, start, drafted), drafted - start
+            drafted = start
+
+
+@inner
+def withdraw(state: State, chart: Chart, lane: int, position: int) -> tuple[float, float]:
+    """Uncount the unit's derivation, backwards from the position of its end, and weigh it."""
+    grammar, unit = state.grammar, chart.units[lane]
+    weight, log_weight = 1.0, 0.0
+    first, end = unit.first_node, unit.first_node + unit.nodes
+    depth = 0
+    while end > first or depth > 0:
+        if end == first:
+            depth -= 1
+            frame = state.stack[depth]
+            table, first, end = frame.symbol, frame.start, frame.length
+        else:
+            end -= 1
+            node = state.nodes[end]
+            if node.choice >= 0:
+                rule = grammar.rules[node.choice]
+                count_rule(state, node.choice, unit.document, -1)
+                mass, total = rule_probability(state, node.choice, unit.document)
+                if rule.branch == NONE:
+                    position -= node.length
+                    frozen = cell(chart, rule.symbol, lane, position, node.length)
+                else:
+                    frozen = chart.branch_weights[rule.branch * LANES + lane]
+                factor = mass / (total * decoded(chart, frozen))
+                weight, log_weight = _times(weight, log_weight, factor)
+                continue
+            table = ~node.choice
+            info = state.tables[table]
+            if info.customers == 1:  # It opened the table, so the label goes first.
+                depth = push_frame(state, depth, table, first, end)
+                first, end = info.first_node, info.first_node + info.nodes
+                continue
+            position -= node.length
+        count_customer(state, table, -1)
+        info = state.tables[table]
+        joining, opening = _seating_odds(
+            state, chart, info.symbol, lane, position, info.length, info.yield_id
+        )
+        weight, log_weight = _times(weight, log_weight, joining + opening)
+    return weight, log_weight

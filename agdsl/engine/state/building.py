@@ -1,0 +1,150 @@
+"""Build the kernels' structs from a compiled grammar and items."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from agdsl.compiler.back.binarized import ADAPTED, NONE
+from agdsl.compiler.back.indexed import IndexedGrammar
+from agdsl.corpus.items import CUT, JOINED, UNCROSSED, Items
+from agdsl.engine.moves.hyperparameters import FAMILY, MEMO, MEMO_SIZE, Families
+from agdsl.engine.runtime.kernel import kernel
+from agdsl.engine.runtime.randomness import Random
+from agdsl.engine.runtime.vectors import LANES
+from agdsl.engine.state.pools import (
+    KNOWN_SPANS,
+    RESTAURANT,
+    TABLE,
+    UNCROSSED_EDGES,
+    Grammar,
+    State,
+    Text,
+)
+from agdsl.engine.state.trie import ROOT, Trie, find_node
+
+# Where learned hyperparameters start. A first parse then opens tables freely.
+_FIRST_DISCOUNT, _FIRST_CONCENTRATION = 0.1, 1000.0
+
+
+def new_grammar(indexed: IndexedGrammar) -> Grammar:
+    binarized, symbols = indexed.binarized, indexed.symbols
+    adapted = symbols[symbols["kind"] == ADAPTED]
+    per_document = binarized.symbol_per_document[binarized.distribution_symbol[1:]]
+    return Grammar(
+        symbols=symbols,
+        rules=indexed.rules,
+        branches=indexed.branches,
+        distribution_prior=indexed.distribution_prior,
+        literal_rules=indexed.literal_rules,
+        literal_count=len(binarized.literal_offsets) - 1,
+        typical_terminal=indexed.typical_terminal,
+        is_typical=indexed.is_typical,
+        literals=_literal_trie(indexed),
+        programs=indexed.programs,
+        steps=indexed.steps,
+        output_dominates=indexed.output_dominates,
+        output_count=len(indexed.output_dominates),
+        unary_depth=indexed.unary_depth,
+        adaptor_nesting=indexed.adaptor_nesting,
+        longest_yield=adapted["longest"].max(initial=0),
+        longest_output=symbols["longest"][binarized.symbol_output].max(initial=0),
+        labels_hold_outputs=adapted["has_outputs"].any(),
+        document_rules=indexed.rules["per_document"].sum(),
+        document_distributions=per_document.sum(),
+        document_restaurants=adapted["per_document"].sum(),
+        shared_distributions=len(indexed.distribution_prior) - per_document.sum(),
+    )
+
+
+_LITERAL_TRIES: WeakKeyDictionary[IndexedGrammar, Trie] = WeakKeyDictionary()
+
+
+def _literal_trie(indexed: IndexedGrammar) -> Trie:
+    if indexed not in _LITERAL_TRIES:
+        binarized, trie = indexed.binarized, Trie()
+        first = len(binarized.terminals)
+        offsets, terminals = binarized.literal_offsets, binarized.literal_terminals
+        trie.clear(len(terminals) - first)
+        if len(offsets) - 1 > first:
+            _add_literals(trie, Text(symbols=terminals, offsets=offsets), first)
+        _LITERAL_TRIES[indexed] = trie
+    return _LITERAL_TRIES[indexed]
+
+
+@kernel
+def _add_literals(trie: Trie, literals: Text, first: int) -> None:
+    for literal in range(first, len(literals.offsets) - 1):
+        start, end = literals.offsets[literal], literals.offsets[literal + 1]
+        trie.slots[find_node(trie, ROOT, literals.symbols, start, end, True)].value = literal
+
+
+def new_text(items: Items) -> Text:
+    text = Text(symbols=items.symbols, offsets=items.offsets, documents=items.documents)
+    text.constraints = np.zeros(len(items), np.int8)
+    if items.known is not None and len(items):
+        known, starts = items.known, items.offsets[:-1]
+        text.edges, text.span_offsets, text.spans = known.edges, known.span_offsets, known.spans
+        inner_edges = known.edges.copy()
+        inner_edges[starts] = 0
+        text.constraints[np.logical_or.reduceat(inner_edges == UNCROSSED, starts)] = UNCROSSED_EDGES
+        marked = np.logical_or.reduceat((inner_edges == CUT) | (inner_edges == JOINED), starts)
+        text.constraints[marked | (np.diff(known.span_offsets) > 0)] = KNOWN_SPANS
+    return text
+
+
+def document_count(text: Text) -> int:
+    return int(text.documents.max(initial=-1)) + 1
+
+
+def new_state(indexed: IndexedGrammar, items: Items) -> State:
+    """A state with no trees. It has LANES spare documents, for new items."""
+    grammar, text = new_grammar(indexed), new_text(items)
+    more = document_count(text) + LANES - 1
+    adaptors = indexed.binarized.family_adaptors
+    restaurants = np.count_nonzero(indexed.symbols["kind"] == ADAPTED)
+    trie = Trie()
+    trie.clear(0)
+
+    def first(value: float | None, default: float) -> float:
+        return default if value is None else value
+
+    return State(
+        grammar=grammar,
+        text=text,
+        random=Random(),
+        rule_counts=np.zeros(len(grammar.rules) + more * grammar.document_rules, np.int32),
+        distribution_counts=np.zeros(
+            len(grammar.distribution_prior) + more * grammar.document_distributions, np.int32
+        ),
+        restaurants=np.zeros(restaurants + more * grammar.document_restaurants, RESTAURANT),
+        discount=[first(adaptor.discount.value, _FIRST_DISCOUNT) for adaptor in adaptors],
+        concentration=[first(a.concentration.value, _FIRST_CONCENTRATION) for a in adaptors],
+        tree_offsets=np.zeros(len(items) + 1, np.int64),
+        tables=np.zeros(1, TABLE),
+        yield_trie=trie,
+    )
+
+
+def restaurant_families(state: State) -> np.ndarray:
+    """The family of each restaurant, those of every document included."""
+    adapted = state.grammar.symbols[state.grammar.symbols["kind"] == ADAPTED]
+    families = adapted["family"][np.argsort(adapted["restaurant"])]
+    per_document = families[len(families) - state.grammar.document_restaurants :]
+    return np.append(families, np.resize(per_document, len(state.restaurants) - len(families)))
+
+
+def new_families(indexed: IndexedGrammar, family_of_restaurant: np.ndarray) -> Families:
+    adaptors = indexed.binarized.family_adaptors
+    families = np.zeros(len(adaptors), FAMILY)
+    for family, adaptor in zip(families, adaptors, strict=True):
+        family["learns_discount"] = adaptor.discount.value is None
+        family["learns_concentration"] = adaptor.concentration.value is None
+        family["discount_alpha"], family["discount_beta"] = adaptor.discount.prior
+        family["concentration_shape"], family["concentration_scale"] = adaptor.concentration.prior
+    first = [NONE] * len(adaptors)
+    following = []
+    for slot, family in enumerate(family_of_restaurant.tolist()):
+        following.append(first[family])
+        first[family] = slot
+    families["first_restaurant"] = first
+    return Families(families=families, next_restaurant=following, memo=np.zeros(MEMO_SIZE, MEMO))

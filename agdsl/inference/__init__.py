@@ -1,1 +1,0 @@
-"""Chains, schedules, checkpoints and estimators."""

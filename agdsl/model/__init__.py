@@ -1,0 +1,1 @@
+"""What was learned, and applying it: parse, score and generate."""

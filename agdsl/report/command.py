@@ -1,0 +1,55 @@
+"""The command, or the Python call, that repeats a run."""
+
+import shlex
+from typing import Any
+
+from agdsl.options import OPTIONS, resolve_options, spelling
+from agdsl.training.pcfg.methods import is_iterative, is_sampling
+from agdsl.training.run_file import TRANSIENT
+from agdsl.training.setup import Setup
+
+# Spelled out even when they are defaults, which another version may change.
+_SCHEDULE = ("sweeps", "chains", "seed", "burn_in")
+_NEVER = (*TRANSIENT, "out", "samples")  # A repeat should not overwrite the run.
+
+
+def repeating_command(setup: Setup) -> str:
+    """It is Python if the grammar or the data came from no file."""
+    grammar, data, options = setup.grammar, setup.corpus.name, _deciding_options(setup)
+    params = {name: each.value for name, each in grammar.parameters.items() if each.given}
+    if grammar.name == "<string>" or data == "<data>":
+        arguments = [
+            "grammar" if grammar.name == "<string>" else repr(grammar.name),
+            "data" if data in ("<data>", "<stdin>") else repr(data),
+            *([f"params={params!r}"] if params and grammar.name != "<string>" else []),
+            *(f"{name}={value!r}" for name, value in options.items()),
+        ]
+        return f"agdsl.fit({', '.join(arguments)})"
+    words = ["agc", "run", _path(grammar.name), "-" if data == "<stdin>" else _path(data)]
+    for name, value in params.items():
+        words += ["-p", f"{name}={value}"]
+    for name, value in options.items():
+        if isinstance(value, bool):
+            words.append(f"--{'' if value else 'no-'}{spelling(name)}")
+        else:
+            words += [f"--{spelling(name)}", str(value)]
+    return shlex.join(words)
+
+
+def _path(name: str) -> str:
+    return f"./{name}" if name.startswith("-") else name
+
+
+def _deciding_options(setup: Setup) -> dict[str, Any]:
+    """What differs from the grammar's defaults, whether it was given to `run` or to `resume`."""
+    defaults, chosen = resolve_options({}, setup.grammar.settings), {}
+    unused: tuple[str, ...] = ()
+    if not is_sampling(setup.options):
+        unused = ("burn_in", "thin") if is_iterative(setup.options) else (*_SCHEDULE, "thin")
+    for name in (name for name in OPTIONS if name not in (*_NEVER, *unused)):
+        value = getattr(setup.options, name)
+        if name in _SCHEDULE or value != getattr(defaults, name):
+            chosen[name] = value
+    if "gold" in chosen and "gold" in setup.given:  # As it was typed, like the other paths.
+        chosen["gold"] = setup.given["gold"]
+    return chosen

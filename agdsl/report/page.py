@@ -1,0 +1,153 @@
+"""Filling the template. It escapes all that is not Markup, which only `drawing` provides."""
+
+from functools import cache
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from agdsl import __version__
+from agdsl.analysis.topics import Topics
+from agdsl.errors import printable
+from agdsl.language.highlighting import AgLexer
+from agdsl.language.lt_translation import is_lt
+from agdsl.language.source import Source
+from agdsl.render.drawing import ANALYSIS_STYLE, SHADES, clipped
+from agdsl.render.progress_bars import counted
+from agdsl.render.tables import Table
+from agdsl.report import examples, plots
+from agdsl.report.command import repeating_command
+from agdsl.report.listings import cell_text, lexicon_listings, rule_listing
+from agdsl.training.chains import FAMILY_COLUMNS
+from agdsl.training.convergence import OBJECTIVES
+from agdsl.training.pcfg.methods import is_iterative, is_sampling
+from agdsl.training.schedule import kept_sweeps
+
+if TYPE_CHECKING:
+    from agdsl.api.run import Model
+
+_MOST_SOURCES, _SOURCE_CHARACTERS, _MOST_FAMILIES = 12, 12_000, 8
+_MOST_SPELLED_SPANS = 500_000
+_MOST_TOPICS, _TOPIC_WORDS, _TOPIC_PHRASES = 200, 12, 8
+
+
+class SourceText(NamedTuple):
+    name: str
+    tokens: list[tuple[str, str]]  # The kind and text of each.
+    lines_left_out: int
+
+
+class TopicCard(NamedTuple):
+    name: str
+    share: float
+    words: list[tuple[str, float]]  # With each one's count, as a share of the first's.
+    phrases: list[str]
+
+
+def report_html(model: "Model") -> str:
+    setup, grammar, analyses = model.setup, model.grammar, model.analyses
+    lexicons = lexicon_listings(grammar, _lexicon(model))
+    ranked = lexicons[: plots.MOST_LINES]
+    sampled = is_sampling(model.options)
+    has_spans = len(analyses.spans) > 0
+    return _template().render(
+        version=__version__,
+        model=model,
+        sampled=sampled,
+        data_name=PurePath(setup.corpus.name).name or setup.corpus.name,
+        kept=len(kept_sweeps(model.options)) * len(model.states),
+        command=repeating_command(setup),
+        sources=[_source(*source) for source in list(grammar.sources.items())[:_MOST_SOURCES]],
+        traces=_traces(model),
+        family_traces=_family_traces(model) if sampled else [],
+        lexicons=lexicons,
+        ranked=ranked,
+        ranks=ranked and plots.rank_frequency_plot([listing.counts for listing in ranked]),
+        rules=rule_listing(model.rules),
+        topics=_topic_cards(model.topics) if model.topic_family else [],
+        analyses=examples.spread_analyses(analyses) if has_spans else [],
+        doubtful=examples.doubtful_analyses(analyses) if has_spans else [],
+        shades=list(zip(SHADES, examples.shade_shares(analyses), strict=True)),
+        trees=examples.drawn_trees(setup.corpus, model.trees),
+    )
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        finalize=_spelled_out,
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.filters.update(cell=cell_text, counted=counted, clipped=clipped)
+    environment.globals.update(plots=plots, analysis_style=ANALYSIS_STYLE)
+    return environment.get_template("report.html")
+
+
+def _spelled_out(value: Any) -> Any:
+    """Control characters would be invisible, or would reorder the text around them."""
+    return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
+
+
+def _source(path: str, text: str) -> SourceText:
+    shown = text
+    if len(text) > _SOURCE_CHARACTERS:
+        shown = text[:_SOURCE_CHARACTERS].rpartition("\n")[0] or text[:_SOURCE_CHARACTERS]
+    tokens = [("Text", shown)]
+    if not is_lt(Source(path, shown)):
+        tokens = [(kind[0], piece) for _, kind, piece in AgLexer().get_tokens_unprocessed(shown)]
+    # The rest of the path would tell the report's readers about its author's machine.
+    return SourceText(PurePath(path).name, tokens, text[len(shown) + 1 :].count("\n"))
+
+
+def _lexicon(model: "Model") -> Table:
+    """What is adapted, and the other outputs too if their spans are few enough to spell out."""
+    adapted = model.lexicon()
+    plain = {each.name for each in model.grammar.nonterminals if not each.adaptor}
+    names = [name for name in model.grammar.outputs if name in plain]
+    if not names or model.topic_family or len(model.analyses.spans) > _MOST_SPELLED_SPANS:
+        return adapted
+    others = model.lexicon(names)
+    return Table({name: np.append(adapted[name], others[name]) for name in adapted.columns})
+
+
+def _chains(model: "Model", column: str) -> list[Any]:
+    return np.split(model.trace[column], np.cumsum([state.sweeps for state in model.states])[:-1])
+
+
+def _traces(model: "Model") -> list[plots.Plot]:
+    burn_in, chains = model.options.burn_in or 0, _chains(model, "log_probability")
+    if is_iterative(model.options):
+        return [plots.trace_plot(OBJECTIVES[model.options.method], chains, 0)]
+    if not is_sampling(model.options):
+        return []
+    return [
+        plots.trace_plot("Log probability", chains, burn_in),
+        plots.trace_plot("Log probability after the burn-in", chains, burn_in, burn_in + 1),
+    ]
+
+
+def _family_traces(model: "Model") -> list[plots.Plot]:
+    families = model.setup.binarized.family_names[:_MOST_FAMILIES]
+    titles = {f"{f}_{column}": f"{f}: {column}" for f in families for column in FAMILY_COLUMNS}
+    return [
+        plots.trace_plot(title, _chains(model, column), model.options.burn_in or 0)
+        for column, title in (titles | {"acceptance": "Share of moves accepted"}).items()
+    ]
+
+
+def _topic_cards(topics: Topics) -> list[TopicCard]:
+    sizes, phrases = topics.word_counts.sum(axis=1), topics.top_phrases(_TOPIC_PHRASES)
+    words, cards = topics.top_words(_TOPIC_WORDS), []
+    for topic in np.argsort(-sizes, kind="stable")[:_MOST_TOPICS].tolist():
+        counts = np.sort(topics.word_counts[topic])[::-1][: len(words[topic])]
+        bars = list(zip(words[topic], (counts / counts[:1]).tolist(), strict=True))
+        share = sizes[topic] / max(sizes.sum(), 1)
+        cards.append(TopicCard(topics.names[topic], share, bars, phrases[topic]))
+    return cards

@@ -1,1 +1,0 @@
-"""Analyses, the saved model, scores, formats and the report."""

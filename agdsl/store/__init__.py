@@ -1,0 +1,1 @@
+"""Files: the archive, its versions, and the folder of a run."""

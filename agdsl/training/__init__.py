@@ -1,0 +1,1 @@
+"""From a grammar and data to a model: the trainers, and what drives them."""

@@ -1,0 +1,99 @@
+"""A run as one `.npz` file: its grammar, data, options, chains and scores."""
+
+import platform
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+
+from agdsl import __version__
+from agdsl.analysis.scores import FScore, Mistake, Scores
+from agdsl.compiler.back.binarize import check_document_rules
+from agdsl.errors import AgdslError, ModelError
+from agdsl.options import OPTIONS, Options, check_options
+from agdsl.store.archive import interpreting, prefixed, read_archive, under, write_archive
+from agdsl.store.corpora import corpus_from_arrays, corpus_to_arrays
+from agdsl.store.grammars import pack_binarized, pack_expanded, unpack_binarized, unpack_expanded
+from agdsl.training.chains import ChainState
+from agdsl.training.setup import Setup, labelled
+
+# These describe one invocation on one machine, so a file neither keeps nor supplies them.
+TRANSIENT = ("jobs", "scheduler", "force", "quiet")
+
+
+class SavedRun(NamedTuple):
+    setup: Setup
+    states: Sequence[ChainState | None]  # None for a chain that has not started.
+    scores: Scores | None = None
+
+
+def save_run(path: Path, run: SavedRun, compress: bool = True) -> None:
+    setup = run.setup
+    binarized, binarized_arrays = pack_binarized(setup.binarized)
+    corpus, corpus_arrays = corpus_to_arrays(setup.corpus)
+    header = {
+        "versions": {
+            "agdsl": __version__,
+            "python": platform.python_version(),
+            "numpy": np.__version__,
+            "numba": numba.__version__,
+            "processor": platform.machine(),
+        },
+        "options": _lasting(asdict(setup.options)),
+        "given": _lasting(setup.given),
+        "skipped": setup.skipped,
+        "scores": run.scores and astuple(run.scores),
+        "grammar": pack_expanded(setup.grammar),
+        "binarized": binarized,
+        "corpus": corpus,
+    }
+    arrays = prefixed("binarized", binarized_arrays) | prefixed("corpus", corpus_arrays)
+    for number, state in enumerate(run.states):
+        arrays |= prefixed(f"chain-{number}", state.to_arrays()) if state else {}
+    write_archive(path, "model", header, arrays, compress)
+
+
+def load_run(path: Path) -> SavedRun:
+    """Everything is checked but the chains' snapshots, which a chain checks as it restores one."""
+    header, arrays = read_archive(path, "model")
+    with interpreting(path):
+        try:
+            setup = _setup(header, arrays)
+        except AgdslError as error:
+            raise ModelError(f"{path}: {error}") from None
+        families = len(setup.binarized.family_names)
+        chains = [under(f"chain-{number}", arrays) for number in range(setup.options.chains)]
+        states = [ChainState.from_arrays(chain, families) if chain else None for chain in chains]
+        return SavedRun(setup, states, header["scores"] and _scores(*header["scores"]))
+
+
+def _lasting(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in OPTIONS if name in options and name not in TRANSIENT}
+
+
+def _setup(header: Mapping[str, Any], arrays: dict[str, Any]) -> Setup:
+    binarized = unpack_binarized(header["binarized"], under("binarized", arrays))
+    corpus = corpus_from_arrays(header["corpus"], under("corpus", arrays))
+    if binarized.terminals[: len(corpus.vocabulary)] != corpus.vocabulary:
+        raise ValueError("its grammar was compiled for other data")
+    check_document_rules(binarized, corpus.document_count)
+    options, given = (check_options(_lasting(header[name])) for name in ("options", "given"))
+    return Setup(
+        unpack_expanded(header["grammar"]),
+        binarized,
+        labelled(corpus, binarized),
+        Options(**options),
+        given,
+        int(header["skipped"]),
+    )
+
+
+def _scores(metric: str, rows: int, values: dict[str, Any], note: str, errors: list[Any]) -> Scores:
+    scores = {
+        name: FScore(*map(float, value)) if isinstance(value, list) else float(value)
+        for name, value in values.items()
+    }
+    return Scores(metric, rows, scores, note, [Mistake(*error) for error in errors])

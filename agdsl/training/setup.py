@@ -1,0 +1,135 @@
+"""From a grammar, data and options to all that a run needs before its first sweep."""
+
+import filecmp
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from agdsl.compiler.back.binarize import binarize
+from agdsl.compiler.back.binarized import BinarizedGrammar
+from agdsl.compiler.back.indexed import IndexedGrammar, index_grammar
+from agdsl.compiler.back.sets import error_at, given_set_coverage, simple_sets
+from agdsl.compiler.back.structure import Structure
+from agdsl.compiler.front.expanded import AnySymbol, ExpandedGrammar, Matching, Substrings
+from agdsl.compiler.front.load import with_outputs
+from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.items import Items
+from agdsl.corpus.known import with_open_units
+from agdsl.corpus.reading import read_corpus
+from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.sources import Source
+from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.treebank import Treebank, treebank_corpus
+from agdsl.errors import OptionError
+from agdsl.options import Options, resolve_options
+from agdsl.training.pcfg.methods import check_method, is_sampling, settled_method
+from agdsl.training.schedule import scheduled
+
+FROM_DATA = (AnySymbol, Matching, Substrings)  # The sets whose members it decides.
+
+
+@dataclass(frozen=True)
+class Setup:
+    grammar: ExpandedGrammar
+    binarized: BinarizedGrammar
+    corpus: Corpus
+    options: Options  # With the schedule settled.
+    given: Mapping[str, Any]  # The options that the user gave.
+    skipped: int = 0  # Items that were left out because the grammar cannot derive them.
+
+    @cached_property
+    def indexed(self) -> IndexedGrammar:
+        return index_grammar(self.binarized)
+
+
+def set_up(
+    grammar: ExpandedGrammar, data: Source, given: Mapping[str, Any], earlier: Corpus | None = None
+) -> Setup:
+    """Read and compile. The items of an `earlier` corpus come first, and it says how to read."""
+    options = resolve_options({**_reading_of(earlier), **given}, grammar.settings)
+    scheduled(options, given, grammar.settings, symbols=0)  # Refuses before the data is read.
+    check_method(options, given, grammar)
+    if earlier and earlier.known_lines.any() and not is_sampling(options):
+        raise OptionError("the earlier model has known analyses, which need --method mh or gibbs")
+    _check_sources(data, options)
+    if options.spans:
+        grammar = with_outputs(grammar, options.spans)
+    reading = ReadOptions.of(options, grammar.input, grammar.tokens, grammar.token_pattern)
+    if isinstance(data, Treebank):
+        binarized, corpus = compile_for(grammar, treebank_corpus(data, reading))
+    else:
+        corpus = read_corpus(data, reading, earlier, lenient="min_count" not in given)
+        binarized, corpus = compile_for(grammar, corpus)
+    options = scheduled(options, given, grammar.settings, len(corpus.items.symbols))
+    return Setup(grammar, binarized, corpus, settled_method(options, given, grammar), given)
+
+
+def compile_for(grammar: ExpandedGrammar, corpus: Corpus) -> tuple[BinarizedGrammar, Corpus]:
+    binarized = binarize(grammar, corpus.tokenizer, corpus.vocabulary, corpus.items)
+    return binarized, labelled(corpus, binarized)
+
+
+def compile_sets(
+    grammar: ExpandedGrammar, data: Source | None, given: Mapping[str, Any]
+) -> tuple[BinarizedGrammar, Tokenizer]:
+    """Compile with no run in view. Only `.`, patterns and `substrings` need the data."""
+    if data is not None:
+        setup = set_up(grammar, data, given)
+        corpus = setup.corpus
+        given_set_coverage(grammar, corpus.tokenizer, corpus.vocabulary, corpus.items)
+        return setup.binarized, corpus.tokenizer
+    for described, owner in simple_sets(grammar).items():
+        if isinstance(described, FROM_DATA):
+            message = f"'{owner.name}' holds a set whose members come from the data"
+            raise error_at(owner, "needs-data", message, "give --data, to fill it")
+    tokenizer = declared_reading(grammar, given).tokenizer
+    nothing = Items(np.empty(0, np.int32), np.zeros(1, np.int64), np.empty(0, np.int32))
+    return binarize(grammar, tokenizer, ("",), nothing), tokenizer
+
+
+def declared_reading(grammar: ExpandedGrammar, given: Mapping[str, Any]) -> ReadOptions:
+    options = resolve_options(given, grammar.settings)
+    return ReadOptions.of(options, grammar.input, grammar.tokens, grammar.token_pattern)
+
+
+def labelled(corpus: Corpus, grammar: BinarizedGrammar) -> Corpus:
+    """The corpus with the labels of its known spans resolved to the grammar's symbols."""
+    outputs = np.flatnonzero(grammar.symbol_output).tolist()
+    corpus = corpus.with_labels({grammar.symbol_names[symbol]: symbol for symbol in outputs})
+    if corpus.items.known is None or not len(corpus.known_spans):
+        return corpus
+    structure = Structure(grammar)
+    named = np.unique(corpus.items.known.spans["symbol"]).tolist()
+    inner = {symbol: structure.below([symbol]).intersection(outputs) for symbol in named}
+    return with_open_units(corpus, inner, structure.bare())
+
+
+def without_items(setup: Setup, items: Any) -> Setup:
+    """Sets such as `substrings` depend on the items, so the grammar is compiled again."""
+    binarized, corpus = compile_for(setup.grammar, setup.corpus.without(items))
+    return replace(setup, binarized=binarized, corpus=corpus, skipped=setup.skipped + len(items))
+
+
+def _reading_of(corpus: Corpus | None) -> dict[str, Any]:
+    if corpus is None:
+        return {}
+    reading = corpus.options.for_new_data()
+    names = {entry.name for entry in fields(reading)} - {"token_pattern"}
+    return {name: getattr(reading, name) for name in names}
+
+
+def _check_sources(data: Source, options: Options) -> None:
+    path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
+    if [path, options.gold, options.known, options.stop_words].count("-") > 1:
+        raise OptionError("only one file can be standard input")
+    if path and options.gold and options.keep_spaces:
+        both_files = os.path.isfile(path) and os.path.isfile(options.gold)
+        if both_files and filecmp.cmp(path, options.gold, shallow=False):
+            raise OptionError(
+                "keep-spaces would show the model the answers, since the data is the --gold file;"
+                " give data without them, or --no-keep-spaces"
+            )

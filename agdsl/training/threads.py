@@ -1,0 +1,109 @@
+"""Chains on this machine's cores. Kernels release the GIL, so threads share the grammar."""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from agdsl.engine.parsing import Poll
+from agdsl.render.progress import Progress
+from agdsl.training.chains import Job, RunningChain
+from agdsl.training.checkpoints import ChainStore
+
+REFRESH_SECONDS = 0.1
+# After an interruption, a sweep has this long to end and be saved, and the threads to stop.
+LAST_SWEEP_SECONDS, STOP_SECONDS = 0.25, 0.6
+
+Result = TypeVar("Result")
+
+
+class _Abandoned(Exception):
+    pass
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def interruptibly(work: Callable[[Poll], Result]) -> Result:
+    """Wait for work on another thread, since Ctrl-C cannot reach one inside Numba's compiler."""
+    future: Future[Result] = Future()
+    left = threading.Event()
+
+    def poll() -> None:
+        if left.is_set():
+            raise _Abandoned
+
+    def run() -> None:
+        try:
+            future.set_result(work(poll))
+        except BaseException as failure:
+            future.set_exception(failure)
+
+    thread = threading.Thread(target=run, daemon=True)
+    try:
+        thread.start()
+        while thread.is_alive():
+            thread.join(REFRESH_SECONDS)
+    finally:
+        left.set()
+    return future.result()
+
+
+def run_on_threads(job: Job, store: ChainStore, progress: Progress) -> None:
+    """Bring every chain in the store to the job's last sweep, `jobs` of them at a time."""
+    options = job.options
+    sweeps = store.sweeps()
+    waiting = deque(number for number in range(len(sweeps)) if not store.finished(number, options))
+    failures: list[BaseException] = []
+    stop_times: list[float] = []
+    idle = threading.Semaphore(0)
+
+    def poll() -> None:
+        if stop_times and time.monotonic() > stop_times[0] + LAST_SWEEP_SECONDS:
+            raise _Abandoned
+
+    def run_chain(number: int) -> None:
+        with store.recording(number) as recorder:
+            chain = RunningChain(job, number, store.states[number], poll)
+            while not chain.finished and not stop_times:
+                recorder.write_samples(chain.sweep())
+                sweeps[number] = options.sweeps if chain.finished else chain.sweeps
+                if chain.finished or stop_times or recorder.checkpoint_due():
+                    recorder.save(chain.state)
+
+    def work() -> None:
+        try:
+            while not stop_times:
+                try:
+                    number = waiting.popleft()
+                except IndexError:
+                    return
+                run_chain(number)
+        except _Abandoned:
+            pass
+        except BaseException as failure:
+            failures.append(failure)
+        finally:
+            idle.release()
+
+    # Daemons, because a thread that is inside Numba's compiler cannot be told to stop.
+    busy = min(options.jobs or usable_cores(), len(waiting))
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(busy)]
+    try:
+        for thread in threads:
+            thread.start()
+        while busy and not failures:
+            busy -= idle.acquire(timeout=REFRESH_SECONDS)
+            progress.advance(sum(sweeps), options.chains * options.sweeps)
+    finally:
+        stop_times.append(time.monotonic())
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join(max(0.0, stop_times[0] + STOP_SECONDS - time.monotonic()))
+    if failures:
+        raise failures[0]

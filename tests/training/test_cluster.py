@@ -1,0 +1,70 @@
+import os
+import signal
+
+import pytest
+from distributed import Client, LocalCluster
+
+import agdsl
+from agdsl.training import cluster as cluster_module
+from tests.support.cli import agc
+from tests.support.runs import WORDS, Watcher, fit, sentences, write
+
+SHORT_STINTS = "import agdsl.training.checkpoints as store; store.CHECKPOINT_SECONDS = 0.05"
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs="CRITICAL",
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        client.run(exec, SHORT_STINTS, {})
+        yield client
+
+
+def test_an_address_gives_the_local_result(client, tmp_path):
+    files = write(tmp_path / "words.ag", WORDS), write(tmp_path / "data", sentences(40))
+    run = ["run", *files, "--sweeps", 20, "--format", "jsonl"]
+    remote = agc(*run, "--scheduler", client.scheduler.address, "--out", tmp_path / "run")
+    assert remote.status == 0 and remote.out == agc(*run).out
+    assert agdsl.load_model(tmp_path / "run").options.scheduler is None
+
+
+def test_a_fault_on_a_worker_is_told_as_it_is_locally(client, tmp_path):
+    known = write(tmp_path / "known", ["a b"])
+    with pytest.raises(agdsl.DataError, match="known:1"):
+        fit(["ab"], 'S -> Word\nadapt Word -> "ab" | "c"', known=known, client=client)
+
+
+def test_a_killed_worker_changes_no_byte(client, tmp_path):
+    options, workers, killed = {"chains": 3, "sweeps": 600, "thin": 30}, client.run(os.getpid), []
+
+    def kill_a_busy_worker(done, total):
+        busy = [address for address, tasks in client.processing().items() if tasks]
+        if 0 < done < total and busy and not killed:
+            killed.append(workers[busy[0]])
+            os.kill(killed[0], signal.SIGKILL)
+
+    progress = Watcher(kill_a_busy_worker)
+    remote = fit(**options, samples=tmp_path / "remote", client=client, progress=progress)
+    local = fit(**options, samples=tmp_path / "local")
+    assert killed
+    assert remote.analyses == local.analyses
+    assert list(remote.trace["log_probability"]) == list(local.trace["log_probability"])
+    assert (tmp_path / "remote").read_bytes() == (tmp_path / "local").read_bytes()
+
+
+def test_a_scheduler_that_has_stopped(monkeypatch):
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, scheduler_kwargs={"dashboard": False}, **settings) as cluster:
+        address = cluster.scheduler_address
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.2)
+    with pytest.raises(agdsl.AgdslError, match="cannot reach a Dask scheduler"):
+        fit(scheduler=address)
