@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from agdsl.render.trees import Tree
     from agdsl.training.convergence import Convergence
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AgdslError",
     "Analysis",

@@ -1,4 +1,4 @@
-"""The tables of docs/morphology.md.
+"""The tables for morphs in docs/results.md.
 
     python -m tests.benchmarks.morphology [--seeds N] [--morfessor] [TABLE ...] [LANGUAGE ...]
 

@@ -1,4 +1,4 @@
-"""The tables of docs/names.md: `python -m tests.benchmarks.names [SECTION ...]`."""
+"""The tables for names in docs/results.md: `python -m tests.benchmarks.names [SECTION ...]`."""
 
 import random
 import sys

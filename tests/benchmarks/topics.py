@@ -1,4 +1,6 @@
-"""The tables of docs/topics.md: `python -m tests.benchmarks.topics [SECTION ...]`.
+"""The tables for topics in docs/results.md and docs/performance.md.
+
+    python -m tests.benchmarks.topics [SECTION ...]
 
 tomotopy gets the very tokens that our grammar gets, the same priors and one thread.
 """

@@ -62,7 +62,7 @@ def test_totals_are_limited(limit, monkeypatch):
 
 
 def test_the_reference_states_every_limit():
-    page = (GOLDEN.parent.parent / "docs/language.md").read_text(encoding="utf-8")
+    page = (GOLDEN.parent.parent / "docs/limits.md").read_text(encoding="utf-8")
     for name, value in vars(limits).items():
         if name.isupper() and isinstance(value, int):
             assert f"| {value:,} |" in page, name
