@@ -22,7 +22,7 @@ from agdsl.compiler.back.pcfg_text import learned_text
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import with_outputs
 from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.reading import stream_corpus
+from agdsl.corpus.reading import Reader
 from agdsl.corpus.sources import Source
 from agdsl.engine.chain import Chain
 from agdsl.engine.state.span import SPAN
@@ -221,8 +221,9 @@ class Model:
     def chunks(self, data: Source, given: Mapping[str, Any]) -> Iterator[Corpus]:
         """New data, read as the training data was unless the given options say otherwise."""
         trained = self.setup.corpus
-        reading = trained.options.for_new_data(**{name: given.get(name) for name in READ_OPTIONS})
-        return stream_corpus(data, trained, reading)
+        reader = Reader(trained.options, trained.vocabulary, trained.stop_words)
+        for chunk in reader.chunks(data, **{name: given.get(name) for name in READ_OPTIONS}):
+            yield replace(chunk, vocabulary=chunk.vocabulary + chunk.unseen, unseen=())
 
     @cached_property
     def best_parser(self) -> BestParser:

@@ -46,11 +46,13 @@ class Corpus:
     vocabulary: tuple[str, ...]  # Entry 0 is the gap.
     items: Items
     rows: Rows
+    item_counts: NDArray[np.int64]  # A word list's counts, or how often a word is in a text.
     known_lines: NDArray[np.int32]  # Per item: its line in the file of known analyses, or 0.
     known_spans: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, KNOWN_SPAN))
     known_labels: tuple[str, ...] = ()
     stop_words: frozenset[str] = frozenset()
     groups: Mapping[str, int] = field(default_factory=dict)  # The document of each group.
+    unseen: tuple[str, ...] = ()  # In new data, the symbols that follow the vocabulary's.
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -137,6 +139,7 @@ class Corpus:
                 items=number[rows.items[stays]],
                 item_offsets=offsets_of(part_sums(stays, rows.item_offsets)),
             ),
+            item_counts=self.item_counts[kept],
             known_lines=self.known_lines[kept],
             known_spans=known_spans,
             groups={name: document_of[d] for name, d in self.groups.items() if d in document_of},

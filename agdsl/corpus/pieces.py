@@ -53,6 +53,7 @@ class Pieces:
     def add_rows(self, block: RowBlock) -> None:
         self.names += block.names
         self._parts["lines"].append(np.asarray(block.lines, np.int64))
+        self._parts["counts"].append(np.asarray(block.counts, np.float64))
         if self.options.input == "text":
             self._add_text(block)
             return
@@ -101,6 +102,7 @@ class Pieces:
         self.words = joined("words", np.bool_)
         self.groups = joined("groups", np.int32)  # -1 for none.
         self.lines = joined("lines", np.int64)
+        self.counts = joined("counts", np.float64)  # Of each row, if a word list has them.
         # Running text only: the pieces of each row. Elsewhere, piece i is row i.
         self.row_pieces = joined("row_pieces", np.int32)
         self.row_offsets = offsets_of(joined("row_lengths", np.int64))

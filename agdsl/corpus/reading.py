@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from agdsl.corpus.sources import Source, row_blocks, source_name
 from agdsl.corpus.vocabulary import choose_symbols, read_stop_words
 from agdsl.errors import DataError, OptionError
 
-__all__ = ["ReadOptions", "read_corpus", "stream_corpus"]
+__all__ = ["ReadOptions", "Reader", "read_corpus"]
 
 
 def read_corpus(
@@ -46,32 +47,51 @@ def read_corpus(
     return _appended(earlier, corpus) if earlier else corpus
 
 
-def stream_corpus(source: Source, trained: Corpus, options: ReadOptions) -> Iterator[Corpus]:
-    """New data, a chunk at a time. A chunk's vocabulary is the trained one, then its new symbols.
+class Reader:
+    """Reads new data in the symbols of a trained model. Threads may share one."""
 
-    Under a least count, a symbol that the trained vocabulary lacks is dropped as a rare one was.
-    """
-    stop_words = _stop_words(options, trained)
-    numbers = {symbol: number for number, symbol in enumerate(trained.vocabulary)}
-    first = 0
-    for block in row_blocks(source, options):
-        pieces = Pieces(source_name(source), options)
-        pieces.add_rows(block)
-        pieces.close()
-        chunk = _build(pieces, [], stop_words, trained, numbers, training=False)
-        yield replace(chunk, rows=replace(chunk.rows, first=first))
-        first += len(chunk.rows)
+    def __init__(
+        self, options: ReadOptions, vocabulary: tuple[str, ...], stop_words: frozenset[str]
+    ) -> None:
+        self.options, self.vocabulary = options.for_new_data(), vocabulary
+        self.stop_words = stop_words
+        self._numbers = {symbol: number for number, symbol in enumerate(vocabulary)}
+
+    def chunks(self, source: Source, **given: Any) -> Iterator[Corpus]:
+        """The data, some rows at a time; `given` are reading options, where None is no choice.
+
+        A symbol that the vocabulary lacks is in the chunk's `unseen`, or under a least count is
+        dropped as a rare one was. Documents count from 0 in each chunk, and data with groups is
+        one chunk, since any row may belong to any group.
+        """
+        options = self.options.for_new_data(**given) if given else self.options
+        _require_same_symbols(options, self.options)
+        blocks = row_blocks(source, options)
+        first = 0
+        for batch in [blocks] if options.group else ([block] for block in blocks):
+            pieces = Pieces(source_name(source), options)
+            for block in batch:
+                pieces.add_rows(block)
+            pieces.close()
+            chunk = _build(pieces, [], self.stop_words, None, self._numbers, training=False)
+            rows = replace(chunk.rows, first=first)
+            yield replace(chunk, vocabulary=self.vocabulary, unseen=chunk.vocabulary[1:], rows=rows)
+            first += len(rows)
+
+
+def _require_same_symbols(options: ReadOptions, trained: ReadOptions) -> None:
+    if options.tokenizer != trained.tokenizer:
+        raise OptionError(
+            "new data must be cut into symbols as the model's was: input"
+            f" {trained.input}, tokens {trained.tokens}, lowercase"
+            f" {'on' if trained.lowercase else 'off'}"
+        )
 
 
 def _stop_words(options: ReadOptions, earlier: Corpus | None) -> frozenset[str]:
     if earlier is None:
         return read_stop_words(options)
-    if options.tokenizer != earlier.tokenizer:
-        raise OptionError(
-            "new data must be cut into symbols as the model's was: input"
-            f" {earlier.options.input}, tokens {earlier.options.tokens}, lowercase"
-            f" {'on' if earlier.options.lowercase else 'off'}"
-        )
+    _require_same_symbols(options, earlier.options)
     same = options.stop_words == earlier.options.stop_words
     return earlier.stop_words if same else read_stop_words(options)
 
@@ -110,12 +130,19 @@ def _build(
         documents,
         breaks * np.int8(UNCROSSED),
     )
+    rows = _rows(pieces, analysed, piece_items)
+    counts = np.ones(len(items), np.int64)
+    if options.distinct:
+        weights = pieces.counts[np.diff(rows.item_offsets) > 0] if len(pieces.counts) else None
+        if weights is not None or options.input == "text":
+            counts = np.bincount(rows.items, weights, len(items)).astype(np.int64).clip(1)
     corpus = Corpus(
         pieces.name,
         options,
         (earlier.vocabulary if earlier else ("",)) + tuple(added),
         items,
-        _rows(pieces, analysed, piece_items),
+        rows,
+        counts,
         known_lines=np.zeros(len(items), np.int32),
         stop_words=stop_words,
         groups=groups,
@@ -211,6 +238,7 @@ def _appended(earlier: Corpus, new: Corpus) -> Corpus:
             np.concatenate([earlier.edges, new.edges]),
         ),
         rows=replace(new.rows, items=new.rows.items + np.int32(len(old))),
+        item_counts=np.concatenate([earlier.item_counts, new.item_counts]),
         known_lines=np.concatenate([earlier.known_lines, new.known_lines]),
         known_spans=np.concatenate([earlier.known_spans, spans]),
         known_labels=tuple(labels),

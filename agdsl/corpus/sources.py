@@ -26,6 +26,7 @@ class RowBlock(NamedTuple):
     lines: Sequence[int]
     groups: Sequence[str] = ()
     names: Sequence[str] = ()
+    counts: Sequence[float] = ()
 
 
 def source_name(source: Source) -> str:
@@ -56,6 +57,7 @@ def _word_blocks(
         rows = block.rows
         if options.column is None:
             words = word_list.words([r if isinstance(r, str) else "" for r in rows], block.lines)
+            block = block._replace(counts=word_list.counts(rows, words))
             rows = [w if isinstance(r, str) else r for w, r in zip(words, rows, strict=True)]
         backwards = zip(reversed(block.lines), reversed(rows), strict=True)
         last = next((entry for entry in backwards if entry[1]), last)

@@ -88,6 +88,14 @@ class WordList:
             words.append(word or "")
         return words
 
+    def counts(self, lines: Sequence[object], words: Sequence[str]) -> list[float]:
+        if not self.has_counts:
+            return [0.0] * len(lines)
+        assert self.layout is not None
+        end = 0 if self.layout.name.startswith("count") else -1
+        numbers = [re.findall(_NUMBER, str(line)) or ["0"] for line in lines]
+        return [float(re.sub(r"\D", "", found[end])[:15]) for found in numbers]
+
     @property
     def has_counts(self) -> bool:
         return self.layout in self.counted

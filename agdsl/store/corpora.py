@@ -42,6 +42,7 @@ def corpus_to_arrays(corpus: Corpus) -> tuple[dict[str, Any], dict[str, NDArray[
         "offsets": corpus.items.offsets,
         "documents": corpus.items.documents,
         "edges": corpus.edges,
+        "item_counts": corpus.item_counts,
         "known_lines": corpus.known_lines,
         "known_spans": corpus.known_spans,
     }
@@ -93,12 +94,14 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
     row_arrays = {name: array(f"row_{name}", dtype) for name, dtype in _ROW_ARRAYS.items()}
     rows = Rows(strings("spellings"), names=strings("row_names"), first=0, **row_arrays)
     _require(_rows_fit(rows, lengths), "rows")
+    ones = np.ones(len(lengths), np.int64)
     return Corpus(
         str(header["name"]),
         _read_options(header["options"]),
         vocabulary,
         make_items(symbols, lengths, documents, edges),
         rows,
+        array("item_counts", np.int64, len(lengths)) if "item_counts" in arrays else ones,
         array("known_lines", np.int32, len(lengths)),
         spans,
         labels,

@@ -4,7 +4,7 @@ import pytest
 from agdsl import text
 from agdsl.corpus import pieces
 from agdsl.corpus.items import UNCROSSED
-from agdsl.corpus.reading import ReadOptions, stream_corpus
+from agdsl.corpus.reading import Reader, ReadOptions
 from agdsl.errors import DataError, OptionError
 from agdsl.options import Options
 from tests.support.corpus import analyses_of, item_texts, read, written
@@ -15,6 +15,10 @@ DOCUMENTS = {"input": "documents", "tokens": "words", "lowercase": True}
 def row_items(corpus):
     rows = corpus.rows
     return [items.tolist() for items in np.split(rows.items, rows.item_offsets[1:-1])]
+
+
+def reader_of(corpus):
+    return Reader(corpus.options, corpus.vocabulary, corpus.stop_words)
 
 
 def breaks(corpus):
@@ -147,17 +151,37 @@ def test_a_word_of_the_earlier_list_is_still_one_item():
 def test_streams_keep_the_trained_vocabulary(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "_BLOCK_BYTES", 4)
     trained, path = read(["ab"]), written(tmp_path, "new", "bxa\n\n\n\n\nyyb\n")
-    chunks = list(stream_corpus(path, trained, trained.options))
-    assert [chunk.vocabulary[3:] for chunk in chunks] == [("x",), (), ("y",)]
+    chunks = list(reader_of(trained).chunks(path))
+    assert [chunk.unseen for chunk in chunks] == [("x",), (), ("y",)]
     assert [item_texts(chunk) for chunk in chunks] == [["b x a"], [], ["y y b"]]
-    assert chunks[2].items.documents.tolist() == [1]
+    assert chunks[2].items.documents.tolist() == [0]
     assert [analysis.line for chunk in chunks for analysis in analyses_of(chunk)] == [*range(1, 7)]
 
 
 def test_a_stream_drops_what_training_would_have():
     trained = read(["aab"], min_count=2)
-    (chunk,) = stream_corpus(["abbbcc"], trained, trained.options)
+    (chunk,) = reader_of(trained).chunks(["abbbcc"])
     assert item_texts(chunk) == ["a ? ? ? ? ?"]
+
+
+def test_a_group_is_one_document_of_one_chunk(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "_BLOCK_BYTES", 4)
+    path = written(tmp_path, "new", "t,g\nab,x\nb,y\na,x\n")
+    (chunk,) = reader_of(read(["ab"])).chunks(path, column="t", group="g")
+    assert (chunk.items.documents.tolist(), chunk.groups) == ([0, 1, 0], {"x": 0, "y": 1})
+
+
+@pytest.mark.parametrize(
+    ("rows", "kind", "counts"),
+    [
+        (["3 ab", "", "1,200 b", "4 ab"], "wordlist", [7, 1200]),
+        (["ab", "b", "ab"], "wordlist", [1, 1]),
+        (["ab, b ab", "ab"], "text", [3, 1]),
+        (["ab", "ab"], "lines", [1, 1]),
+    ],
+)
+def test_item_counts(rows, kind, counts):
+    assert read(rows, input=kind).item_counts.tolist() == counts
 
 
 def test_options_override_declarations():

@@ -13,7 +13,9 @@ def read(source, earlier=None, **options):
 
 def item_texts(corpus):
     """Each item's symbols, with a space between them and `?` for the gap."""
-    symbols = [corpus.vocabulary[symbol] or "?" for symbol in corpus.items.symbols]
+    symbols = [
+        (corpus.vocabulary + corpus.unseen)[symbol] or "?" for symbol in corpus.items.symbols
+    ]
     ends = corpus.items.offsets.tolist()
     return [" ".join(symbols[a:b]) for a, b in zip(ends, ends[1:], strict=False)]
 
