@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.compiler.back.binarized import NONE
+from agdsl.compiler.back.binarized import NONE, BinarizedGrammar
 from agdsl.compiler.back.literals import packed_rows
+from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import GAP
 from agdsl.corpus.ragged import ranges
 from agdsl.corpus.tokens import unmarked
 from agdsl.render.tables import Table
-from agdsl.training.setup import Setup
 
 TABLE_TERMS = 100  # The words, and the phrases, that topics.tsv lists for each topic.
 _BLOCK_SPANS = 500_000
@@ -137,10 +137,11 @@ class TopicFamily:
                 yield block[block["symbol"] != NONE]
 
 
-def find_topic_family(setup: Setup) -> TopicFamily | None:
+def find_topic_family(
+    grammar: ExpandedGrammar, binarized: BinarizedGrammar, input: str
+) -> TopicFamily | None:
     """The first output family with one index, if the data are documents or `[doc]` is used."""
-    grammar, binarized = setup.grammar, setup.binarized
-    if setup.corpus.options.input != "documents" and not binarized.symbol_per_document.any():
+    if input != "documents" and not binarized.symbol_per_document.any():
         return None
     by_name = {each.name: each for each in grammar.nonterminals}
     members = [by_name[name] for name in grammar.outputs if len(by_name[name].indexes) == 1]

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -24,8 +25,9 @@ from agdsl.store.archive import interpreting
 from agdsl.text import PathLike
 from agdsl.training.chains import ChainState
 from agdsl.training.checkpoints import ChainStore
-from agdsl.training.driver import Run
+from agdsl.training.driver import Training
 from agdsl.training.pcfg.observed import observed_state
+from agdsl.training.result import TrainingResult
 from agdsl.training.run_file import SavedRun, load_run
 from agdsl.training.schedule import kept_sweeps
 from agdsl.training.setup import Setup, set_up
@@ -86,14 +88,18 @@ def fit(
         if samples:
             check_samples_file(samples, folder, setup.options.force)
         if not folder:
-            return Run(setup, ChainStore(states), progress, None, samples, gold, client).complete()
+            return Training(
+                setup, ChainStore(states), progress, None, samples, gold, client
+            ).complete(partial(_finished, None))
         paths: dict[str, Any] = {n: folder.anchored(given.get(n)) for n in ("gold", "samples")}
         setup = replace(setup, options=replace(setup.options, **paths))
         store = ChainStore(states, folder.checkpoints, samples and folder.checkpoints)
         folder.clear_checkpoints()
         try:
             folder.begin(SavedRun(setup, states))
-            return Run(setup, store, progress, folder, samples, gold, client).complete()
+            return Training(setup, store, progress, folder.path, samples, gold, client).complete(
+                partial(_finished, folder)
+            )
         except Exception:
             if not any(store.sweeps()):  # There is nothing to resume, so the folder is free again.
                 folder.clear_checkpoints()
@@ -143,7 +149,9 @@ def resume(
                 store.split_samples(samples)
         if not unfinished or given:
             folder.begin(SavedRun(setup, store.states))
-        return Run(setup, store, progress, folder, samples, gold, client).complete()
+        return Training(setup, store, progress, folder.path, samples, gold, client).complete(
+            partial(_finished, folder)
+        )
 
 
 def load_model(path: PathLike) -> Model:
@@ -224,6 +232,14 @@ def _loaded_as(
     if not kept or isinstance(grammar, ExpandedGrammar):
         return first
     return load(grammar, kept | dict(params or {}))
+
+
+def _finished(folder: RunFolder | None, result: TrainingResult) -> Model:
+    model = Model(result.setup, result.states)
+    vars(model).update(vars(result))
+    if folder:
+        folder.finish(model)
+    return model
 
 
 def _path(path: str | None) -> Path | None:

@@ -1,7 +1,7 @@
 """A trained model: the result of a run, and a parser for new data."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,176 +10,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.analysis.analyses import Analyses, Analysis
-from agdsl.analysis.decoding import Decoder
-from agdsl.analysis.row_trees import RowTrees
-from agdsl.analysis.scores import Scores
-from agdsl.analysis.topics import TopicFamily, Topics, find_topic_family
+from agdsl.analysis.analyses import Analysis
 from agdsl.api.best_parses import BestParser
 from agdsl.api.prediction import Parsed, Predictor
-from agdsl.compiler.back.binarized import ADAPTED
-from agdsl.compiler.back.pcfg_text import learned_text
-from agdsl.compiler.front.expanded import ExpandedGrammar
-from agdsl.compiler.front.load import with_outputs
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.reading import Reader
 from agdsl.corpus.sources import Source
-from agdsl.engine.chain import Chain
-from agdsl.engine.state.span import SPAN
-from agdsl.errors import DataError, OptionError
+from agdsl.errors import DataError
 from agdsl.options import PARSE_OPTIONS, READ_OPTIONS, Options, check_options
 from agdsl.render.progress_bars import Problems, skipped_warning
 from agdsl.render.tables import Table
 from agdsl.render.trees import Tree
 from agdsl.store.archive import replacing
 from agdsl.text import STDIN
-from agdsl.training.alignment import Alignment, align_chains
-from agdsl.training.chains import ChainState, Job
-from agdsl.training.convergence import Convergence, assess_estimate, assess_samples, chain_agreement
-from agdsl.training.learned_tables import lexicon_table, rule_table, trace_table
-from agdsl.training.pcfg.estimate import Estimate
 from agdsl.training.pcfg.methods import is_sampling
+from agdsl.training.result import TrainingResult
 from agdsl.training.run_file import SavedRun, save_run
-from agdsl.training.setup import Setup
 
 
-class Model:
-    """What `fit`, `resume` and `load_model` return.
-
-    Analyses pool the kept samples of all chains. Trees, the lexicon and the rules are those of
-    the best chain's last sample, and pooled results use that chain's index values. A plain PCFG's
-    rules are averaged over that chain's kept samples. With no sampling, all is the best chain's.
-    """
-
-    def __init__(
-        self, setup: Setup, states: Sequence[ChainState], scores: Scores | None = None
-    ) -> None:
-        self.setup, self.states = setup, states
-        self.scores = scores  # Against `gold`, if it was given.
-
-    def __repr__(self) -> str:
-        return (
-            f"<Model of {self.grammar.name} on {self.setup.corpus.name}:"
-            f" {len(self.states)} chains of {self.options.sweeps:,} sweeps>"
-        )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """For process pools: live chains stay behind."""
-        return Model, (self.setup, self.states, self.scores)
-
-    @property
-    def grammar(self) -> ExpandedGrammar:
-        return self.setup.grammar
-
-    @property
-    def options(self) -> Options:
-        """The run's options, with the sweeps and burn-in that it used."""
-        return self.setup.options
-
-    @cached_property
-    def best_chain(self) -> int:
-        """The number of the chain whose last sample is the most probable."""
-        return int(np.argmax([state.log_probability for state in self.states]))
-
-    @cached_property
-    def alignments(self) -> list[Alignment]:
-        """For each chain, what the best chain calls its index values."""
-        setup, best = self.setup, self.best_chain
-        counts = [state.snapshot.span_counts for state in self.states]
-        counts.insert(0, counts.pop(best))
-        alignments = align_chains(setup.grammar, setup.binarized, counts, setup.corpus.known_labels)
-        alignments.insert(best, alignments.pop(0))
-        return alignments
-
-    def chain(self, number: int) -> Chain:
-        """A live copy of a chain, as it was after its last sweep."""
-        job = Job(self.setup.indexed, self.setup.corpus.items, self.options)
-        return job.restored(number, self.states[number].snapshot)
-
-    @cached_property
-    def analyses(self) -> Analyses:
-        """For each row of the training data, the analysis with the least expected error."""
-        setup = self.setup
-        if not is_sampling(self.options):  # The spans of its one tree, then.
-            best, names = self.states[self.best_chain].snapshot, setup.binarized.symbol_names
-            return Analyses(setup.corpus, best.span_counts, names, int(best.kept[0]))
-        counts, samples = self._aligned_counts()
-        spans = self._decoder.choose(counts, setup.corpus.items.offsets, samples)
-        return Analyses(setup.corpus, spans, setup.binarized.symbol_names, samples)
-
-    @cached_property
-    def trees(self) -> RowTrees:
-        """For each row of the training data, its tree."""
-        nodes, offsets = self.chain(self.best_chain).trees()
-        return RowTrees(self.setup.binarized, self.setup.corpus, nodes, offsets)
-
-    @cached_property
-    def trace(self) -> Table:
-        """One row for each chain and sweep."""
-        return trace_table(self.setup.binarized.family_names, self.states)
-
-    @cached_property
-    def estimate(self) -> Estimate:
-        """The best chain's rule probabilities, as arrays."""
-        grammar, method = self.setup.binarized, self.options.method
-        state, documents = self.states[self.best_chain], self.setup.corpus.document_count
-        if not state.statistics.size:
-            return Estimate.from_counts(grammar, method, self.chain(self.best_chain).rule_counts())
-        kept = int(state.snapshot.kept[0])
-        return Estimate.from_statistics(grammar, method, state.statistics, documents, kept)
-
-    @cached_property
-    def convergence(self) -> Convergence:
-        """R-hat, effective sample size, how far the chains' analyses agree, and what to do."""
-        if not is_sampling(self.options):
-            return assess_estimate(self.options, self.states, self.best_chain)
-        agreement = chain_agreement(self.setup, self.states, self.alignments, self._decoder)
-        return assess_samples(self.setup, self.trace, agreement)
-
-    @cached_property
-    def rules(self) -> Table:
-        """Each rule's count and probability and, in a Bayesian PCFG, its credible interval."""
-        return rule_table(self.setup, self.estimate)
-
-    def grammar_text(self) -> str:
-        """The learned PCFG, as the text of a `fixed` grammar."""
-        setup, probabilities = self.setup, self.estimate.probabilities
-        title = f"{self.grammar.name}, as --method {self.options.method} estimated it."
-        return learned_text(setup.binarized, probabilities, setup.corpus.options, title)
-
-    def lexicon(self, spans: str | Sequence[str] | None = None) -> Table:
-        """The yields of adapted or output nonterminals, by default of all the adapted ones."""
-        grammar = self.setup.binarized
-        adapted = grammar.symbol_kind == ADAPTED
-        symbols = np.flatnonzero(adapted).tolist()
-        if spans is not None:
-            numbers = {name: number for number, name in enumerate(grammar.symbol_names)}
-            symbols = [numbers[name] for name in with_outputs(self.grammar, spans).outputs]
-        for symbol in symbols:
-            if not adapted[symbol] and not grammar.symbol_output[symbol]:
-                raise OptionError(
-                    f"'{grammar.symbol_names[symbol]}' is neither adapted nor an output of the run,"
-                    " so its yields were not kept"
-                )
-        others = np.zeros(0, SPAN)
-        if not adapted[symbols].all():
-            others = self.analyses.spans[~adapted[self.analyses.spans["symbol"]]]
-        return lexicon_table(self.setup, self.states[self.best_chain].snapshot, others, symbols)
-
-    @cached_property
-    def topic_family(self) -> TopicFamily | None:
-        """None unless the outputs are a family over documents."""
-        return find_topic_family(self.setup)
-
-    @cached_property
-    def topics(self) -> Topics:
-        """Each topic's words and phrases, and each document's topics, as arrays."""
-        return self._topic_family().count(self.setup.corpus, *self._aligned_counts())
-
-    @property
-    def documents(self) -> Table:
-        """For each row of the training data, its main topic and topic proportions."""
-        return self._topic_family().document_table(self.setup.corpus, self.topics.document_counts)
+class Model(TrainingResult):
+    """What `fit`, `resume` and `load_model` return."""
 
     def document_tables(self, data: Source, **options: Any) -> Iterator[Table]:
         """The same for new documents, a chunk at a time."""
@@ -193,13 +43,6 @@ class Model:
         names, tables = self._topic_family().names, self.document_tables(data, **options)
         blocks = [np.column_stack([table[name] for name in names]) for table in tables]
         return np.vstack([np.zeros((0, len(names))), *blocks])
-
-    def text(self, format: str | None = None, separator: str | None = None) -> Iterator[str]:
-        """What `agc run` prints, as blocks of whole lines."""
-        options = replace(self.options, **check_options({"format": format, "separator": separator}))
-        if (format := self._format(options)) == "trees":
-            return self.trees.text()
-        return self.analyses.text(format, options.separator)
 
     def parse(self, data: Source, **options: Any) -> Parsed[Analysis]:
         """Analyse new data with all chains. The model stays as it is."""
@@ -249,28 +92,6 @@ class Model:
         from agdsl.report.page import report_html
 
         return report_html(self)
-
-    @cached_property
-    def _decoder(self) -> Decoder:
-        return Decoder(self.setup.binarized, self.options.threshold, self.options.decode)
-
-    def _aligned_counts(self) -> tuple[Iterator[NDArray[np.void]], int]:
-        """Each chain's span counts, and how many samples they are of in all."""
-        if not is_sampling(self.options):
-            return iter([self.chain(self.best_chain).spans()]), 1
-        snapshots = [state.snapshot for state in self.states]
-        counts = map(Alignment.apply, self.alignments, (each.span_counts for each in snapshots))
-        return counts, sum(int(snapshot.kept[0]) for snapshot in snapshots)
-
-    def _topic_family(self) -> TopicFamily:
-        if self.topic_family is None:
-            raise OptionError(
-                f"{self.grammar.name} has no topics: its outputs are not a family over documents"
-            )
-        return self.topic_family
-
-    def _format(self, options: Options) -> str:
-        return options.format or ("plain" if self.grammar.outputs else "trees")
 
     def _parse_options(self, given: Mapping[str, Any]) -> Options:
         # How the training run printed its own rows says nothing about new ones.

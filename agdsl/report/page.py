@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
@@ -22,10 +22,8 @@ from agdsl.report.listings import cell_text, lexicon_listings, rule_listing
 from agdsl.training.chains import FAMILY_COLUMNS
 from agdsl.training.convergence import OBJECTIVES
 from agdsl.training.pcfg.methods import is_iterative, is_sampling
+from agdsl.training.result import TrainingResult
 from agdsl.training.schedule import kept_sweeps
-
-if TYPE_CHECKING:
-    from agdsl.api.run import Model
 
 _MOST_SOURCES, _SOURCE_CHARACTERS, _MOST_FAMILIES = 12, 12_000, 8
 _MOST_SPELLED_SPANS = 500_000
@@ -45,7 +43,7 @@ class TopicCard(NamedTuple):
     phrases: list[str]
 
 
-def report_html(model: "Model") -> str:
+def report_html(model: TrainingResult) -> str:
     setup, grammar, analyses = model.setup, model.grammar, model.analyses
     lexicons = lexicon_listings(grammar, _lexicon(model))
     ranked = lexicons[: plots.MOST_LINES]
@@ -106,7 +104,7 @@ def _source(path: str, text: str) -> SourceText:
     return SourceText(PurePath(path).name, tokens, text[len(shown) + 1 :].count("\n"))
 
 
-def _lexicon(model: "Model") -> Table:
+def _lexicon(model: TrainingResult) -> Table:
     """What is adapted, and the other outputs too if their spans are few enough to spell out."""
     adapted = model.lexicon()
     plain = {each.name for each in model.grammar.nonterminals if not each.adaptor}
@@ -117,11 +115,11 @@ def _lexicon(model: "Model") -> Table:
     return Table({name: np.append(adapted[name], others[name]) for name in adapted.columns})
 
 
-def _chains(model: "Model", column: str) -> list[Any]:
+def _chains(model: TrainingResult, column: str) -> list[Any]:
     return np.split(model.trace[column], np.cumsum([state.sweeps for state in model.states])[:-1])
 
 
-def _traces(model: "Model") -> list[plots.Plot]:
+def _traces(model: TrainingResult) -> list[plots.Plot]:
     burn_in, chains = model.options.burn_in or 0, _chains(model, "log_probability")
     if is_iterative(model.options):
         return [plots.trace_plot(OBJECTIVES[model.options.method], chains, 0)]
@@ -133,7 +131,7 @@ def _traces(model: "Model") -> list[plots.Plot]:
     ]
 
 
-def _family_traces(model: "Model") -> list[plots.Plot]:
+def _family_traces(model: TrainingResult) -> list[plots.Plot]:
     families = model.setup.binarized.family_names[:_MOST_FAMILIES]
     titles = {f"{f}_{column}": f"{f}: {column}" for f in families for column in FAMILY_COLUMNS}
     return [

@@ -1,40 +1,25 @@
-"""What a run says before and after sampling."""
+"""What a run says after sampling."""
 
 import numpy as np
 
-from agdsl.api.run import Model
 from agdsl.errors import printable
 from agdsl.render.progress_bars import counted
 from agdsl.training.convergence import OBJECTIVES
 from agdsl.training.pcfg.methods import is_iterative, is_sampling
+from agdsl.training.result import TrainingResult
 from agdsl.training.schedule import kept_sweeps
-from agdsl.training.setup import Setup
 
 _SHOWN_CHAINS, _SHOWN_OUTPUTS, _SHOWN_YIELDS, _SHOWN_PHRASES = 8, 8, 10, 6
 
 
-def plan(setup: Setup, done: int) -> str:
-    items, options = setup.corpus.items, setup.options
-    work = f"{counted(options.chains, 'chain')} of {counted(options.sweeps, 'sweep')}"
-    if is_iterative(options):
-        work = f"{options.method}, {work.replace(' of ', ' of at most ')}"
-    work += f", {counted(done, 'sweep')} made already" if done else ""
-    if not is_sampling(options) and not is_iterative(options):
-        work = "counting the trees' rules" if options.trees else "best parses, with no training"
-    return printable(
-        f"{setup.grammar.name} on {setup.corpus.name}: {counted(len(items), 'item')},"
-        f" {counted(len(items.symbols), 'symbol')}; {work}"
-    )
-
-
-def summary(model: Model) -> str:
+def summary(model: TrainingResult) -> str:
     """Lines on the chains, on what they learned and on the scores."""
     learned = _topic_lines(model) if model.topic_family else _lexicon_lines(model)
     lines = [*_chain_lines(model), *str(model.convergence).splitlines(), *learned]
     return "\n".join([*map(printable, lines), *([str(model.scores)] if model.scores else [])])
 
 
-def _chain_lines(model: Model) -> list[str]:
+def _chain_lines(model: TrainingResult) -> list[str]:
     options, trace = model.options, model.trace
     if not is_sampling(options):
         return _estimate_lines(model)
@@ -47,7 +32,7 @@ def _chain_lines(model: Model) -> list[str]:
     ]
 
 
-def _topic_lines(model: Model) -> list[str]:
+def _topic_lines(model: TrainingResult) -> list[str]:
     topics, lines = model.topics, []
     sizes = topics.word_counts.sum(axis=1)
     tops = topics.top_words(_SHOWN_YIELDS), topics.top_phrases(_SHOWN_PHRASES)
@@ -59,7 +44,7 @@ def _topic_lines(model: Model) -> list[str]:
     return lines
 
 
-def _estimate_lines(model: Model) -> list[str]:
+def _estimate_lines(model: TrainingResult) -> list[str]:
     options, best = model.options, model.states[model.best_chain]
     if not is_iterative(options):
         return [f"Log probability of the trees: {best.log_probability:,.4f}"]
@@ -68,7 +53,7 @@ def _estimate_lines(model: Model) -> list[str]:
     return [f"{OBJECTIVES[options.method]}: {'  '.join(ends)}{more}"]
 
 
-def _lexicon_lines(model: Model) -> list[str]:
+def _lexicon_lines(model: TrainingResult) -> list[str]:
     adapted = {each.name for each in model.grammar.nonterminals if each.adaptor}
     names = [name for name in model.grammar.outputs if name in adapted][:_SHOWN_OUTPUTS]
     if not names:

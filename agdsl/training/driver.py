@@ -2,32 +2,33 @@
 
 import shlex
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.analysis.analyses import Analyses
 from agdsl.analysis.scores import Gold
-from agdsl.api.folder import RunFolder
-from agdsl.api.run import Model
 from agdsl.corpus.corpus import Corpus
 from agdsl.engine.chain import InvalidSnapshot, Underivable
-from agdsl.errors import ModelError
+from agdsl.errors import ModelError, printable
 from agdsl.render.progress import Progress, announcing_compilation
-from agdsl.render.progress_bars import skipped_warning
-from agdsl.report.summary import plan
+from agdsl.render.progress_bars import counted, skipped_warning
 from agdsl.training.chains import ChainState, Job
 from agdsl.training.checkpoints import ChainStore
 from agdsl.training.cluster import connected, run_on_cluster
 from agdsl.training.derivability import screened, unmet_spans
+from agdsl.training.pcfg.methods import is_iterative, is_sampling
+from agdsl.training.result import TrainingResult
 from agdsl.training.setup import Setup
 from agdsl.training.threads import run_on_threads
 from agdsl.training.warm_start import other_grammar
+
+Finished = TypeVar("Finished")
 
 
 @dataclass(frozen=True)
@@ -43,21 +44,21 @@ class SampleRows:
 
 
 @dataclass(frozen=True)
-class Run:
+class Training:
     setup: Setup
     store: ChainStore
     progress: Progress
-    folder: RunFolder | None  # Locked, and begun.
+    folder: Path | None  # Locked, and begun.
     samples: Path | None
     gold: Gold | None
     client: Any
 
-    def complete(self) -> Model:
+    def complete(self, finish: Callable[[TrainingResult], Finished]) -> Finished:
         try:
             with announcing_compilation(self.progress.note), ExitStack() as stack:
                 if self.samples and not self.store.samples:
                     self.store.samples = stack.enter_context(_scratch_folder(self.samples))
-                return self._finish(self._sample())
+                return finish(self._result(self._sample()))
         except KeyboardInterrupt:
             self.progress.warn(f"Interrupted. {self._kept()}")
             raise
@@ -88,31 +89,43 @@ class Run:
             raise unmet_spans(setup.corpus, error.item) from None
         except InvalidSnapshot as error:
             if self.folder and any(store.sweeps()):
-                raise ModelError(f"{self.folder.path}: a chain is damaged: {error}") from None
+                raise ModelError(f"{self.folder}: a chain is damaged: {error}") from None
             raise other_grammar(setup, error) from None
         finally:
             store.closed = True
             progress.close()
         return setup
 
-    def _finish(self, setup: Setup) -> Model:
-        model = Model(setup, cast(list[ChainState], self.store.states))
+    def _result(self, setup: Setup) -> TrainingResult:
+        model = TrainingResult(setup, cast(list[ChainState], self.store.states))
         if self.samples:
             self.store.join_samples(self.samples)
         if self.gold:
             model.scores = self.gold.score(model.analyses)
-        if self.folder:
-            self.folder.finish(model)
         return model
 
     def _kept(self) -> str:
         if not self.folder:
             return "Nothing was kept; with --out DIR, a run can be resumed."
-        options, path = self.setup.options, shlex.quote(str(self.folder.path))
+        options, path = self.setup.options, shlex.quote(str(self.folder))
         return (
             f"{sum(self.store.sweeps()):,} of {options.chains * options.sweeps:,} sweeps are kept;"
             f" go on with `agc resume {path}`."
         )
+
+
+def plan(setup: Setup, done: int) -> str:
+    items, options = setup.corpus.items, setup.options
+    work = f"{counted(options.chains, 'chain')} of {counted(options.sweeps, 'sweep')}"
+    if is_iterative(options):
+        work = f"{options.method}, {work.replace(' of ', ' of at most ')}"
+    work += f", {counted(done, 'sweep')} made already" if done else ""
+    if not is_sampling(options) and not is_iterative(options):
+        work = "counting the trees' rules" if options.trees else "best parses, with no training"
+    return printable(
+        f"{setup.grammar.name} on {setup.corpus.name}: {counted(len(items), 'item')},"
+        f" {counted(len(items.symbols), 'symbol')}; {work}"
+    )
 
 
 @contextmanager
