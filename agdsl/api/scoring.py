@@ -93,7 +93,7 @@ def generated_blocks(
         if data is not None:
             raise OptionError("a trained model's sets are full already, so --data cannot be given")
         grammar, corpus = opened.setup.binarized, opened.setup.corpus
-        trained = opened.states[opened.best_chain].snapshot, corpus.items.symbols
+        trained = opened.states[opened.best_chain].snapshot
         process = new_process(grammar, opened.estimate.probabilities, trained)
         tokenizer = corpus.tokenizer
     else:

@@ -28,6 +28,7 @@ from agdsl.engine.parsing import Poll, Trees, carry_on, listed_counts, new_span_
 from agdsl.engine.state.building import document_count, new_families, new_state, restaurant_families
 from agdsl.engine.state.compaction import Spare, compact, count_trees
 from agdsl.engine.state.derivations import SpanCounts, SpanList, tally_list, tally_trees
+from agdsl.engine.state.pools import Text
 from agdsl.engine.state.snapshot import (
     InvalidSnapshot,
     Snapshot,
@@ -124,11 +125,13 @@ class Chain:
     def relabel(self) -> None:
         if len(self.indexed.programs) > 1 + len(self.indexed.lists):
             begin_labels(self.state, self.item_work, self.label_work)
+            self.label_work.chart.text = self.state.table_text
             run_pass(advance, self.state, self.label_work, self.poll)
+            self.label_work.chart.text = self.state.text
 
     def move_types(self) -> None:
         """Try to split or merge each shared yield in each list, about once."""
-        state, work, move = self.state, self.item_work, TypeMove(lists=Lists())
+        state, work, move = self.state, self.item_work, TypeMove(lists=Lists(text=Text()))
         lists = move.lists
 
         def grow_and_poll() -> None:
@@ -145,9 +148,12 @@ class Chain:
                 if lists.place_count < len(lists.places):
                     break
                 lists.reserve("places", lists.place_count + 1)
+                lists.text.reserve("symbols", len(lists.places))
             move.reserve("sites", lists.place_count)
             move.attempts_left = lists.place_count
+            work.chart.text = lists.text
             run_pass(attempt_moves, state, work, grow_and_poll, move)
+            work.chart.text = state.text
             state.reserve("nodes", 2 * (state.node_count + lists.place_count), state.node_count)
             write_lists(state, work.plan, lists)
             self._tidy()

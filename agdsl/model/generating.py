@@ -27,9 +27,9 @@ _BLOCK_ITEMS = 20_000
 def new_process(
     grammar: BinarizedGrammar,
     probabilities: NDArray[np.float64],
-    trained: tuple[Snapshot, NDArray[np.int32]] | None = None,
+    sample: Snapshot | None = None,
 ) -> Process:
-    """`trained` is a sample and its items' symbols. Its tables stay as they are.
+    """A trained `sample`'s tables stay as they are.
 
     Without one the adaptors start empty and fill up, under their hyperparameters' prior means.
     What belongs to a document starts from the prior for each item, and is learned within it.
@@ -53,10 +53,10 @@ def new_process(
     sources["concentration"] = np.bincount(grammar.rule_symbol, weights, count)
 
     adapted = np.flatnonzero(grammar.symbol_kind == ADAPTED)
-    discount, concentration = _hyperparameters(grammar, trained[0] if trained else None)
+    discount, concentration = _hyperparameters(grammar, sample)
     sources["discount"][adapted] = discount[grammar.symbol_family[adapted]]
     sources["concentration"][adapted] = concentration[grammar.symbol_family[adapted]]
-    filling = adapted[grammar.symbol_per_document[adapted]] if trained else adapted
+    filling = adapted[grammar.symbol_per_document[adapted]] if sample else adapted
     sources["memory"][filling] = REMEMBERS_YIELDS
 
     literals, edges = grammar.rule_literal, np.append(grammar.literal_offsets, 0)
@@ -65,15 +65,15 @@ def new_process(
         (grammar.rule_symbol, weights, grammar.rule_left, grammar.rule_right, *spans)
     ]
     terminals, opening = grammar.literal_terminals, np.ones(count)
-    if trained:
-        sample, symbols = trained
+    if sample:
         kept = ~grammar.symbol_per_document[sample.table_symbol]
-        owners, starts = sample.table_symbol[kept], sample.table_start[kept] + len(terminals)
+        owners = sample.table_symbol[kept]
+        starts = offsets_of(sample.table_length)[:-1][kept] + len(terminals)
         joining = sample.table_customers[kept] - sources["discount"][owners]
         parts.append((owners, joining, NONE, NONE, starts, starts + sample.table_length[kept]))
         discounted = np.bincount(owners, sources["discount"][owners], count)
         opening[owners] = (sources["concentration"] + discounted)[owners]
-        terminals = np.concatenate([terminals, symbols])
+        terminals = np.concatenate([terminals, sample.table_yields])
     parts.append((adapted, opening[adapted], grammar.symbol_base[adapted], NONE, 0, 0))
 
     owners, weights, *columns = map(

@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 
 from agdsl import __version__
 from agdsl.errors import ModelError
+from agdsl.store.migration import migrate
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PARTIAL = ".partial"
 
 Arrays = dict[str, NDArray[Any]]
@@ -105,7 +106,8 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
             raise ModelError(f"{path} is truncated or damaged: {error}") from error
     if not intact:
         raise ModelError(f"{path} is damaged: its checksum does not match its contents")
-    return header, arrays
+    with interpreting(path):
+        return migrate(header, arrays)
 
 
 def prefixed(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.rule_text import rule_texts, written_rules
 from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.ragged import offsets_of
 from agdsl.corpus.tokens import unmarked
 from agdsl.engine.chain import Snapshot
 from agdsl.render.tables import Table
@@ -40,9 +41,11 @@ def lexicon_table(
     ones = np.ones(len(spans))
     symbol, counts = np.append(seated, spans["symbol"]), np.append(customers, ones)
     shares = np.append(joining * size, ones) / np.bincount(symbol, counts)[symbol]
-    starts = np.append(snapshot.table_start[tables], spans["start"])
+    starts = np.append(offsets_of(snapshot.table_length)[tables], spans["start"])
+    starts[len(tables) :] += len(snapshot.table_yields)
     ends = starts + np.append(snapshot.table_length[tables], spans["end"] - spans["start"])
-    texts, yields = _yields(setup.corpus, starts, ends)
+    terminals = np.append(snapshot.table_yields, setup.corpus.items.symbols)
+    texts, yields = _yields(setup.corpus, terminals, starts, ends)
     entries, entry = np.unique(symbol.astype(np.int64) << 32 | yields, return_inverse=True)
     totals = np.bincount(entry, counts).astype(np.int64)
     table = Table(
@@ -58,11 +61,11 @@ def lexicon_table(
 
 
 def _yields(
-    corpus: Corpus, starts: NDArray[Any], ends: NDArray[Any]
+    corpus: Corpus, terminals: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any]
 ) -> tuple[NDArray[np.object_], NDArray[np.int64]]:
-    """The distinct texts of these stretches of the items, sorted, and which one each has."""
+    """The distinct texts of these stretches of terminals, sorted, and which one each has."""
     shown = [unmarked(s) if corpus.tokenizer.documents else s for s in corpus.vocabulary]
-    spelled = np.array([GAP_TEXT, *shown[1:]], object)[corpus.items.symbols].tolist()
+    spelled = np.array([GAP_TEXT, *shown[1:]], object)[terminals].tolist()
     between = " " if corpus.options.tokens == "words" else ""
     stretches = zip(starts.tolist(), ends.tolist(), strict=True)
     texts = [between.join(spelled[start:end]) for start, end in stretches]

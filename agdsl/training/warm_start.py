@@ -38,6 +38,7 @@ def carried(
             trees=numbers.nodes(snapshot.trees),
             labels=numbers.nodes(snapshot.labels),
             table_symbol=table_symbol,
+            table_yields=numbers.terminals[snapshot.table_yields],
             discount=discount,
             concentration=concentration,
             span_counts=snapshot.span_counts[:0],

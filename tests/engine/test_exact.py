@@ -14,7 +14,7 @@ import pytest
 from agdsl.compiler.back.indexed import index_grammar
 from agdsl.corpus.items import CUT, FREE, JOINED, REQUIRED_SPAN, UNCROSSED, Known
 from agdsl.engine.chain import Chain
-from tests.support.compiling import Compiled, plain_tree
+from tests.support.compiling import Compiled, plain_tree, table_yields
 from tests.support.posterior import Constraint, State, prior_of, summed, total_variation
 
 TOLERANCE = 0.02
@@ -177,7 +177,7 @@ def known_arrays(compiled, constraints):
 
 
 def state_of(compiled, snapshot):
-    grammar, symbols = compiled.binarized, [x for row in compiled.rows for x in row]
+    grammar, yields = compiled.binarized, table_yields(compiled.binarized, snapshot)
 
     def label(table):
         start, end = snapshot.label_offsets[table : table + 2]
@@ -188,7 +188,7 @@ def state_of(compiled, snapshot):
         (
             grammar.symbol_names[symbol],
             int(snapshot.table_document[table]) if grammar.symbol_per_document[symbol] else -1,
-            tuple(symbols[snapshot.table_start[table] :][: snapshot.table_length[table]]),
+            yields[table],
             int(snapshot.table_customers[table]),
         )
         for table, symbol in enumerate(snapshot.table_symbol)

@@ -20,19 +20,21 @@ from agdsl.engine.moves.passes import run_pass
 from agdsl.engine.moves.tree import SCORE, advance
 from agdsl.engine.runtime.kernel import kernel
 from agdsl.engine.state.building import new_state
-from tests.support.compiling import Compiled
+from tests.support.compiling import Compiled, table_yields
 from tests.support.random_pcfg import STRINGS, log_sum, random_grammar
 
 LINES = [*STRINGS[:14], "abba", "aaaaa", "babab", "aabbaabba", "bbbbbbbbb", "abababaaabb"]
 
 
-def naive_inside(grammar, combine, counts=None, sample=None, text=None):
+def naive_inside(grammar, combine, counts=None, sample=None):
     """A function from symbols to their log inside probability, under a sample's counts."""
     counts = np.zeros(len(grammar.rule_symbol)) if counts is None else counts
     counts = counts * grammar.distribution_learned[grammar.rule_distribution]
     totals = grammar.distribution_prior.copy()
     np.add.at(totals, grammar.rule_distribution, counts)
     logs = np.log((counts + grammar.rule_prior) / totals[grammar.rule_distribution]).tolist()
+
+    yields = sample and table_yields(grammar, sample)
 
     def adapted(symbol, symbols):
         base = inside(grammar.symbol_base[symbol], symbols)
@@ -43,8 +45,7 @@ def naive_inside(grammar, combine, counts=None, sample=None, text=None):
         discount, concentration = sample.discount[family], sample.concentration[family]
         terms = [base + math.log(concentration + discount * len(tables))]
         for table in tables:
-            start = sample.table_start[table]
-            if tuple(text[start : start + sample.table_length[table]]) == symbols:
+            if yields[table] == symbols:
                 terms.append(math.log(sample.table_customers[table] - discount))
         return log_sum(terms) - math.log(sample.table_customers[tables].sum() + concentration)
 
@@ -133,8 +134,7 @@ def test_counts_and_tables_of_a_sample(seed):
     chain = Chain(indexed, chosen_items(compiled, numbers * 2), seed)
     chain.initialise("incremental")
     chain.sweep()
-    text = [compiled.vocabulary[terminal] for terminal in chain.items.symbols]
-    naive = naive_inside(compiled.binarized, log_sum, chain.rule_counts(), chain.snapshot(), text)
+    naive = naive_inside(compiled.binarized, log_sum, chain.rule_counts(), chain.snapshot())
     expected = [naive(row) for row in compiled.rows]
     assert chain.item_log_probabilities(compiled.items) == pytest.approx(expected, rel=1e-10)
 

@@ -26,7 +26,7 @@ def saved(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
 def test_every_format_loads_parses_and_goes_on(version, tmp_path):
     shutil.copy(Path(__file__).with_name(f"model-format-{version}.npz"), tmp_path / "model.npz")
     model = agdsl.load_model(tmp_path)

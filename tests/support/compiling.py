@@ -30,6 +30,11 @@ class Compiled:
         return Model(self.grammar, self.tokenizer.cut, self.rows)
 
 
+def table_yields(grammar, snapshot):
+    yields = np.split(snapshot.table_yields, np.cumsum(snapshot.table_length))[:-1]
+    return [tuple(grammar.terminals[terminal] for terminal in each) for each in yields]
+
+
 def plain_tree(grammar, choices, label=None):
     """(name, child, ...) with hidden nonterminals but no helpers, from choices in preorder.
 

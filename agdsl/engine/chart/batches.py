@@ -8,7 +8,7 @@ from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.randomness import shuffle
 from agdsl.engine.runtime.structs import Array, Int, Struct, prefetch
 from agdsl.engine.runtime.vectors import LANES
-from agdsl.engine.state.pools import State
+from agdsl.engine.state.pools import State, yields_end
 
 # Why a kernel has returned to Python.
 READY, FINISHED, PAUSED, OUT_OF_ROOM = 0, 1, 2, 3
@@ -42,6 +42,7 @@ class Room(Struct):
     values = Int()
     nodes = Int()
     tables = Int()
+    terminals = Int()
     yields = Int()
     tickets = Int()
     trie_nodes = Int()
@@ -161,12 +162,15 @@ def has_room(state: State, chart: Chart, room: Room, draws: int) -> bool:
     levels = min(grammar.adaptor_nesting, 2 * grammar.longest_yield, 2 * length)
     room.nodes = state.node_count + nodes
     room.tables, room.yields = state.table_count + tables, state.yield_count + tables
+    depth = min(grammar.adaptor_nesting, min(grammar.longest_yield, length) * grammar.unary_depth)
+    room.terminals = yields_end(state, state.table_count) + draws * chart.width * length * depth
     room.tickets = 5 * state.ticket_count + 16 * tables  # Every bag may move, and double.
     room.trie_nodes = state.yield_trie.size + min(draws, length) * chart.width * length * levels
     return not (
         room.values > len(chart.values)
         or room.nodes > len(state.nodes)
         or room.tables > len(state.tables)
+        or room.terminals > len(state.table_text.symbols)
         or room.yields > len(state.yields)
         or room.tickets > len(state.tickets)
         or 2 * room.trie_nodes >= len(state.yield_trie.slots)

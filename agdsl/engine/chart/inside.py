@@ -45,7 +45,7 @@ def fill_chart(state: State, chart: Chart, semiring: int, fallback: int) -> None
     chart.semiring = semiring if short or semiring != PROBABILITY else fallback
     while True:
         freeze(state, chart)
-        _inside(state.grammar, chart)
+        fill_inside(state.grammar, chart)
         least = 1.0
         for lane in range(chart.width):
             least = min(least, _root_value(state.grammar, chart, lane))
@@ -72,7 +72,8 @@ def log_inside(grammar: Grammar, chart: Chart, lane: int) -> float:
 
 
 @inner
-def _inside(grammar: Grammar, chart: Chart) -> None:
+def fill_inside(grammar: Grammar, chart: Chart) -> None:
+    """Fill a chart that is laid out, weighted, and seeded with its literals and yields."""
     program = grammar.programs[chart.program]
     for index in range(program.first_step, program.end_step):
         parent = grammar.steps[index].symbol

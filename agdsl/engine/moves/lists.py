@@ -12,14 +12,11 @@ from agdsl.engine.chart.batches import Plan
 from agdsl.engine.chart.known_spans import pin_tables
 from agdsl.engine.chart.masks import constraint
 from agdsl.engine.runtime.kernel import inlined, inner, kernel
-from agdsl.engine.runtime.structs import Array, Int, Struct
+from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
 from agdsl.engine.state.derivations import SpanList
-from agdsl.engine.state.pools import UNCONSTRAINED, State
+from agdsl.engine.state.pools import UNCONSTRAINED, State, Text
 
-PLACE = record(
-    "element position opens_list"  # `position` is in the text.
-    " table next_use previous_use"  # Of an element.
-)
+PLACE = record("element opens_list table next_use previous_use")  # The last three, of an element.
 
 
 class Lists(Struct):
@@ -29,6 +26,7 @@ class Lists(Struct):
     program = Int()
     places = Array(PLACE)  # One more opens no real list, and closes the last.
     place_count = Int()
+    text = Nested(Text)  # One terminal per place.
     first_use = Array(np.int32)  # Per yield.
     tables = Int()  # How many there were when the lists were read.
 
@@ -66,7 +64,7 @@ def take_element(state: State, lists: Lists, element: int) -> None:
 
 
 @inner
-def _read(state: State, lists: Lists, first: int, size: int, position: int) -> None:
+def _read(state: State, lists: Lists, first: int, size: int) -> None:
     opens_list = True
     for node in range(first, first + size):
         choice = state.nodes[node].choice
@@ -74,14 +72,13 @@ def _read(state: State, lists: Lists, first: int, size: int, position: int) -> N
             customer, element = state.nodes[node + 1], lists.place_count
             lists.place_count += customer.length
             if lists.place_count < len(lists.places):
+                start = state.tables[~customer.choice].start
                 for offset in range(customer.length):
-                    place = lists.places[element + offset]
-                    place.position, place.opens_list = position + offset, opens_list and not offset
+                    lists.places[element + offset].opens_list = opens_list and not offset
+                    lists.text.symbols[element + offset] = state.table_text.symbols[start + offset]
                 put_element(state, lists, element, ~customer.choice)
                 lists.places[lists.place_count].opens_list = True
             opens_list = choice == lists.last
-        elif choice < 0 or state.grammar.rules[choice].branch == NONE:
-            position += state.nodes[node].length
 
 
 @kernel
@@ -92,11 +89,11 @@ def read_lists(state: State, items: Plan, lists: Lists, found: SpanList) -> None
     for index in range(items.unit_count):
         unit = items.units[index]
         if constraint(state.text, unit) == UNCONSTRAINED:
-            _read(state, lists, unit.first_node, unit.nodes, unit.start)
+            _read(state, lists, unit.first_node, unit.nodes)
     for table in range(lists.tables):
         info = state.tables[table]
         if not info.pinned:
-            _read(state, lists, info.first_node, info.nodes, info.start)
+            _read(state, lists, info.first_node, info.nodes)
 
 
 @inner

@@ -104,6 +104,7 @@ def _make_room(state: State, work: Work) -> None:
         work.chart.values = aligned(room.values + room.values // 4)
     state.reserve("nodes", room.nodes, state.node_count)
     state.reserve("tables", room.tables, state.table_count)
+    state.table_text.reserve("symbols", room.terminals, len(state.table_text.symbols))
     state.reserve("yields", room.yields, state.yield_count)
     state.reserve("tickets", room.tickets, state.ticket_count)
     if len(work.plan.groups):

@@ -33,7 +33,7 @@ from agdsl.engine.state.counts import (
     rule_probability,
     seating_weights,
 )
-from agdsl.engine.state.pools import Grammar, State, push_frame
+from agdsl.engine.state.pools import Grammar, State, push_frame, yields_end
 from agdsl.engine.state.trie import ROOT, find_node
 
 _TINY = 1e-270
@@ -123,13 +123,17 @@ def lexical_rule(grammar: Grammar, symbol: int, text: Any, start: int, length: i
 
 
 @inlined
-def _new_table(state: State, symbol: int, yield_id: int, unit: Any, start: int, length: int) -> int:
+def _new_table(
+    state: State, symbol: int, yield_id: int, document: int, text: Any, start: int, length: int
+) -> int:
     table = state.table_count
     state.table_count += 1
     info = state.tables[table]
     info.customers = info.tickets = info.pinned = 0
-    info.symbol, info.yield_id, info.document = symbol, yield_id, unit.document
-    info.start, info.length = unit.start + start, length
+    info.symbol, info.yield_id, info.document = symbol, yield_id, document
+    info.start, info.length = yields_end(state, table), length
+    for offset in range(length):
+        state.table_text.symbols[info.start + offset] = text[start + offset]
     return table
 
 
@@ -194,7 +198,7 @@ def propose_part(
             if joins:
                 table = choose_table(state, symbol, yield_id)
             else:
-                table = _new_table(state, index, yield_id, unit, start, length)
+                table = _new_table(state, index, yield_id, document, text, position, length)
             node.choice = ~table
             if counting:
                 count_customer(state, table, 1)

@@ -37,7 +37,7 @@ _ATTEMPTS_BETWEEN_PAUSES = 30_000
 class TypeMove(Struct):
     lists = Nested(Lists)
     attempts_left = Int()
-    # The yield uv: where one use stands in the text, its length and u's, and its uses.
+    # The yield uv: where one use stands in the lists, its length and u's, and its uses.
     start = Int()
     length = Int()
     cut = Int()
@@ -78,14 +78,14 @@ def _find_pairs(state: State, move: TypeMove, left: int, right: int, most: int) 
 @inner
 def _choose_sites(state: State, move: TypeMove) -> bool:
     """Draw a place, and say whether there is a move to try there."""
-    lists, text = move.lists, state.text.symbols
+    lists, text = move.lists, move.lists.text.symbols
     # A type with m uses is drawn m times as often, so it goes on with probability 1/m.
     most = int(min(1e9, 1 / (1 - uniform(state.random))))
     place = int(uniform(state.random) * lists.place_count)
     if most < 2 or lists.places[place].opens_list:
         return False
     first, second = lists.places[place - 1].element, lists.places[place].element
-    start, cut = lists.places[first].position, place - first
+    start, cut = first, place - first
     length = end_of(state, lists, second) - first
     symbol = state.grammar.symbols[lists.element]
     if length > min(_LONGEST, symbol.longest) or min(cut, length - cut) < symbol.shortest:

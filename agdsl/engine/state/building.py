@@ -121,6 +121,7 @@ def new_state(indexed: IndexedGrammar, items: Items) -> State:
         concentration=[first(a.concentration.value, _FIRST_CONCENTRATION) for a in adaptors],
         tree_offsets=np.zeros(len(items) + 1, np.int64),
         tables=np.zeros(1, TABLE),
+        table_text=Text(),
         yield_trie=trie,
     )
 

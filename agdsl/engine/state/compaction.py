@@ -45,9 +45,14 @@ def compact(state: State, plan: Plan, spare: Spare) -> None:
             first = stored
             stored = _copy_nodes(state, spare, info.first_node, info.nodes, stored)
             info.first_node, info.pinned = first, 0
+    terminals, spelled = state.table_text.symbols, 0
     for table in range(state.table_count):
-        if state.tables[table].customers > 0:
-            state.tables[state.tables[table].link] = state.tables[table]
+        info = state.tables[table]
+        if info.customers > 0:
+            for offset in range(info.length):
+                terminals[spelled + offset] = terminals[info.start + offset]
+            info.start, spelled = spelled, spelled + info.length
+            state.tables[info.link] = info
     state.node_count, state.table_count = stored, open_tables
 
 
@@ -80,10 +85,8 @@ def index_yields(state: State) -> bool:
         info = state.tables[table]
         if 2 * (trie.size + info.length) >= len(trie.slots):
             return False
-        end = info.start + info.length
-        info.yield_id = find_yield(
-            state, info.symbol, info.document, state.text.symbols, info.start, end, True
-        )
+        text, end = state.table_text.symbols, info.start + info.length
+        info.yield_id = find_yield(state, info.symbol, info.document, text, info.start, end, True)
         state.yields[info.yield_id].customers += info.customers
         state.yields[info.yield_id].tables += info.customers > 0
     return True

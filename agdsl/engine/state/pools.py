@@ -16,7 +16,7 @@ RESTAURANT = record("customers tables")
 YIELD = record("next symbol customers tables first_ticket tickets ticket_room restaurant")
 TABLE = record(
     "customers tickets yield_id symbol first_node nodes"
-    " start length document"  # One place in the text where its yield stands.
+    " start length document"  # Its yield, in `State.table_text`.
     " link"  # Scratch: the next table to relabel, or its number after compaction.
     " pinned"  # Known spans rest on its label.
 )
@@ -88,6 +88,7 @@ class State(Struct):
     tree_offsets = Array(np.int64)  # Into `nodes`, between sweeps.
     tables = Array(TABLE)
     table_count = Int()
+    table_text = Nested(Text)  # The tables' yields, end to end and in the tables' order.
 
     yield_trie = Nested(Trie)
     live_trie_nodes = Int()  # When the trie was last rebuilt.
@@ -98,6 +99,12 @@ class State(Struct):
 
     stack = Array(FRAME)  # Scratch for every walk of a tree.
     draft = Array(NODE)  # The derivation being proposed.
+
+
+@inlined
+def yields_end(state: State, tables: int) -> int:
+    """Where the yields of the first so many tables end."""
+    return state.tables[tables - 1].start + state.tables[tables - 1].length if tables else 0
 
 
 @inlined

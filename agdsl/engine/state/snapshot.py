@@ -27,7 +27,7 @@ class Snapshot(NamedTuple):
     table_symbol: NDArray[np.int32]
     table_document: NDArray[np.int32]
     table_customers: NDArray[np.int32]
-    table_start: NDArray[np.int32]  # One place in the items' symbols where its yield stands.
+    table_yields: NDArray[np.int32]  # The terminals of all tables, end to end.
     table_length: NDArray[np.int32]
     discount: NDArray[np.float64]
     concentration: NDArray[np.float64]
@@ -47,7 +47,7 @@ def take_snapshot(state: State, span_counts: NDArray[np.void], kept: int) -> Sna
         table_symbol=tables["symbol"].copy(),
         table_document=tables["document"].copy(),
         table_customers=tables["customers"].copy(),
-        table_start=tables["start"].copy(),
+        table_yields=state.table_text.symbols[: tables["length"].sum()].copy(),
         table_length=tables["length"].copy(),
         discount=state.discount.copy(),
         concentration=state.concentration.copy(),
@@ -77,8 +77,10 @@ def load_snapshot(state: State, families: Families, snapshot: Snapshot) -> int:
     state.nodes = np.concatenate([snapshot.trees.view("i8"), snapshot.labels.view("i8")]).view(NODE)
     state.tree_offsets[: trees + 1] = snapshot.tree_offsets
     state.tables = np.zeros(tables + 1, TABLE)
-    for field in ("symbol", "document", "start", "length"):
+    for field in ("symbol", "document", "length"):
         state.tables[field][:tables] = getattr(snapshot, f"table_{field}")
+    state.tables["start"] = offsets_of(snapshot.table_length)
+    state.table_text.symbols = snapshot.table_yields.copy()
     state.tables["first_node"][:tables] = len(snapshot.trees) + snapshot.label_offsets[:-1]
     state.tables["nodes"][:tables] = np.diff(snapshot.label_offsets)
     state.node_count, state.table_count = len(state.nodes), tables
@@ -92,11 +94,12 @@ def _check_shapes(state: State, snapshot: Snapshot) -> None:
     tables, families = snapshot.table_symbol.size, len(state.discount)
     sizes = {"label_offsets": tables + 1, "random_state": 1, "kept": 1}
     sizes |= {"discount": families, "concentration": families}
+    sizes |= {"table_yields": snapshot.table_yields.size}
     records = {"trees": NODE, "labels": NODE, "span_counts": SPAN}
     for name, array in snapshot._asdict().items():
         kind = "f" if name in ("discount", "concentration") else "i"
         typed = array.dtype == records[name] if name in records else array.dtype.kind == kind
-        size = tables if name.startswith("table_") else sizes.get(name, array.size)
+        size = sizes.get(name, tables if name.startswith("table_") else array.size)
         require(typed and array.shape == (size,), "arrays")
     require(0 < len(snapshot.tree_offsets) <= len(state.tree_offsets), "trees")
     for offsets, nodes in (
@@ -113,7 +116,8 @@ def _check_ranges(state: State, families: Families, snapshot: Snapshot) -> None:
     require(symbols["kind"][snapshot.table_symbol] == ADAPTED, "tables")
     require(_within(snapshot.table_document, 0, document_count(state.text)), "tables")
     require(_within(snapshot.table_length, 1, longest_item(state.text) + 1), "tables")
-    require(_within(snapshot.table_start, 0, positions - snapshot.table_length + 1), "tables")
+    require(snapshot.table_length.sum() == len(snapshot.table_yields), "tables")
+    require(_within(snapshot.table_yields, 0, state.grammar.literal_count), "tables")
     require(snapshot.table_customers > 0, "tables")
 
     for name, low, high in (("discount", 0, 1), ("concentration", 1e-101, 1e22)):

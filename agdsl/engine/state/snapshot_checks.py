@@ -2,16 +2,15 @@
 
 from agdsl.compiler.back.binarized import ADAPTED, NONE
 from agdsl.engine.runtime.kernel import inner, kernel
-from agdsl.engine.state.pools import State, push_frame
+from agdsl.engine.state.pools import State, Text, push_frame
 from agdsl.engine.state.trie import ROOT, find_node
 
 
 @inner
-def _is_literal(state: State, rule: int, start: int, length: int) -> bool:
-    grammar, text = state.grammar, state.text.symbols
-    literal = text[start]
+def _is_literal(state: State, text: Text, rule: int, start: int, length: int) -> bool:
+    grammar, literal = state.grammar, text.symbols[start]
     if length > 1:
-        node = find_node(grammar.literals, ROOT, text, start, start + length, False)
+        node = find_node(grammar.literals, ROOT, text.symbols, start, start + length, False)
         literal = NONE if node == NONE else grammar.literals.slots[node].value
     if literal == NONE:
         return False
@@ -20,17 +19,26 @@ def _is_literal(state: State, rule: int, start: int, length: int) -> bool:
 
 
 @inner
-def _is_customer(state: State, table: int, symbol: int, document: int, start: int) -> bool:
-    info, text = state.tables[table], state.text.symbols
+def _is_customer(
+    state: State, text: Text, table: int, symbol: int, document: int, start: int
+) -> bool:
+    info = state.tables[table]
     same = info.symbol == symbol
     for offset in range(info.length):
-        same &= text[info.start + offset] == text[start + offset]
+        same &= state.table_text.symbols[info.start + offset] == text.symbols[start + offset]
     return same and (info.document == document or not state.grammar.symbols[symbol].per_document)
 
 
 @inner
 def _is_derivation(
-    state: State, first: int, size: int, root: int, start: int, length: int, document: int
+    state: State,
+    text: Text,
+    first: int,
+    size: int,
+    root: int,
+    start: int,
+    length: int,
+    document: int,
 ) -> bool:
     grammar = state.grammar
     depth = push_frame(state, 0, root, start, length)
@@ -51,13 +59,13 @@ def _is_derivation(
                 info.kind == ADAPTED
                 and ~choice < state.table_count
                 and state.tables[~choice].length == length
-                and _is_customer(state, ~choice, symbol, document, start)
+                and _is_customer(state, text, ~choice, symbol, document, start)
             ):
                 return False
         elif choice >= len(grammar.rules) or grammar.rules[choice].symbol != symbol:
             return False
         elif grammar.rules[choice].branch == NONE:
-            if not _is_literal(state, choice, start, length):
+            if not _is_literal(state, text, choice, start, length):
                 return False
         else:
             branch, split = grammar.branches[grammar.rules[choice].branch], length
@@ -79,11 +87,18 @@ def are_derivations(state: State, trees: int) -> bool:
         first, start = offsets[item], text.offsets[item]
         size, length = offsets[item + 1] - first, text.offsets[item + 1] - start
         root = grammar.programs[0].root
-        valid &= _is_derivation(state, first, size, root, start, length, text.documents[item])
+        valid &= _is_derivation(state, text, first, size, root, start, length, text.documents[item])
     for table in range(state.table_count):
         info = state.tables[table]
         root = grammar.symbols[info.symbol].base
         valid &= _is_derivation(
-            state, info.first_node, info.nodes, root, info.start, info.length, info.document
+            state,
+            state.table_text,
+            info.first_node,
+            info.nodes,
+            root,
+            info.start,
+            info.length,
+            info.document,
         )
     return valid
