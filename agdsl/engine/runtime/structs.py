@@ -6,6 +6,7 @@ Python its fields are ordinary arrays and numbers. In a kernel an array field ha
 indexing from 0, which is checked under NUMBA_BOUNDSCHECK=1.
 """
 
+import hashlib
 import operator
 from typing import Any, ClassVar
 
@@ -32,7 +33,8 @@ WORD = ir.IntType(64)
 class StructType(types.Type):
     def __init__(self, name: str, fields: dict[str, tuple[int, Any]]) -> None:
         self.fields = fields  # The first word and the type of each field.
-        super().__init__(name)
+        # Numba and the cache tell types apart by name, so the name stands for the layout too.
+        super().__init__(f"{name}_{hashlib.sha256(repr(fields).encode()).hexdigest()[:12]}")
 
 
 class BufferType(types.Type):
