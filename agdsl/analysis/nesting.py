@@ -12,6 +12,7 @@ import numpy as np
 from agdsl.compiler.back.binarized import ADAPTED, LEXICAL, NONE, BinarizedGrammar
 from agdsl.corpus.ragged import offsets_of
 from agdsl.engine.decode import Nesting
+from agdsl.graphs import reached
 
 _EDGE = 1
 
@@ -84,15 +85,15 @@ class _Order:
         follows: defaultdict[int, int] = defaultdict(int)
         follows[_EDGE] = ends.first | (_EDGE if ends.empty else 0)
         follows[ends.last] |= _EDGE
-        waiting, seen = [parent], {parent}
-        while waiting:
-            for children in self.rules[waiting.pop()]:
+
+        def opened(symbol: int) -> list[int]:
+            children = (child for rule in self.rules[symbol] for child in rule)
+            return [c for c in children if c not in self.atoms and self.ends[c].first]
+
+        for symbol in reached([parent], opened):
+            for children in self.rules[symbol]:
                 if len(children) == 2:
                     follows[self._of(children[0]).last] |= self._of(children[1]).first
-                for child in children:
-                    if child not in seen and child not in self.atoms and self.ends[child].first:
-                        seen.add(child)
-                        waiting.append(child)
         after: defaultdict[int, int] = defaultdict(int)
         for members, following in follows.items():
             for member in _members(members):

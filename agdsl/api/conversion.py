@@ -18,7 +18,7 @@ from agdsl.interop.lt_export import export_lt
 from agdsl.interop.pcfg_import import from_nltk, from_treebank, is_nltk, is_treebank
 from agdsl.language.formatter import format_text
 from agdsl.language.lt_translation import is_lt, lt_as_ag
-from agdsl.language.source import Source as GrammarSource
+from agdsl.language.source import SourceFile
 from agdsl.options import COMPILE_OPTIONS, check_options
 from agdsl.text import STDIN, name_of, read_text
 from agdsl.training.setup import FROM_DATA, compile_sets, declared_reading
@@ -118,7 +118,7 @@ def _pcfg_as_ag(
 
 
 def _as_ag(grammar: ExpandedGrammar, given: Mapping[str, Any]) -> str:
-    source = GrammarSource(*next(iter(grammar.sources.items())))
+    source = SourceFile(*next(iter(grammar.sources.items())))
     if is_lt(source):
         return format_text(lt_as_ag(source, grammar.outputs))
     if given:

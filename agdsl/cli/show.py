@@ -19,10 +19,10 @@ def command(
     from agdsl.compiler.front.load import find_grammar
     from agdsl.compiler.front.parameters import bind_parameters
     from agdsl.language.files import read_source
-    from agdsl.language.source import Problems
+    from agdsl.language.source import ProblemLog
 
     path = find_grammar(name)
-    source, problems = read_source(path), Problems()
+    source, problems = read_source(path), ProblemLog()
     for line in source.lines[:-1]:
         print(printable(line) if sys.stdout.isatty() else line)
     if path.suffix == ".lt":

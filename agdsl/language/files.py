@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agdsl.errors import DataError, GrammarError
 from agdsl.language import limits
-from agdsl.language.source import Source
+from agdsl.language.source import SourceFile
 from agdsl.text import read_blocks
 
 # `-ing`, `un-` and `-s-`; but not `-`, `--`, `-5` or `a -`.
@@ -15,8 +15,8 @@ _AFFIX_HYPHEN = re.compile(r"^[-‐‑–](?=[^-‐‑–\s\d])|(?<=[^-‐‑–
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)+"')
 
 
-def read_source(path: str | Path) -> Source:
-    return Source(os.fspath(path), "".join(f"{line}\n" for line in _read_lines(path)))
+def read_source(path: str | Path) -> SourceFile:
+    return SourceFile(os.fspath(path), "".join(f"{line}\n" for line in _read_lines(path)))
 
 
 def _read_lines(path: str | Path) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agdsl.language.parser import parse_file
 from agdsl.language.scanner import ARROWS, CLOSING, OPENING, Token, scan_statements
-from agdsl.language.source import Problems, Source
+from agdsl.language.source import ProblemLog, SourceFile
 
 WIDTH = 100
 INDENT = 4
@@ -18,7 +18,7 @@ _TIGHT_BEFORE = (
 
 def format_text(text: str, path: str = "<string>") -> str:
     """The author's line breaks stay, and long rules gain more. A syntax error is a GrammarError."""
-    source, problems = Source(path, text), Problems()
+    source, problems = SourceFile(path, text), ProblemLog()
     parse_file(source, problems)
     problems.finish()
     lines = [""]

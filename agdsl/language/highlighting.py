@@ -7,7 +7,7 @@ from pygments import token as kinds
 from pygments.lexer import Lexer
 
 from agdsl.language.scanner import DECLARATIONS, MODIFIERS, Token, scan_statements
-from agdsl.language.source import Source
+from agdsl.language.source import SourceFile
 
 _KINDS = {
     "COMMENT": kinds.Comment.Single,
@@ -29,7 +29,7 @@ class AgLexer(Lexer):
     filenames = ["*.ag"]
 
     def get_tokens_unprocessed(self, text: str) -> Iterator[tuple[int, Any, str]]:
-        source, position = Source("", text), 0
+        source, position = SourceFile("", text), 0
         for statement in scan_statements(source):
             in_modifiers = not statement[0] or statement[0][0].type == "WORD"
             for token in (token for line in statement for token in line):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agdsl.language.source import Mistake, Place, Problems, Source
+from agdsl.language.source import Mistake, Place, ProblemLog, SourceFile
 
 ARROW = "-->"
 # In py-cfg, giving one of these defaults does not undo a value that an earlier rule gave.
@@ -51,7 +51,7 @@ class Parent:
     comments: list[str] = field(default_factory=list)
 
 
-def read_lt(source: Source, problems: Problems) -> list[Parent]:
+def read_lt(source: SourceFile, problems: ProblemLog) -> list[Parent]:
     """The nonterminals, start first. Every line that cannot be read is reported."""
     lines = list(_lines(source))
     rules = [line.text for line in lines if not _NLTK_COMMENT.match(line.text)]
@@ -69,7 +69,7 @@ def read_lt(source: Source, problems: Problems) -> list[Parent]:
     return list(reader.parents.values())
 
 
-def _lines(source: Source) -> Iterator[Place]:
+def _lines(source: SourceFile) -> Iterator[Place]:
     for match in re.finditer(r".+", source.text):
         if not match[0].isspace():
             yield Place(source, *match.span())
@@ -84,7 +84,7 @@ def _rest(line: Place, offset: int) -> Place:
 
 
 class _Reader:
-    def __init__(self, problems: Problems) -> None:
+    def __init__(self, problems: ProblemLog) -> None:
         self.problems = problems
         self.parents: dict[str, Parent] = {}
         self.comments: list[str] = []
@@ -187,7 +187,7 @@ def _malformed(line: Place, offset: int, name: re.Match[str] | None) -> Mistake:
 class _PyAdaGramReader(_Reader):
     """`Parent -> Child "terminal" | ...` and `@ Parent truncation concentration discount`"""
 
-    def __init__(self, problems: Problems) -> None:
+    def __init__(self, problems: ProblemLog) -> None:
         super().__init__(problems)
         self.adaptors: list[tuple[Place, Number, Number]] = []
 

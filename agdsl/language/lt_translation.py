@@ -10,13 +10,13 @@ import regex
 from agdsl.language import syntax
 from agdsl.language.lt import Number, Parent, read_lt
 from agdsl.language.scanner import PATTERNS
-from agdsl.language.source import Place, Problems, Source
+from agdsl.language.source import Place, ProblemLog, SourceFile
 
 BUILT_IN = "Gap"
 _TELLTALE = regex.compile(r'^(?:[^#"/\n]*-->|%|@ +\w)', regex.MULTILINE)
 
 
-def is_lt(source: Source) -> bool:
+def is_lt(source: SourceFile) -> bool:
     """MorphAGram's and PyAdaGram's files go by many names, so there the text decides."""
     path = source.path.lower().removesuffix(".gz")
     if path.endswith((".lt", ".ag", "<string>")):
@@ -29,7 +29,7 @@ def number_text(value: float) -> str:
     return repr(value).removesuffix(".0").replace("e-0", "e-").replace("e+", "e")
 
 
-def parse_lt(source: Source, problems: Problems) -> syntax.File:
+def parse_lt(source: SourceFile, problems: ProblemLog) -> syntax.File:
     """Nonterminals keep their names, even those that a `.ag` file could not write."""
     parents = read_lt(source, problems)
     if problems.error_count:
@@ -63,9 +63,9 @@ def parse_lt(source: Source, problems: Problems) -> syntax.File:
     return file
 
 
-def lt_as_ag(source: Source, outputs: Sequence[str] = ()) -> str:
+def lt_as_ag(source: SourceFile, outputs: Sequence[str] = ()) -> str:
     """For a file with no errors. Each nonterminal gets one line, however long."""
-    parents = read_lt(source, Problems())
+    parents = read_lt(source, ProblemLog())
     names = _distinct({parent.name: _writable(parent.name) for parent in parents})
     lines = ["tokens words"]
     if outputs:

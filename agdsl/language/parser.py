@@ -14,7 +14,7 @@ from agdsl.language import limits, syntax
 from agdsl.language.builder import Builder, place_of
 from agdsl.language.mistakes import explain
 from agdsl.language.scanner import ARROWS, CLOSING, OPENING, Token, scan_statements
-from agdsl.language.source import Mistake, Problems, Source
+from agdsl.language.source import Mistake, ProblemLog, SourceFile
 
 
 class _AlreadyScanned(Lexer):
@@ -42,7 +42,7 @@ def lark_parser(strict: bool = False) -> Lark:
 
 
 @collector_paused()
-def parse_file(source: Source, problems: Problems) -> syntax.File:
+def parse_file(source: SourceFile, problems: ProblemLog) -> syntax.File:
     file = syntax.File(source)
     for lines in scan_statements(source):
         tokens = [token for line in lines for token in line if token.type != "COMMENT"]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from agdsl.language.source import Source
+from agdsl.language.source import SourceFile
 
 DECLARATIONS = ("input", "tokens", "start", "output", "param", "set", "index", "import")
 MODIFIERS = ("adapt", "fixed", "limit", "override", "prior")
@@ -45,7 +45,7 @@ _TOKEN = regex.compile(
 class Token(NamedTuple):
     type: str  # The name of a terminal in ag.lark; STRAY for text that is none.
     text: str
-    source: Source
+    source: SourceFile
     start: int
 
     @property
@@ -53,7 +53,7 @@ class Token(NamedTuple):
         return self.start + len(self.text)
 
 
-def scan_lines(source: Source) -> Iterator[list[Token]]:
+def scan_lines(source: SourceFile) -> Iterator[list[Token]]:
     """The tokens of each line, with its comment."""
     line: list[Token] = []
     position, text = 0, source.text
@@ -73,7 +73,7 @@ def scan_lines(source: Source) -> Iterator[list[Token]]:
     yield line
 
 
-def scan_statements(source: Source) -> Iterator[list[list[Token]]]:
+def scan_statements(source: SourceFile) -> Iterator[list[list[Token]]]:
     """Each statement's lines. A blank or comment line between statements comes by itself."""
     statement: list[list[Token]] = []
     between: list[list[Token]] = []

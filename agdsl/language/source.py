@@ -12,7 +12,7 @@ from agdsl.errors import Diagnostic, GrammarError, SourceSpan
 from agdsl.language import limits
 
 
-class Source:
+class SourceFile:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
@@ -42,7 +42,7 @@ class Source:
 
 
 class Place(NamedTuple):
-    source: Source
+    source: SourceFile
     start: int
     end: int
 
@@ -71,7 +71,7 @@ class Runaway(Mistake):
     """A size limit has been passed, and going on would only take long."""
 
 
-class Problems:
+class ProblemLog:
     """Collects errors and warnings, one of a kind at each place, so that a run reports them all."""
 
     def __init__(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from agdsl.language.source import Place, Source
+from agdsl.language.source import Place, SourceFile
 
 
 @dataclass(slots=True)
@@ -171,7 +171,7 @@ Statement = Rule | Input | Tokens | Start | Output | Param | Setting | Index | I
 
 @dataclass
 class File:
-    source: Source
+    source: SourceFile
     statements: list[Statement] = field(default_factory=list)
     # Names in statements with syntax errors. Calling them undefined would be a second error.
     excused: set[str] = field(default_factory=set)

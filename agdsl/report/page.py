@@ -12,7 +12,7 @@ from agdsl.analysis.topics import Topics
 from agdsl.errors import printable
 from agdsl.language.highlighting import AgLexer
 from agdsl.language.lt_translation import is_lt
-from agdsl.language.source import Source
+from agdsl.language.source import SourceFile
 from agdsl.render.drawing import ANALYSIS_STYLE, SHADES, clipped
 from agdsl.render.progress_bars import counted
 from agdsl.render.tables import Table
@@ -98,7 +98,7 @@ def _source(path: str, text: str) -> SourceText:
     if len(text) > _SOURCE_CHARACTERS:
         shown = text[:_SOURCE_CHARACTERS].rpartition("\n")[0] or text[:_SOURCE_CHARACTERS]
     tokens = [("Text", shown)]
-    if not is_lt(Source(path, shown)):
+    if not is_lt(SourceFile(path, shown)):
         tokens = [(kind[0], piece) for _, kind, piece in AgLexer().get_tokens_unprocessed(shown)]
     # The rest of the path would tell the report's readers about its author's machine.
     return SourceText(PurePath(path).name, tokens, text[len(shown) + 1 :].count("\n"))

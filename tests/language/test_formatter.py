@@ -8,7 +8,7 @@ from agdsl.errors import GrammarError
 from agdsl.language.formatter import WIDTH, format_text
 from agdsl.language.library import GRAMMARS, STDLIB
 from agdsl.language.scanner import scan_lines
-from agdsl.language.source import Source
+from agdsl.language.source import SourceFile
 from tests.support.rules import listing
 
 MESSY = """
@@ -87,7 +87,7 @@ def grammars(draw):
 
 
 def comments(text):
-    tokens = (token for line in scan_lines(Source("", text)) for token in line)
+    tokens = (token for line in scan_lines(SourceFile("", text)) for token in line)
     return [token.text.rstrip() for token in tokens if token.type == "COMMENT"]
 
 

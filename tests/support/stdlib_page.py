@@ -9,7 +9,7 @@ from agdsl.language import syntax
 from agdsl.language.files import read_source
 from agdsl.language.library import STDLIB
 from agdsl.language.parser import parse_file
-from agdsl.language.source import Problems
+from agdsl.language.source import ProblemLog
 
 PAGE = Path(__file__).parents[2] / "docs/stdlib.md"
 OPENING = """\
@@ -25,7 +25,7 @@ This page is made from the comments in `stdlib/` by `python -m tests.support.std
 def library_files():
     return {
         ".".join(["std", *path.relative_to(STDLIB).with_suffix("").parts]): parse_file(
-            read_source(path), Problems()
+            read_source(path), ProblemLog()
         )
         for path in sorted(STDLIB.rglob("*.ag"))
     }

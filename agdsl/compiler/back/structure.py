@@ -16,6 +16,7 @@ from agdsl.compiler.back.binarized import (
     BinarizedGrammar,
 )
 from agdsl.compiler.back.lengths import productions
+from agdsl.graphs import reached
 
 # An anchor is a set of these bits: the symbol's span always starts, or ends, with the root's.
 AT_START, AT_END = 1, 2
@@ -130,11 +131,5 @@ class Structure:
 
 
 def _reached(symbols: Iterable[int], neighbours: Sequence[Iterable[int]]) -> set[int]:
-    reached: set[int] = set()
-    waiting = list(symbols)
-    while waiting:
-        for neighbour in neighbours[waiting.pop()]:
-            if neighbour not in reached:
-                reached.add(neighbour)
-                waiting.append(neighbour)
-    return reached
+    next_to = (other for symbol in symbols for other in neighbours[symbol])
+    return set(reached(next_to, neighbours.__getitem__))

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from agdsl.compiler.front.expanded import Nonterminal
 from agdsl.compiler.front.repetition import Expansion, children
 from agdsl.compiler.front.terms import shorten, template_notes
-from agdsl.language.source import Problems
+from agdsl.graphs import reached
+from agdsl.language.source import ProblemLog
 
 # For each nonterminal, its ways to succeed, each of which needs some nonterminals to succeed.
 Needs = dict[str, list[list[str]]]
 
 
-def check_expansion(expansion: Expansion, problems: Problems) -> None:
+def check_expansion(expansion: Expansion, problems: ProblemLog) -> None:
     def error(code: str, message: str, name: str, hint: str) -> None:
         notes = template_notes(expansion.owners[name])
         problems.error(code, message, expansion.places[name], hint, notes)
@@ -49,12 +50,8 @@ def check_expansion(expansion: Expansion, problems: Problems) -> None:
 
 
 def reachable(nonterminals: dict[str, Nonterminal], start: str) -> tuple[Nonterminal, ...]:
-    reached, waiting = {start}, [start]
-    while waiting:
-        new = [child for child in children(nonterminals[waiting.pop()]) if child not in reached]
-        reached.update(new)
-        waiting += new
-    return tuple(each for name, each in nonterminals.items() if name in reached)
+    used = set(reached([start], lambda name: children(nonterminals[name])))
+    return tuple(each for name, each in nonterminals.items() if name in used)
 
 
 def _ways(nonterminal: Nonterminal) -> Iterable[list[str]]:

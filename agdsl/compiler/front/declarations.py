@@ -9,7 +9,7 @@ from agdsl.compiler.front.parameters import Values, unique
 from agdsl.errors import OptionError
 from agdsl.language import syntax
 from agdsl.language.patterns import check_pattern
-from agdsl.language.source import Mistake, Problems, did_you_mean, one_of
+from agdsl.language.source import Mistake, ProblemLog, did_you_mean, one_of
 from agdsl.options import OPTIONS, check_setting
 
 
@@ -25,7 +25,7 @@ class Declarations:
 
 
 def read_declarations(
-    scopes: dict[Module, Scope], values: Values, problems: Problems
+    scopes: dict[Module, Scope], values: Values, problems: ProblemLog
 ) -> Declarations:
     """Those of the main file, which is the last."""
     read: dict[Module, Declarations] = {}
@@ -41,7 +41,7 @@ def read_declarations(
     return found
 
 
-def _read_own(found: Declarations, scope: Scope, values: Values, problems: Problems) -> None:
+def _read_own(found: Declarations, scope: Scope, values: Values, problems: ProblemLog) -> None:
     module = scope.module
     settings = [
         replace(each, name=replace(each.name, name=each.name.name.replace("_", "-")))

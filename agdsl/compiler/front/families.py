@@ -8,7 +8,7 @@ from math import prod
 from agdsl.compiler.front.imports import Module
 from agdsl.compiler.front.parameters import Values, unique
 from agdsl.language import limits, syntax
-from agdsl.language.source import Mistake, Place, Problems, did_you_mean
+from agdsl.language.source import Mistake, Place, ProblemLog, did_you_mean
 
 DOC = "doc"
 IndexValue = int | str
@@ -80,7 +80,7 @@ class Definition:
 
 
 def bind_indexes(
-    modules: list[Module], values: Values, problems: Problems
+    modules: list[Module], values: Values, problems: ProblemLog
 ) -> dict[Module, dict[str, Index]]:
     """Each file sees its own indexes and its imports'. Its own replace those of a `(*)` import."""
     scopes: dict[Module, dict[str, Index]] = {}

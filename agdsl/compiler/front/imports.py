@@ -12,7 +12,7 @@ from agdsl.language.files import read_source
 from agdsl.language.library import STDLIB, all_libraries, find_library
 from agdsl.language.lt_translation import is_lt, parse_lt
 from agdsl.language.parser import parse_file
-from agdsl.language.source import Mistake, Problems, Source, did_you_mean
+from agdsl.language.source import Mistake, ProblemLog, SourceFile, did_you_mean
 
 Kind = TypeVar("Kind")
 
@@ -39,11 +39,11 @@ class Module:
         return (statement for statement in self.file.statements if isinstance(statement, kind))
 
 
-def load_modules(main: Source, problems: Problems) -> list[Module]:
+def load_modules(main: SourceFile, problems: ProblemLog) -> list[Module]:
     """Each module comes after those that it imports, so the main one is last."""
     loaded: dict[str, Module] = {}
 
-    def load(source: Source, importers: dict[str, Source]) -> Module:
+    def load(source: SourceFile, importers: dict[str, SourceFile]) -> Module:
         read = parse_lt if is_lt(source) else parse_file
         module = Module(read(source, problems))
         identity = os.path.realpath(source.path)
@@ -61,7 +61,7 @@ def load_modules(main: Source, problems: Problems) -> list[Module]:
         loaded[identity] = module
         return module
 
-    def follow(target: syntax.Value, importer: Module, chain: dict[str, Source]) -> Module:
+    def follow(target: syntax.Value, importer: Module, chain: dict[str, SourceFile]) -> Module:
         path = _locate(target, importer)
         identity = os.path.realpath(path)
         if identity in loaded:

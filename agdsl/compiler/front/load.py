@@ -31,7 +31,7 @@ from agdsl.language import limits
 from agdsl.language.files import read_source
 from agdsl.language.library import all_libraries, find_library
 from agdsl.language.lt_translation import is_lt
-from agdsl.language.source import Mistake, Place, Problems, Source, did_you_mean
+from agdsl.language.source import Mistake, Place, ProblemLog, SourceFile, did_you_mean
 
 __all__ = [
     "ONLY_TEMPLATES",
@@ -75,7 +75,7 @@ def load_grammar(path_or_name: str | os.PathLike[str], params: Params = None) ->
 
 def parse_grammar(text: str, params: Params = None, path: str = "<string>") -> ExpandedGrammar:
     """`path` names the text in messages, and its imports and files are relative to it."""
-    source, problems = Source(os.fspath(path), text), Problems()
+    source, problems = SourceFile(os.fspath(path), text), ProblemLog()
     try:
         return _compile(source, params or {}, problems)
     except RecursionError:  # Each kind of nesting is limited, but they multiply.
@@ -85,7 +85,9 @@ def parse_grammar(text: str, params: Params = None, path: str = "<string>") -> E
 
 
 @collector_paused()
-def _compile(source: Source, params: Mapping[str, Any], problems: Problems) -> ExpandedGrammar:
+def _compile(
+    source: SourceFile, params: Mapping[str, Any], problems: ProblemLog
+) -> ExpandedGrammar:
     modules = load_modules(source, problems)
     values, parameters = bind_parameters(modules, params, problems)
     indexes = bind_indexes(modules, values, problems)

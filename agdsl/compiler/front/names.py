@@ -6,7 +6,7 @@ from agdsl.compiler.front.families import DOC, Clause, Definition, Index, read_h
 from agdsl.compiler.front.imports import Module
 from agdsl.compiler.front.parameters import Values
 from agdsl.language import syntax
-from agdsl.language.source import Mistake, Place, Problems, did_you_mean
+from agdsl.language.source import Mistake, Place, ProblemLog, did_you_mean
 
 GAP = "Gap"
 
@@ -57,7 +57,7 @@ def bind_names(
     modules: list[Module],
     indexes: dict[Module, dict[str, Index]],
     values: Values,
-    problems: Problems,
+    problems: ProblemLog,
 ) -> dict[Module, Scope]:
     scopes: dict[Module, Scope] = {}
     rivals: dict[Definition, Mistake] = {}
@@ -91,7 +91,7 @@ def bind_names(
     return scopes
 
 
-def report(mistake: Mistake, problems: Problems, notes: tuple[str, ...] = ()) -> None:
+def report(mistake: Mistake, problems: ProblemLog, notes: tuple[str, ...] = ()) -> None:
     if not (isinstance(mistake, Excused) and problems.error_count):
         problems.report(mistake, notes)
 

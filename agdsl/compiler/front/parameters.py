@@ -11,7 +11,7 @@ from agdsl.compiler.front.expanded import Parameter
 from agdsl.compiler.front.imports import Module
 from agdsl.language import limits, syntax
 from agdsl.language.scanner import FUNCTIONS
-from agdsl.language.source import Mistake, Place, Problems, did_you_mean, one_of
+from agdsl.language.source import Mistake, Place, ProblemLog, did_you_mean, one_of
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Values:
 
 
 def bind_parameters(
-    modules: list[Module], given: Mapping[str, Any], problems: Problems
+    modules: list[Module], given: Mapping[str, Any], problems: ProblemLog
 ) -> tuple[Values, dict[str, Parameter]]:
     """An importer's default wins over that of a file it imports, and `-p` over both."""
     declared: dict[str, tuple[syntax.Param, Module]] = {}
@@ -126,7 +126,7 @@ def bind_parameters(
     return Values(bound, {}), parameters
 
 
-def unique(statements: list[Any], kind: str, problems: Problems) -> list[Any]:
+def unique(statements: list[Any], kind: str, problems: ProblemLog) -> list[Any]:
     """The first of one file's statements about each name."""
     first: dict[str, Any] = {}
     for statement in statements:

@@ -7,9 +7,10 @@ from agdsl.compiler.front.families import DOC, Definition, Index, check_label
 from agdsl.compiler.front.imports import Module
 from agdsl.compiler.front.names import GAP, Excused, Scope, report
 from agdsl.compiler.front.parameters import Values
+from agdsl.graphs import reached
 from agdsl.language import syntax
 from agdsl.language.scanner import FUNCTIONS
-from agdsl.language.source import Mistake, Problems, did_you_mean
+from agdsl.language.source import Mistake, ProblemLog, did_you_mean
 
 
 @dataclass
@@ -20,17 +21,12 @@ class References:
     faulty: set[int] = field(default_factory=set)
 
     def reached_from(self, roots: Iterable[Definition]) -> dict[Definition, None]:
-        reached = dict.fromkeys(roots)
-        waiting = list(reached)
-        while waiting:
-            for definition in self.uses.get(waiting.pop(), ()):
-                if definition not in reached:
-                    reached[definition] = None
-                    waiting.append(definition)
-        return reached
+        return dict.fromkeys(reached(roots, lambda each: self.uses.get(each, ())))
 
 
-def check_references(scopes: dict[Module, Scope], values: Values, problems: Problems) -> References:
+def check_references(
+    scopes: dict[Module, Scope], values: Values, problems: ProblemLog
+) -> References:
     references = References()
     for definition in (each for scope in scopes.values() for each in scope.own):
         uses = references.uses[definition] = []
@@ -149,7 +145,7 @@ def free_indexes(
 
 
 def _warn_of_repeats(
-    alternative: syntax.Alternative, free: list[Index], problems: Problems
+    alternative: syntax.Alternative, free: list[Index], problems: ProblemLog
 ) -> None:
     """`Topic[k]+` is one topic, repeated. With another `[k]` beside it, that is surely meant."""
     words = list(_index_words(alternative.parts))
@@ -164,12 +160,12 @@ def _warn_of_repeats(
                 problems.warn("repeated-index", message, part.place, hint)
 
 
-def label_definitions(scopes: list[Scope], reached: dict[Definition, None]) -> None:
+def label_definitions(scopes: list[Scope], used: dict[Definition, None]) -> None:
     """Results use the main file's names. A library's helper is qualified only if it collides."""
     main, taken = scopes[-1], {GAP}
     wanted = [(each.name, each) for each in main.own]
-    wanted += [(name, each) for name, each in main.definitions.items() if each in reached]
-    wanted += [(each.name, each) for each in reached]
+    wanted += [(name, each) for name, each in main.definitions.items() if each in used]
+    wanted += [(each.name, each) for each in used]
     wanted += [(each.name, each) for scope in scopes for each in scope.own]
     for name, definition in wanted:
         if definition.label:

@@ -23,7 +23,7 @@ from agdsl.compiler.front.references import References
 from agdsl.compiler.front.set_expressions import SetReader
 from agdsl.compiler.front.terms import Arguments, Instance, Term
 from agdsl.language import limits, syntax
-from agdsl.language.source import Mistake, Place, Problems, Runaway
+from agdsl.language.source import Mistake, Place, ProblemLog, Runaway
 
 _NO_ARGUMENTS = Arguments()
 
@@ -44,7 +44,7 @@ class Instances:
         scopes: dict[Module, Scope],
         values: Values,
         references: References,
-        problems: Problems,
+        problems: ProblemLog,
     ) -> None:
         self.scopes, self.values, self.references = scopes, values, references
         self.problems = problems

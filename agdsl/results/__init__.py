@@ -1,0 +1,1 @@
+"""Where version 0.1 documented `evaluate`."""
