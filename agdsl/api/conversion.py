@@ -13,9 +13,10 @@ from agdsl.compiler.back.sets import simple_sets
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import with_outputs
 from agdsl.corpus.sources import Source
+from agdsl.corpus.treebank import starts_with_tree
 from agdsl.errors import OptionError
 from agdsl.interop.lt_export import export_lt
-from agdsl.interop.pcfg_import import from_nltk, from_treebank, is_nltk, is_treebank
+from agdsl.interop.pcfg_import import from_nltk, from_treebank, is_nltk
 from agdsl.language.formatter import format_text
 from agdsl.language.lt_translation import is_lt, lt_as_ag
 from agdsl.language.source import SourceFile
@@ -108,7 +109,7 @@ def _pcfg_as_ag(
             source = load_model(source)
         elif (source == STDIN or os.path.isfile(source)) and suffix not in (".ag", ".lt"):
             text = read_text(source, encoding)
-            if is_treebank(text):
+            if starts_with_tree(text.split("\n")):
                 return from_treebank(text, name, learned)
             if is_nltk(text) or source == STDIN or suffix in (".cfg", ".pcfg"):
                 return from_nltk(text, name, learned)

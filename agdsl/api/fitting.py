@@ -15,6 +15,7 @@ from agdsl.api.run import Model
 from agdsl.compiler.back.sets import given_set_coverage
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import Params, load_grammar, parse_grammar
+from agdsl.corpus.known import known_summary
 from agdsl.corpus.sources import Source
 from agdsl.corpus.treebank import read_treebank
 from agdsl.errors import ModelError, OptionError
@@ -216,6 +217,8 @@ def _set_up(
     coverage = given_set_coverage(grammar, corpus.tokenizer, corpus.vocabulary, corpus.items)
     for name, (found, total) in coverage.items():
         progress.note(f"-p {name}: {found:,} of {total:,} occur in the data")
+    if corpus.options.known:
+        progress.note(known_summary(corpus))
     return setup
 
 

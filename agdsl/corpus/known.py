@@ -1,19 +1,19 @@
 """Known analyses, and what they require of the items that they match."""
 
-import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from agdsl.corpus.analysed import AnalysedRow, has_labels, parse_analyses
+from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, composed, edges_of, spelled
+from agdsl.corpus.analysis_files import misspelling, parse_analyses
 from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, make_items
 from agdsl.corpus.items import CUT, FREE, JOINED, UNCROSSED
+from agdsl.corpus.notations import has_labels
 from agdsl.corpus.pieces import TEXT_WORD, numbering
 from agdsl.corpus.ragged import offsets_of
 from agdsl.corpus.settings import ReadOptions
@@ -29,25 +29,59 @@ class KnownAnalysis(NamedTuple):
     spans: list[tuple[str, int, int, bool]]  # Label, start, end, and whether it lies exactly there.
 
 
-def read_known(path: str, options: ReadOptions) -> list[KnownAnalysis]:
+def read_known(path: str, options: ReadOptions, rows: Iterable[Any]) -> list[KnownAnalysis]:
+    """The data's `rows` show whether a mark, as in `walk-ing`, is a boundary or a letter."""
     name, lines = name_of(path), read_lines(path, options.encoding)
+    items = {row if isinstance(row, str) else " ".join(row) for row in rows}
+    if options.input == "text":
+        items = set(regex.findall(TEXT_WORD, " ".join(items)))
+    texts = {spelled(item).lower() for item in items}
     # One label makes the file labelled: taken for text, it would join the training data unseen.
-    parsed = parse_analyses(name, lines, options.tokens == "words", has_labels(lines) or None)
-    if not parsed.filled:
+    file = parse_analyses(name, lines, texts, options.tokens == "words", has_labels(lines) or None)
+    if file.misspelled:
+        raise misspelling(file, lines)
+    if not file.filled:
         raise DataError(f"{name}: there are no analyses in this file")
-    for row in parsed.filled if options.input == "text" else ():
-        if not regex.fullmatch(TEXT_WORD, "".join(row.symbols or row.text)):
+    for row in file.filled if options.input == "text" else ():
+        if not regex.fullmatch(TEXT_WORD, composed(row.text)):
             raise DataError(f"{name}:{row.line}: for running text, list one word to a line")
+    if not file.labelled:
+        _require_analyses(file, lines, texts)
     tokenizer = options.tokenizer
-    return [_analysis(row, tokenizer, f"{name}:{row.line}") for row in parsed.filled]
+    return [_analysis(row, file.exact, tokenizer, f"{name}:{row.line}") for row in file.filled]
 
 
-def _analysis(row: AnalysedRow, tokenizer: Tokenizer, place: str) -> KnownAnalysis:
-    written = row.symbols or [symbol for unit in row.units for symbol in unit.symbols]
-    tokens = tokenizer.spell(" ".join(written))
+def _require_analyses(file: AnalysedFile, lines: Sequence[str], texts: set[str]) -> None:
+    """An analysis of an item that the data lacks is worth having, but not a line of junk."""
+    unmatched = [row for row in file.filled if row.text.lower() not in texts]
+    marks = {mark for row in unmatched for mark in regex.findall(r"[\p{P}\p{S}]", row.text)}
+    foreign = marks.difference(*texts) if marks and not file.is_word_list else set()
+    idle = [row for row in unmatched if len(row.cuts) == 2 or not foreign.isdisjoint(row.text)]
+    if 2 * len(idle) > len(file.filled):
+        raise DataError(
+            f"{file.name}:{idle[0].line}: {lines[idle[0].line - 1].strip()[:60]!r} matches no item"
+            f" of the data and shows no analysis, like {len(idle):,} of the file's"
+            f" {len(file.filled):,} lines; put a space at each boundary, as in 'walk ing'"
+        )
+
+
+def known_summary(corpus: Corpus) -> str:
+    """What became of the known analyses."""
+    known = corpus.known_lines > 0
+    in_data = np.zeros(len(known), np.bool_)
+    in_data[corpus.rows.items] = True
+    matched, added = (
+        len(np.unique(corpus.known_lines[known & side])) for side in (in_data, ~in_data)
+    )
+    held = f"Known analyses: {matched:,} matched the data"
+    return f"{held}, and {added:,} more joined it for training." if added else f"{held}."
+
+
+def _analysis(row: AnalysedRow, exact: bool, tokenizer: Tokenizer, place: str) -> KnownAnalysis:
+    tokens = tokenizer.spell(" ".join(row.symbols or row.units))
     if len(tokens) > MAX_ITEM:
         raise DataError(f"{place}: this item has more symbols than the limit of {MAX_ITEM:,}")
-    token_at = {offset: token for token, offset in enumerate(_offsets(tokens))}
+    token_at = {offset: token for token, offset in enumerate(edges_of(tokens))}
 
     def token_of(offset: int) -> int:
         if offset not in token_at:
@@ -55,28 +89,17 @@ def _analysis(row: AnalysedRow, tokenizer: Tokenizer, place: str) -> KnownAnalys
             raise DataError(f"{place}: this analysis cuts {inside!r}, which is one symbol")
         return token_at[offset]
 
-    if row.symbols is not None:
-        at = _offsets(row.symbols)
-        spans = [(name, token_of(at[a]), token_of(at[b]), True) for name, a, b in row.spans]
-        return KnownAnalysis(row.line, tokens, np.full(len(tokens), FREE, np.int8), spans)
-
     # Of alternative analyses, only what they share is required.
-    all_cuts, all_spans = [], []
-    for units in row.analyses:
-        cuts = [token_of(offset) for offset in _offsets([unit.text for unit in units])]
-        all_cuts.append(set(cuts[:-1]))
-        stretches = zip(units, cuts, cuts[1:], strict=False)
-        all_spans.append({(name, a, b, False) for unit, a, b in stretches for name in unit.labels})
-    edges = np.full(len(tokens), JOINED, np.int8)
-    edges[list(set.union(*all_cuts))] = FREE
-    edges[list(set.intersection(*all_cuts))] = CUT
-    return KnownAnalysis(row.line, tokens, edges, sorted(set.intersection(*all_spans)))
-
-
-def _offsets(parts: Sequence[str]) -> list[int]:
-    """Where each part starts, counted in decomposed characters, which no joining can merge."""
-    sizes = (len(unicodedata.normalize("NFD", "".join(part.split()))) for part in parts)
-    return [0, *accumulate(sizes)]
+    cuts = [set(map(token_of, each.cuts[:-1])) for each in row.analyses]
+    spans = [
+        {(name, token_of(start), token_of(end), exact) for name, start, end in each.spans}
+        for each in row.analyses
+    ]
+    edges = np.full(len(tokens), FREE if exact else JOINED, np.int8)
+    if not exact:
+        edges[list(set.union(*cuts))] = FREE
+        edges[list(set.intersection(*cuts))] = CUT
+    return KnownAnalysis(row.line, tokens, edges, sorted(set.intersection(*spans)))
 
 
 def hold_items(

@@ -28,10 +28,11 @@ def read_corpus(
     If `lenient`, a least count that would leave nothing is not applied.
     """
     stop_words = _stop_words(options, earlier)
-    known = read_known(options.known, options) if options.known else []
-    pieces = Pieces(source_name(source), options)
+    pieces, rows = Pieces(source_name(source), options), []
     for block in row_blocks(source, options):
         pieces.add_rows(block)
+        rows += block.rows if options.known else ()
+    known = read_known(options.known, options, rows) if options.known else []
     pieces.add_pieces([analysis.tokens for analysis in known])
     pieces.close()
     numbers = {symbol: n for n, symbol in enumerate(earlier.vocabulary if earlier else [""])}

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 import regex
 
 from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.escapes import unescaped
 from agdsl.corpus.reading import read_corpus
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import Source, source_name
@@ -21,9 +22,10 @@ from agdsl.garbage import collector_paused
 from agdsl.language.scanner import PATTERNS
 from agdsl.text import read_blocks
 
-# Brackets are spelled as in the Penn Treebank.
-ESCAPES = {"(": "-LRB-", ")": "-RRB-", " ": "-SP-"}
-COMMENT_MARKS = ("#", ";", "*x*")
+ROOT = "ROOT"
+_TRACE = "-NONE-"
+_COMMENT_MARKS = ("#", ";", "*x*")
+_TREE_LINE = re.compile(r"\(\s*\(?[^\s()]*(\s.*\))?\s*|\s+[()].*|\s*")
 
 # Most nodes are a tag and a word, which are read in one step.
 _TOKEN = re.compile(r"\([^\s()]+ [^\s()]+\)|[()]|[^\s()]+")
@@ -46,11 +48,35 @@ class Treebank(NamedTuple):
     leaves: list[list[str]]
     lines: list[int]  # Where each tree starts.
 
+    def spans(self, tree: int) -> list[tuple[str, int, int]]:
+        """Each node's label, first leaf and end, in preorder."""
+        nodes = map(self.local_trees.__getitem__, self.trees[tree])
+        spans: list[tuple[str, int, int]] = []
+        waiting: list[Child | int] = [("",)]  # What follows; a number is a span to end.
+        leaves = 0
+        while waiting:
+            match waiting.pop():
+                case str():
+                    leaves += 1
+                case int(span):
+                    spans[span] = (*spans[span][:2], leaves)
+                case _:
+                    label, children = next(nodes)
+                    waiting += [len(spans), *reversed(children)]
+                    spans.append((label, leaves, leaves))
+        return spans
 
-def unescaped(text: str) -> str:
-    for character, escape in ESCAPES.items() if "-" in text else ():
-        text = text.replace(escape, character)
-    return text
+
+def starts_with_tree(lines: Iterable[str]) -> bool:
+    filled = filter(None, map(str.strip, lines))
+    return next((x for x in filled if not x.startswith(_COMMENT_MARKS)), "").startswith("(")
+
+
+def holds_trees(lines: Sequence[str]) -> bool:
+    """Whether it is trees throughout, and not text that happens to start with a bracket."""
+    trees = (line for line in lines if not line.startswith(_COMMENT_MARKS))
+    shaped = starts_with_tree(lines) and all(map(_TREE_LINE.fullmatch, trees))
+    return shaped and any(re.search(r"\([^\s()]+\s+\S", line) for line in lines)
 
 
 def nonterminal_name(label: str) -> str:
@@ -78,14 +104,17 @@ def read_treebank(source: Source, encoding: str | None = None) -> Treebank:
 
 @collector_paused()
 def parse_treebank(lines: Iterable[str], name: str) -> Treebank:
-    """An unlabelled outer bracket is dropped, and so is a node whose one child has its label."""
+    """Traces are dropped, and so is a node whose one child has its label.
+
+    An outer bracket with no label is dropped too, or is ROOT if it has several children.
+    """
     bank = Treebank(name, [], [], [], [], [])
     numbers: dict[tuple[str, tuple[Child, ...]], int] = {}
     unclosed: list[tuple[str, list[Child], int, int]] = []  # Label, children, place, line.
     nodes: list[int] = []
     leaves: list[str] = []
     label, children, place, opened = "", [], 0, 0  # type: tuple[str, list[Child], int, int]
-    at_label = False
+    at_label, trace = False, (_TRACE,)
     tagged: dict[str, tuple[int, str, tuple[str]]] = {}  # Each one's local tree, leaf and label.
 
     def local_tree(label: str, children: tuple[Child, ...], line: int) -> int:
@@ -96,6 +125,8 @@ def parse_treebank(lines: Iterable[str], name: str) -> Treebank:
         return number
 
     def end_tree(line: int) -> None:
+        if not leaves:
+            raise DataError(f"{name}:{line}: this tree has only traces, and so no words")
         bank.trees.append([node for node in nodes if node >= 0])
         bank.leaves.append(leaves.copy())
         bank.lines.append(line)
@@ -103,7 +134,7 @@ def parse_treebank(lines: Iterable[str], name: str) -> Treebank:
         leaves.clear()
 
     for number, line in enumerate(lines, 1):
-        if not unclosed and line.lstrip().startswith(COMMENT_MARKS):
+        if not unclosed and line.lstrip().startswith(_COMMENT_MARKS):
             continue
         for token in _TOKEN.findall(normalise(line)):
             if token == "(":
@@ -114,10 +145,12 @@ def parse_treebank(lines: Iterable[str], name: str) -> Treebank:
             if token[0] == "(":
                 if token not in tagged:
                     tag, word = token[1:-1].split()
-                    tagged[token] = local_tree(tag, (word,), number), word, (tag,)
+                    node = -1 if tag == _TRACE else local_tree(tag, (word,), number)
+                    tagged[token] = node, word, (tag,)
                 node, word, closed = tagged[token]
-                nodes.append(node)
-                leaves.append(word)
+                if node >= 0:
+                    nodes.append(node)
+                    leaves.append(word)
                 children.append(closed)
                 at_label = False
                 if not unclosed:
@@ -132,6 +165,8 @@ def parse_treebank(lines: Iterable[str], name: str) -> Treebank:
             if token != ")":
                 if at_label:
                     label, at_label = token, False
+                elif label == _TRACE:
+                    children.append(trace)
                 else:
                     children.append(token)
                     leaves.append(token)
@@ -139,13 +174,17 @@ def parse_treebank(lines: Iterable[str], name: str) -> Treebank:
 
             if not children:
                 raise DataError(f"{name}:{opened}: ({label}) is empty, and no rule derives nothing")
-            if not label and (len(unclosed) > 1 or len(children) > 1):
+            if trace in children:
+                children = [child for child in children if child != trace]
+            if not label and len(unclosed) == 1 and len(children) > 1:
+                label = ROOT
+            if not label and len(unclosed) > 1:
                 raise DataError(
                     f"{name}:{opened}: a bracket has no label; only one around a whole tree may"
                     " lack it. Is a ')' missing before it?"
                 )
-            closed = (label,)
-            if label and children != [closed]:
+            closed = (label,) if children else trace
+            if label and children and children != [closed]:
                 nodes[place] = local_tree(label, tuple(children), opened)
             if len(unclosed) == 1:
                 end_tree(opened)

@@ -7,28 +7,21 @@ from itertools import chain
 
 from agdsl.compiler.back.pcfg_text import imported_text, new_rules
 from agdsl.compiler.back.rule_text import quoted
-from agdsl.corpus.treebank import COMMENT_MARKS, nonterminal_name, parse_treebank, unescaped
+from agdsl.corpus.escapes import unescaped
+from agdsl.corpus.treebank import ROOT, nonterminal_name, parse_treebank
 from agdsl.errors import GrammarError
+from agdsl.language.nltk_rules import PARENT, read_alternatives
+from agdsl.language.source import Mistake, Place, SourceFile
 
-ROOT = "ROOT"
 _SUM_TOLERANCE = 0.01  # NLTK's own.
 
-_NLTK_HEADER = re.compile(r"%start\s+(\S+)|Grammar with \d+ productions \(start state = (\S+)\)")
-_NLTK_RULE = re.compile(r"(\S+?)\s*->(.*)")
-_NLTK_PART = re.compile(
-    r"""(?P<terminal>'[^']+'(?!\w)|"[^"]+")|\[(?P<probability>[^\]]*)\]|(?P<bar>\|)"""
-    r"""|(?P<comment>\#(?!.*\]$).*)|(?P<name>[^\s|\['"]+|'')|(?P<stray>\S)"""
-)
+_NLTK_START = re.compile(r"%\s*start\s+(\S+)")
+_NLTK_PRINTED = re.compile(r"Grammar with \d+ productions \(start state = (\S+)\)")
 _NLTK_SIGN = re.compile(
-    r"""^\s*%start\s|^Grammar with \d"""
+    r"""^\s*%\s*start\s|^Grammar with \d"""
     r"""|^[^#%"\n]*(?<!-)->(?:[^#"\n]*'|[^#\n]*[\s'"]\[[\d.]+(e-?\d+)?\])""",
     re.MULTILINE,
 )
-
-
-def is_treebank(text: str) -> bool:
-    lines = (line.strip() for line in text.split("\n"))
-    return next((x for x in lines if x and not x.startswith(COMMENT_MARKS)), "").startswith("(")
 
 
 def is_nltk(text: str) -> bool:
@@ -64,10 +57,11 @@ def from_treebank(text: str, source: str, learned: bool = False) -> str:
     roots = Counter(names[bank.local_trees[tree[0]].label] for tree in bank.trees)
     start = next(iter(roots))
     if len(roots) > 1:
-        start = ROOT
-        while start in rules:
+        start, children = ROOT, {part for each in rules.values() for body in each for part in body}
+        while start in children or (start in rules and start not in roots):
             start += "_"
-        rules[start].update({(root,): float(count) for root, count in roots.items()})
+        for root in (root for root in roots if root != start):
+            rules[start][root,] += roots[root]
     for bodies in rules.values() if learned else ():
         bodies.update(dict.fromkeys(bodies, 1.0))
     return imported_text(source, start, rules, learned)
@@ -78,15 +72,25 @@ def from_nltk(text: str, source: str, learned: bool = False) -> str:
     names, rules = _Names(source), new_rules()
     start, weighted = None, None
     first_lines: dict[str, int] = {}
-    for number, line in _joined_lines(text):
-        if header := _NLTK_HEADER.fullmatch(line):
-            start = names[header[1] or header[2]]
+    printed = bool(_NLTK_PRINTED.search(text))
+    lines = list(_joined_lines(text, printed))
+    parents = {rule[1] for _, line in lines if (rule := PARENT.match(line))}
+    for number, line in lines:
+        if header := _NLTK_START.fullmatch(line) or _NLTK_PRINTED.fullmatch(line):
+            start = names[header[1]]
             continue
         place = f"{source}:{number}"
-        if not (rule := _NLTK_RULE.fullmatch(line)):
+        if not (rule := PARENT.match(line)):
             raise GrammarError(f"{place}: this is not a rule such as NP -> Det 'dog' [0.5]")
         first_lines.setdefault(names[rule[1]], number)
-        for body, probability in _alternatives(rule[2], names, place):
+        try:
+            whole = Place(SourceFile(source, line), 0, len(line))
+            alternatives = read_alternatives(whole, rule.end(), parents, printed)
+        except Mistake as mistake:
+            hint = f"; {mistake.hint}" if mistake.hint else ""
+            raise GrammarError(f"{place}: {mistake.message}{hint}") from None
+        for children, probability in alternatives:
+            body = tuple(quoted(c.text) if c.is_terminal else names[c.text] for c in children)
             weighted = probability is not None if weighted is None else weighted
             if weighted != (probability is not None):
                 raise GrammarError(f"{place}: give every alternative a [probability], or none")
@@ -103,49 +107,14 @@ def from_nltk(text: str, source: str, learned: bool = False) -> str:
     return imported_text(source, start or next(iter(rules)), rules, learned or not weighted)
 
 
-def _joined_lines(text: str) -> Iterator[tuple[int, str]]:
+def _joined_lines(text: str, printed: bool) -> Iterator[tuple[int, str]]:
     """A backslash continues a line."""
     pending, first = "", 0
     for number, line in enumerate([*text.split("\n"), ""], 1):
         first, line = first if pending else number, f"{pending} {line}".strip()
-        is_comment = line.startswith("#") and not line.startswith("# ->")  # A Penn tag.
+        is_comment = line.startswith("#") and not (
+            printed and line.startswith("# ->")
+        )  # A Penn tag.
         pending = line[:-1] if line.endswith("\\") and not is_comment else ""
         if line and not pending and not is_comment:
             yield first, line
-
-
-def _alternatives(
-    text: str, names: _Names, place: str
-) -> Iterator[tuple[tuple[str, ...], float | None]]:
-    body: list[str] = []
-    probability = None
-    for part in chain(_NLTK_PART.finditer(text), _NLTK_PART.finditer("|")):
-        match part.lastgroup:
-            case "terminal" if part[0][1:-1].strip():
-                body.append(quoted(part[0][1:-1]))
-            case "name":
-                body.append(names[part[0]])
-            case "probability":
-                probability = _probability(part["probability"], place)
-            case "bar" if not body:
-                raise GrammarError(
-                    f"{place}: an alternative is empty, and nothing derives the empty string;"
-                    " write its parent's rules with and without it"
-                )
-            case "bar":
-                yield tuple(body), probability
-                body, probability = [], None
-            case "stray" | "terminal":
-                raise GrammarError(
-                    f"{place}: cannot read {text[part.start() :][:30]!r}; a quote or a bracket is"
-                    " left open, or holds no word"
-                )
-
-
-def _probability(text: str, place: str) -> float:
-    try:
-        if 0 <= float(text) <= 1:
-            return float(text)
-    except ValueError:
-        pass
-    raise GrammarError(f"{place}: [{text}] is not a probability from 0 to 1")

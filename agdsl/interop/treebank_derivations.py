@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import NONE, BinarizedGrammar
 from agdsl.compiler.back.rule_text import quoted
+from agdsl.corpus.escapes import unescaped
 from agdsl.corpus.items import GAP
 from agdsl.corpus.tokens import Tokenizer
-from agdsl.corpus.treebank import LocalTree, Treebank, nonterminal_name, unescaped
+from agdsl.corpus.treebank import LocalTree, Treebank, nonterminal_name
 from agdsl.errors import DataError
+from agdsl.interop.unary_cycles import without_unary_cycles
 
 Parts = tuple[int, ...]  # Visible symbols s, and terminals t as ~t.
 CHILD = -1  # Among rules in preorder: the place of a visible child.
@@ -120,6 +122,12 @@ class _Reader:
         symbols = self._tokenizer.cut(unescaped(leaf))
         return tuple(~self._terminals.get(symbol, GAP) for symbol in symbols)
 
+    def has_unary_rule(self, label: str, child: str) -> bool:
+        parent, below = self.symbol(label), self.symbol(child)
+        return None not in (parent, below) and bool(
+            self._matcher.templates(parent or 0, (below or 0,))
+        )
+
     def template(self, local: LocalTree, line: int) -> Template:
         labels = [local.label, *(child[0] for child in local.children if isinstance(child, tuple))]
         unknown = [label for label in labels if self.symbol(label) is None]
@@ -163,8 +171,9 @@ def derive_trees(
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int64]]:
     """The rule and the length of every node, in preorder, and each tree's offset among them."""
     reader = _Reader(bank, grammar, tokenizer)
+    bank = without_unary_cycles(bank, grammar, reader.symbol, reader.has_unary_rule)
     templates: list[Template] = [[]] * len(bank.local_trees)
-    for local in np.argsort(bank.local_lines, kind="stable").tolist():
+    for local in sorted(sorted(set().union(*bank.trees)), key=bank.local_lines.__getitem__):
         templates[local] = reader.template(bank.local_trees[local], bank.local_lines[local])
 
     rules: list[int] = []

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from agdsl.language.nltk_rules import PARENT, Child, read_alternatives
 from agdsl.language.source import Mistake, Place, ProblemLog, SourceFile
 
 ARROW = "-->"
@@ -20,18 +21,10 @@ _CHILD = re.compile(r"\S+", re.ASCII)
 _COMMENT = re.compile(r"\s*(?:#+|//+)(.*)")
 _ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _NLTK_COMMENT = re.compile(r"\s*(?:#+|//+|%+)(.*)")
-_NLTK_PARENT = re.compile(r"\s*([\w/][\w/^<>-]*?)\s*->")
-_NLTK_CHILD = re.compile(r"""(?P<text>"[^"]*"|'[^']*')|(?P<name>[\w/][\w/^<>-]*)|\S""")
 
 
 class Number(NamedTuple):
     value: float
-    place: Place
-
-
-class Child(NamedTuple):
-    text: str
-    is_terminal: bool
     place: Place
 
 
@@ -197,7 +190,7 @@ class _PyAdaGramReader(_Reader):
             self.comments.append(comment[1].strip())
         elif text.lstrip().startswith("@"):
             self._read_adaptor(line)
-        elif name := _NLTK_PARENT.match(text):
+        elif name := PARENT.match(text):
             self._read_rules(self.parent(name[1], _within(line, name, 1)), line, name.end())
         else:
             hint = 'a rule is: Parent -> Child "terminal" | ...'
@@ -213,22 +206,12 @@ class _PyAdaGramReader(_Reader):
         self.comments = []
 
     def _read_rules(self, parent: Parent, line: Place, offset: int) -> None:
-        alternatives: list[list[Child]] = [[]]
-        for match in _NLTK_CHILD.finditer(line.text, offset):
-            place = _within(line, match)
-            if match["text"]:
-                alternatives[-1].append(Child(match[0][1:-1], True, place))
-            elif match["name"]:
-                alternatives[-1].append(Child(match[0], False, place))
-            elif match[0] == "|":
-                alternatives.append([])
-            else:
-                hint = "terminals go in a pair of quotes, and this format has no weights"
-                raise Mistake("syntax", f"unexpected '{match[0]}'", place, hint)
-        if not all(alternatives):
-            hint = "nothing derives the empty string"
-            raise Mistake("empty-rule", "an alternative is empty", _rest(line, 0), hint)
-        parent.rules += [LtRule(tuple(each), Number(1.0, parent.place)) for each in alternatives]
+        for children, probability in read_alternatives(line, offset):
+            if probability is not None:
+                hint = "for a PCFG in NLTK's notation, see `agc convert`"
+                place = _rest(line, line.text.rindex("["))
+                raise Mistake("syntax", "this format has no weights", place, hint)
+            parent.rules.append(LtRule(children, Number(1.0, parent.place)))
 
     def finish(self) -> None:
         for parent in self.parents.values():

@@ -1,7 +1,7 @@
 import io
 import json
 import random
-from math import log
+from math import isnan, log
 
 import morphoeval
 import pytest
@@ -69,6 +69,9 @@ def test_bpr_against_morphoeval(files):
         ("ab@@ c@@ d", "ab cd", {"separator": "@@ "}),
         ("é c d", "e\u0301 cd", {}),
         ('{"symbols": ["AA","B","C","D"], "spans": [["W",0,2,1], ["W",2,3,1]]}', "AA_B C_D", {}),
+        ("ab c d", "a b ;esyll ;eword c ;esyll d ;esyll ;eword", {}),
+        ("ab c d", "1 ab + cd", {"metric": "segments"}),
+        ("(S\n  (W a b)\n  (W c) (W d))", "ab cd", {"spans": "W"}),
         ("(S (W (C a) (C -LRB-)) (W (C c)) (W (C d)))", "a( cd", {"spans": "W"}),
     ],
 )
@@ -96,6 +99,7 @@ def test_clusters(files):
     ("found", "gold", "metric", "message"),
     [
         ("a b\nc d", "ab\n\nc e", None, "gold:3: the symbols differ from those of .*found:2"),
+        ("a\nb\nc\nd", "a\nc\nd", None, "gold:2: the symbols differ"),
         ("A_B\nC_D", "A B\nC E", None, "gold:2: the symbols differ"),
         ("a\nb", "a", None, "found:2: this file has 2 rows, but .*gold has 1"),
         ("ab\ta b", "ab\tab\ncd\tc d", None, "gold:2: the word 'cd' is not in"),
@@ -169,3 +173,76 @@ def test_analyses_may_have_the_encoding_of_the_data(files, encoding):
     found, gold = files("caf é\n".encode(encoding), "caf é\n".encode("cp1252"))
     assert evaluate(found, gold, encoding="cp1252")["token"].f == 1
     assert read(gold, encoding="cp1252", known=found).known_lines.tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    "gold",
+    [
+        "walkers\twalk er s\nre-do\tre - do",
+        "walkers\twalk:walk_V er:er_s s:+PL ~:+GEN\nre-do\tre:re_p -:~ do:do_V, re-:re_p do:do_V",
+        "walkers\twalk @@er @@s\t110\nre-do\tre @@- @@do\t010",
+        "walkers\twalk+er+s\nre-do\tre+-+do",
+        "# Output from Morfessor Baseline 2.0.6\n3 walk + er + s\n1 re + - + do",
+        "walkers walk|er|s\nre-do re|-|do",
+    ],
+)
+def test_gold_as_others_publish_it(files, gold):
+    scores = evaluate(*files("walkers\twalk ers\nre-do\tre - do", gold))
+    assert scores["bpr"][:2] == (1, 0.75)
+
+
+@pytest.mark.parametrize(
+    ("found", "gold"),
+    [
+        ("a b\nc d\nef", "a b\nc e\nef"),
+        ("ab\ta b\ncd\tc d\nef\tef", "ab\ta @@b\t100\ncd\tc @@e\t100\nef\tef\t000"),
+    ],
+)
+def test_gold_that_does_not_spell_its_item_is_named_and_left_out(files, found, gold):
+    scores = evaluate(*files(found, gold), "segments")
+    assert (scores.rows, scores["token"].f) == (2, 1)
+    assert "1 row does not spell its text" in scores.note and scores.note.endswith("gold:2)")
+
+
+@pytest.mark.parametrize("lines", [["the dog ran", "byebye bye bye"], ["byebye bye bye"]])
+def test_an_explicit_metric_is_not_second_guessed(lines):
+    found = [*lines[:-1], "byebyebye bye"]
+    words = len(" ".join(lines).split())
+    assert evaluate(found, lines, "segments")["token"].recall == (words - 2) / words
+
+
+def test_a_share_of_nothing_is_undefined(files):
+    found, gold = files("ab\ncd", "ab\ncd")
+    scores = evaluate(found, gold)
+    assert all(map(isnan, scores["boundary"])) and scores["boundary_all"].f == 1
+    assert "precision undefined" in str(scores)
+    assert json.loads(agc("eval", found, gold, "--json").out)["boundary"]["f"] is None
+    assert isnan(evaluate(found, gold, "bpr")["bpr"].f)
+    scores = evaluate(["ab"], ["a b"])
+    assert scores["boundary"][1:] == (0, 0) and scores["boundary_all"][:2] == (1, 2 / 3)
+
+
+def test_spans_choose_the_level_that_is_scored():
+    spans = [("Word", 0, 2), ("Morph", 0, 1), ("Morph", 1, 2), ("Word", 2, 3), ("Morph", 2, 3)]
+    analyses = analyses_of(read(["abc"]), spans)
+    for found in (analyses, list(analyses), analyses.lines("jsonl")):
+        assert evaluate(found, ["ab c"], spans="Word")["token"].f == 1
+        assert evaluate(found, ["a b c"], spans="Morph")["token"].f == 1
+        with pytest.raises(DataError, match="label Nonsense .* are Word, Morph"):
+            evaluate(found, ["ab c"], spans="Nonsense")
+    assert evaluate(analyses.lines("labelled"), ["a b c"], spans="Morph")["token"].f == 1
+    for format in ("labelled", "plain"):
+        with pytest.raises(DataError, match="--format jsonl"):
+            evaluate(analyses.lines(format), ["ab c"], spans="Word")
+
+
+def test_a_few_labels_are_labels_and_a_shared_slash_is_text():
+    gold = ["a b", "c d", "A/B e"]
+    assert evaluate(["a/Name b", "c d", "A\\/B e"], gold)["token"].f == 1
+    assert evaluate(["A/B e"], ["A / B e"])["token"][:2] == (1 / 2, 1 / 4)
+
+
+def test_the_name_that_the_first_release_documented():
+    from agdsl.results import scores
+
+    assert scores.evaluate is evaluate

@@ -1,6 +1,7 @@
 import pytest
 
 import agdsl
+from agdsl.corpus.known import known_summary
 from agdsl.errors import DataError
 from tests.support.corpus import item_texts, read, written
 
@@ -30,6 +31,11 @@ def edges(corpus):
         "\nAB C\n",
         '"abc";"ab c"',
         "abc\tab c\ta note",
+        "ab-c",
+        "ab+c",
+        "1 ab + c",
+        "abc\tab @@c\t100",
+        "abc\tab:ab_V c:+PL",
     ],
 )
 def test_plain_analyses_fix_every_edge(hold, known):
@@ -91,6 +97,8 @@ def test_requirements_follow_their_items(hold):
         ('{"symbols": ["a","b","c"], "spans": [["A", 0, 2], ["B", 1, 3]]}', {}, "cross"),
         ("a, b c.", {"input": "text"}, "known:1: for running text, list one word"),
         ("a\ta\nab c\tabc", {}, "known:2: .*the units come before the word"),
+        ("x-yz\nu-v", {}, "known:1: 'x-yz' matches no item"),
+        ("x-y z", {}, "known:1: 'x-y z' matches no item"),
         ("\n", {}, "no analyses"),
     ],
 )
@@ -124,3 +132,15 @@ def test_a_known_kind_still_has_its_slots(tmp_path):
     )
     model = agdsl.fit(grammar, ["Li Bo"], known=written(tmp_path, "k", "Li_Bo/Kind[7]"), sweeps=20)
     assert model.analyses.lines("labelled") == ["Li/Kind[7]/Slot Bo/Kind[7]/Slot"]
+
+
+def test_a_mark_that_the_data_has_is_a_letter(hold):
+    assert edges(hold(["a-b", "c+d"], "a-b\nc+ d")) == ".--" + ".-|"
+    assert edges(hold(["a-b", "cd", "ef"], "a-b\ta-b\ncd\tc-d\nef\te-f")) == ".--" + ".|" * 2
+
+
+def test_the_summary_counts_what_matched(hold):
+    corpus = hold(["ab", "cd", "ab"], "a b\nx y\nc d")
+    assert known_summary(corpus) == (
+        "Known analyses: 2 matched the data, and 1 more joined it for training."
+    )

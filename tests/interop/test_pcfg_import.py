@@ -16,6 +16,7 @@ PENN = """
      (VP (VBD said) (, ,) (`` ``) (NP (NN "no")) ('' ''))
      (. .)) )
 ( (S (NP-SBJ (-NONE- *T*-1)) (VP (VBD barked) (NP (# #) (CD 3\\/4)))))
+( (S (NP-SBJ (NN dog)) (VP (VBD barked) (NP (-NONE- * ) ))) (. .) )
 ( (FRAG (NP (PRP$ My) (NN dog)) (. !)))
 """
 
@@ -26,8 +27,15 @@ def converted(text, *options):
     return out
 
 
+def without_traces(tree):
+    if isinstance(tree, str):
+        return tree.replace("\\/", "/")
+    children = [] if tree.label() == "-NONE-" else list(filter(None, map(without_traces, tree)))
+    return nltk.Tree(tree.label() or "ROOT", children)
+
+
 def induced(text):
-    trees = [nltk.Tree("ROOT", list(tree)) for tree in nltk.Tree.fromstring(f"(all {text})")]
+    trees = list(without_traces(nltk.Tree.fromstring(f"(all {text})")))
     rules = [rule for tree in trees for rule in tree.productions()]
     return nltk.induce_pcfg(nltk.Nonterminal("ROOT"), rules), [tree.leaves() for tree in trees]
 
@@ -80,6 +88,8 @@ def test_nltks_notation():
         ("S -> 'a' [0.5] | 'b' [0.3]", ":2: the probabilities of S sum to 0.8"),
         ("S -> 'a' [0.5] | [0.5]", ":2: an alternative is empty"),
         ("S -> 'a' [0.5] | 'b'", ":2: give every alternative"),
+        ("S -> 'b' | ''", ":2: an alternative is empty"),
+        ("S -> A, B", ":2: cannot read ', B'"),
         ("S -> 'a [1.0]", ":2: cannot read"),
         ("S -> 'a' [1,0]", ":2: [1,0] is not a probability"),
         ("S = 'a' [1.0]", ":2: this is not a rule"),
@@ -141,3 +151,51 @@ def test_a_written_model_keeps_its_declarations_limits_and_families(tmp_path):
     assert agdsl.score(path, words) == pytest.approx(agdsl.score(model, words), rel=1e-12)
     assert math.isfinite(agdsl.score(path, words).sum())
     assert set(agdsl.load(path).outputs) == {"M_1", "M_2"} and not agdsl.load(path).warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "% start S\nB -> 'b' [1.0]\nS -> B 'a' [0.5] | 'b' 'a' B [0.5]",
+        "S -> 'b''a' [0.25]|'b'A[0.75]\n# -> 'c' [1.0]\nA -> 'a' [0.5] | 'a' 'b' [0.5]",
+        "S -> A^x-1 [0.3] 'a' | B<y> [0.7]\nA^x-1 -> 'b' [1]\nB<y> -> 'b' 'a' \"b\" [1]",
+        "S -> 'b' 'a' [0.5] | 'b' 'a' 'b' [0.25] | Endless [0.25]\nEndless -> Endless 'a' [1.0]",
+    ],
+)
+def test_a_grammar_means_what_it_does_to_nltk(text):
+    sentences = [["b", "a"], ["b", "a", "b"]]
+    assert_scores_as_nltk(agdsl.loads(converted(text)), nltk.PCFG.fromstring(text), sentences)
+
+
+def test_labels_that_nltk_binarized_are_whole():
+    tree = nltk.Tree.fromstring("(NP (DT the) (JJ old) (JJ red) (NN it's\"))")
+    tree.chomsky_normal_form()
+    theirs = nltk.induce_pcfg(nltk.Nonterminal("NP"), tree.productions())
+    assert "NP|<JJ-JJ-NN>" in str(theirs)
+    assert_scores_as_nltk(agdsl.loads(converted(str(theirs))), theirs, [tree.leaves()])
+
+
+@pytest.mark.parametrize(
+    "trees",
+    [
+        ["(S (NP (VP (V a))))", "(S (VP (NP (N b))))"],
+        ["(A (B (C (A (B x)))))", "(A (C (B (A y) (C z))))", "(B (A (C (A w))))"],
+        ["(S (A (B (A a))))", "(S (A b))", "(S (A (B c)))"],
+    ],
+)
+def test_a_treebank_with_unary_cycles_fits_its_own_grammar(trees):
+    grammar = agdsl.loads(converted("\n".join(trees), "--learned"))
+    model = agdsl.fit(grammar, trees, trees=True, method="em", quiet=True)
+    assert np.isfinite(agdsl.score(model, [nltk.Tree.fromstring(t).leaves() for t in trees])).all()
+
+
+def test_only_a_cycle_excuses_a_missing_rule():
+    grammar = agdsl.loads('tokens words\nS -> A | "b" B\nA -> "a"\nB -> "a"')
+    with pytest.raises(agdsl.DataError, match="no rule S -> B"):
+        agdsl.fit(grammar, ["(S (B a))"], trees=True, quiet=True)
+
+
+def test_an_output_that_training_left_unused_is_not_written():
+    rules = 'tokens words\noutput NP, PP, Q\nS -> NP | PP\nNP -> "a"\nPP -> Q Q\nQ -> "b"'
+    model = agdsl.fit(agdsl.loads(rules), ["a"], method="em", quiet=True)
+    assert agdsl.loads(agdsl.convert(model, "ag")).outputs == ("NP",)

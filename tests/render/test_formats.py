@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from agdsl.analysis import analyses as analyses_module
 from agdsl.analysis.analyses import Span
-from agdsl.corpus.analysed import parse_analyses
+from agdsl.corpus.analysed import composed, edges_of, spelled
+from agdsl.corpus.analysis_files import parse_analyses
 from tests.support.corpus import analyses_of, read
 
 
@@ -69,8 +70,9 @@ def test_every_format_reads_back(units, words):
     ends = [sum(map(len, units[:count])) for count in range(len(units) + 1)]
     analyses = analyses_of(corpus, [("S[1,2]", a, b) for a, b in zip(ends, ends[1:], strict=False)])
     for name, labelled in (("plain", False), ("labelled", True), ("jsonl", None)):
-        (row,) = parse_analyses("", analyses.lines(name), words, labelled, False).rows
-        assert [unit.text for unit in row.units] == ["".join(unit) for unit in units]
-        assert {unit.labels for unit in row.units} == {() if name == "plain" else ("S[1,2]",)}
+        (row,) = parse_analyses("", analyses.lines(name), (), words, labelled, "").rows
+        assert row.text == spelled("".join(map("".join, units)))
+        assert list(row.cuts) == edges_of(map("".join, units))
+        assert [span[0] for span in row.spans] == ["S[1,2]"] * len(units) * (name != "plain")
         if words:
-            assert [list(unit.symbols) for unit in row.units] == units
+            assert list(map(composed, row.symbols)) == [symbol for unit in units for symbol in unit]

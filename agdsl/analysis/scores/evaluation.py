@@ -1,27 +1,24 @@
-"""Scoring one file against another."""
+"""Scoring analyses against gold, where either is a file, its lines or a model's result."""
 
-import json
 import os
 import re
-import sys
-from collections.abc import Iterable, Iterator
-from functools import cache
-from itertools import product
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from agdsl.analysis.analyses import Analysis
+from agdsl.analysis.analyses import Analyses, Analysis
 from agdsl.analysis.scores.measures import Scores
-from agdsl.analysis.scores.metrics import pair_rows, score_pairs
-from agdsl.corpus.analysed import AnalysedFile, parse_analyses
-from agdsl.corpus.treebank import unescaped
+from agdsl.analysis.scores.metrics import score_files
+from agdsl.analysis.scores.rows import analysed_file, trees_as_file
+from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, spelled
+from agdsl.corpus.analysis_files import parse_analyses
+from agdsl.corpus.notations import ANY_LABEL
+from agdsl.corpus.treebank import holds_trees, parse_treebank
 from agdsl.errors import DataError
 from agdsl.garbage import collector_paused
 from agdsl.options import check_options, span_names
 from agdsl.text import PathLike, name_of, read_lines
 
 Analysed = PathLike | Iterable[str | Analysis]  # A file, its lines, or what a model returns.
-
-_IS_TREE = re.compile(r"\([^\s()]+ .*\)").fullmatch
-_TREE_PART = re.compile(r"\([^\s()]*|\)|[^\s()]+")
 
 
 @collector_paused()
@@ -35,91 +32,110 @@ def evaluate(
     separator: str | None = None,
     encoding: str | None = None,
 ) -> Scores:
-    """The default metric is bpr for word lists, else segments. Trees are cut at their `spans`."""
+    """The default metric is bpr for word lists, else segments. Only the `spans` are scored."""
     spans = check_options({"metric": metric, "tokens": tokens, "spans": spans}).get("spans")
-    sides = _read(predicted, "<predicted>", encoding), _read(gold, "<gold>", encoding)
-    names, lines = (sides[0][0], sides[1][0]), [rows for _, rows in sides]
-    if separator:
-        lines[0] = [line.replace(separator, " ") for line in lines[0]]
-    for side in range(2):
-        if any(lines[side]) and all(_IS_TREE(line.strip()) for line in lines[side] if line):
-            lines[side] = list(_trees_as_json(lines[side], spans, names[side]))
-
-    @cache
-    def parsed(side: int, words: bool, labelled: bool | None) -> AnalysedFile:
-        return parse_analyses(names[side], lines[side], words, labelled)
-
-    def holds(side: int, delimiter: str) -> bool:
-        return any(delimiter in line for line in lines[side])
-
-    if metric in ("roles", "clusters"):
-        found, wanted = (parsed(side, tokens in ("words", None), None) for side in range(2))
-        _require_labels(found, wanted)
-        return score_pairs(pair_rows(found, wanted, metric), metric, *names)
-
-    # `_` and `/` may delimit or be symbols: under the right reading, the files spell one text.
-    joined = [tokens == "words"] + [True] * (tokens is None and (holds(0, "_") or holds(1, "_")))
-    labellings = ([None, False, True] if holds(side, "/") else [None] for side in range(2))
-    faults = []
-    for words, labelled, gold_labelled in product(joined, *labellings):
-        try:
-            found, wanted = parsed(0, words, labelled), parsed(1, words, gold_labelled)
-            chosen = metric or ("bpr" if found.is_word_list or wanted.is_word_list else "segments")
-            return score_pairs(pair_rows(found, wanted, chosen), chosen, *names)
-        except DataError as fault:
-            faults.append(fault)
-    raise max(faults, key=_line_reached)
+    by_label = metric in ("roles", "clusters")
+    words = tokens == "words" if tokens else by_label or None
+    heads = "\t,; " if metric in (None, "bpr") else "\t"
+    name, found = _opened(predicted, "<predicted>", encoding, words, spans)
+    gold_name, wanted = _opened(gold, "<gold>", encoding, words, spans)
+    if isinstance(found, list):
+        lines = [line.replace(separator, " ") for line in found] if separator else found
+        found = parse_analyses(name, lines, _texts(wanted), words, heads=heads)
+    if isinstance(wanted, list):
+        wanted = parse_analyses(gold_name, wanted, _texts(found), words, heads=heads)
+    if isinstance(predicted, Analyses) and wanted.is_word_list and not found.is_word_list:
+        found = analysed_file(predicted, by_word=True)._replace(name=name)
+    if spans:
+        found, wanted = _selected(found, wanted, span_names(spans))
+    if by_label and not found.labelled:
+        _require_bare_labels(found, wanted)
+    is_word_list = found.is_word_list or wanted.is_word_list
+    return score_files(found, wanted, metric or ("bpr" if is_word_list else "segments"))
 
 
-def _read(source: Analysed, name: str, encoding: str | None) -> tuple[str, list[str]]:
+def _opened(
+    source: Analysed, name: str, encoding: str | None, words: bool | None, spans: str | None
+) -> tuple[str, AnalysedFile | list[str]]:
+    """Its rows; or its lines, if their notation is still to be found."""
+    if isinstance(source, Analyses):
+        return name, analysed_file(source)._replace(name=name)
+    rows: list[Any]
     if isinstance(source, str | os.PathLike):
-        return name_of(source), read_lines(source, encoding)
-    return name, [
-        json.dumps({"symbols": row.symbols, "spans": row.spans})
-        if isinstance(row, Analysis)
-        else str(row).rstrip("\r\n")
-        for row in source
+        name, rows = name_of(source), read_lines(source, encoding)
+    else:
+        rows = list(source)
+    if rows and all(isinstance(row, Analysis) for row in rows):
+        found = [
+            AnalysedRow.of_spans(number, row.symbols, row.spans, bool(words))
+            for number, row in enumerate(rows, 1)
+        ]
+        return name, AnalysedFile(name, found, labelled=True, exact=True)
+    lines = [str(row).rstrip("\r\n") for row in rows]
+    if not holds_trees(lines):
+        return name, lines
+    if spans is None:
+        raise DataError(f"{name}: these are trees; name the nonterminals to score with --spans")
+    return name, trees_as_file(parse_treebank(lines, name), bool(words))
+
+
+def _texts(side: AnalysedFile | list[str]) -> set[str]:
+    """What the other side should spell. Of lines, that is whatever they may spell themselves."""
+    if isinstance(side, AnalysedFile):
+        return {row.text.lower() for row in side.rows}
+    texts = {*side, *(ANY_LABEL.sub("", line) for line in side if "/" in line)}
+    texts |= {re.sub(r"\\(.)|_", r"\1", text) for text in texts if "_" in text or "\\" in text}
+    texts |= {re.split(r"[\t,; ]", line.strip(), maxsplit=1)[0] for line in side}
+    return {spelled(text).lower() for text in texts}
+
+
+def _selected(
+    found: AnalysedFile, wanted: AnalysedFile, names: Sequence[str]
+) -> tuple[AnalysedFile, AnalysedFile]:
+    """Each side cut at the named spans alone. Gold that has none of them stays as it is."""
+    present = [
+        dict.fromkeys(span[0] for row in file.rows for span in row.spans)
+        for file in (found, wanted)
     ]
 
+    def called(name: str, labels: Iterable[str]) -> set[str]:
+        """A family's or a template's name stands for all its members."""
+        return {label for label in labels if name in (label, re.split(r"[\[<]", label)[0])}
 
-def _line_reached(fault: DataError) -> int:
-    match = re.search(r":(\d+): ", str(fault))
-    return int(match[1]) if match else sys.maxsize
-
-
-def _trees_as_json(lines: list[str], wanted: str | None, name: str) -> Iterator[str]:
-    if wanted is None:
-        raise DataError(f"{name}: these are trees; name the nonterminals to score with --spans")
-    labels = set(span_names(wanted))
-    used = False
-    for number, line in enumerate(lines, 1):
-        symbols: list[str] = []
-        spans: list[tuple[str, int, int]] = []
-        opened: list[tuple[str, int]] = []
-        parts = _TREE_PART.findall(line)
-        for part in parts:
-            if part.startswith("("):
-                opened.append((part[1:], len(symbols)))
-            elif part != ")":
-                symbols.append(unescaped(part))
-            elif opened:
-                label, start = opened.pop()
-                if labels & {label, re.split(r"[\[<]", label)[0]}:
-                    spans.append((label, start, len(symbols)))
-        if opened or line.count("(") < parts.count(")"):
-            raise DataError(f"{name}:{number}: the brackets of this tree do not match")
-        used |= bool(spans)
-        yield json.dumps({"symbols": symbols, "spans": spans[::-1]})
-    if not used:
-        raise DataError(f"{name}: no tree has a node {wanted}")
+    offered = present[0] or present[1]
+    for name in names:
+        if not called(name, offered) and not (called(name, present[1]) and len(names) > 1):
+            hint = f"its labels are {', '.join(list(offered)[:10])}"
+            hint = hint if offered else "write it with --format jsonl, or leave out --spans"
+            file = wanted if present[1] and not present[0] else found
+            raise DataError(f"{file.name}: no span has the label {name} of --spans; {hint}")
+    found, wanted = (
+        _cut_at(file, {label for name in names for label in called(name, labels)})
+        for file, labels in zip((found, wanted), present, strict=True)
+    )
+    return found, wanted
 
 
-def _require_labels(found: AnalysedFile, wanted: AnalysedFile) -> None:
+def _cut_at(file: AnalysedFile, labels: set[str]) -> AnalysedFile:
+    if not labels:
+        return file
+    for row in () if file.exact else file.rows:
+        # Each unit's innermost label is the last that is written after it.
+        innermost = {start: label for label, start, _ in row.spans}
+        for label, start, _ in row.spans:
+            if label in labels and innermost[start] not in labels:
+                raise DataError(
+                    f"{file.name}:{row.line}: labelled units do not show where one {label} ends"
+                    " and the next begins; write them with --format jsonl"
+                )
+    return file._replace(rows=[row.only(labels) for row in file.rows])
+
+
+def _require_bare_labels(found: AnalysedFile, wanted: AnalysedFile) -> None:
     """A file of bare labels will do, but not analyses that have lost theirs."""
     units = [unit for row in found.rows for unit in row.units]
     gold_kinds = len({unit for row in wanted.rows for unit in row.units})
-    like_text = len(units) > len(found.filled) and len(set(units)) > 2 * gold_kinds
-    if like_text and not any(row.labelled for row in found.rows):
+    if len(units) > len(found.filled) and len(set(units)) > 2 * gold_kinds:
         raise DataError(
             f"{found.name}: these analyses have no labels; write them with --format labelled"
             " or jsonl"

@@ -1,28 +1,30 @@
 """Scores of labels: the role of each word, and the cluster of each row."""
 
+import math
+from bisect import bisect_left
 from collections import Counter
 
 import numpy as np
 
 from agdsl.analysis.scores.measures import FScore, Scores, commonest
 from agdsl.analysis.scores.pairing import Pairs
-from agdsl.corpus.analysed import AnalysedRow
+from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, composed, edges_of
 from agdsl.errors import DataError
 
 UNLABELLED = "(none)"
 
 
-def score_roles(pairs: Pairs, predicted_name: str, gold_name: str) -> Scores:
+def score_roles(pairs: Pairs, predicted: AnalysedFile, gold: AnalysedFile) -> Scores:
     confusion: Counter[tuple[str, str]] = Counter()
     right_rows = 0
     for found, wanted in pairs:
-        readings = _roles(found)
-        gold_readings = _roles(wanted)
+        readings = _roles(found, predicted.labelled)
+        gold_readings = _roles(wanted, gold.labelled)
         matches = [(a, b) for b in gold_readings for a in readings if len(a) == len(b)]
         if not matches:
             raise DataError(
-                f"{gold_name}:{wanted.line}: there are {len(gold_readings[0])} roles for the"
-                f" {len(readings[0])} words of {predicted_name}:{found.line}"
+                f"{gold.name}:{wanted.line}: there are {len(gold_readings[0])} roles for the"
+                f" {len(readings[0])} words of {predicted.name}:{found.line}"
             )
         roles, gold_roles = matches[0]
         confusion.update(zip(gold_roles, roles, strict=True))
@@ -44,14 +46,16 @@ def score_roles(pairs: Pairs, predicted_name: str, gold_name: str) -> Scores:
     return Scores("roles", len(pairs), values, note, commonest(mistakes))
 
 
-def _roles(row: AnalysedRow) -> list[list[str]]:
+def _roles(row: AnalysedRow, labelled: bool) -> list[list[str]]:
     """The words' roles: without commas, without any punctuation, and with all of it."""
-    if not row.labelled:
-        return [["_".join(unit.symbols).lower() for unit in row.units]]
+    if not labelled:
+        return [[composed(unit).lower() for unit in row.units]]
+    symbols = row.symbols or row.units
+    # Inner spans come later, and so have the last word.
+    roles = {at: label.lower() for label, start, end in row.spans for at in range(start, end)}
     words = [
-        (symbol, unit.labels[-1].lower() if unit.labels else UNLABELLED)
-        for unit in row.units
-        for symbol in unit.symbols
+        (symbol, roles.get(at, UNLABELLED))
+        for symbol, at in zip(symbols, edges_of(symbols), strict=False)
     ]
     return [
         [role for symbol, role in words if symbol != ","],
@@ -60,17 +64,21 @@ def _roles(row: AnalysedRow) -> list[list[str]]:
     ]
 
 
-def score_clusters(pairs: Pairs) -> Scores:
+def score_clusters(pairs: Pairs, predicted: AnalysedFile, gold: AnalysedFile) -> Scores:
     from scipy.optimize import linear_sum_assignment
 
-    clusters, found = np.unique([main_label(row) for row, _ in pairs], return_inverse=True)
-    classes, wanted = np.unique([main_label(row) for _, row in pairs], return_inverse=True)
+    clusters, found = np.unique(
+        [main_label(row, predicted.labelled) for row, _ in pairs], return_inverse=True
+    )
+    classes, wanted = np.unique(
+        [main_label(row, gold.labelled) for _, row in pairs], return_inverse=True
+    )
     if len(clusters) * len(classes) > 25_000_000:
         raise DataError(f"{len(clusters):,} clusters and {len(classes):,} classes are too many")
     table = np.zeros((len(clusters), len(classes)))
     np.add.at(table, (found, wanted), 1)
     entropies = _entropy(table.sum(axis=0)) + _entropy(table.sum(axis=1))
-    nmi = max(0.0, 2 * (entropies - _entropy(table)) / entropies) if entropies else 1.0
+    nmi = max(0.0, 2 * (entropies - _entropy(table)) / entropies) if entropies else math.nan
 
     real = np.flatnonzero(clusters != UNLABELLED)
     chosen, matched = linear_sum_assignment(table[real], maximize=True)
@@ -91,14 +99,17 @@ def score_clusters(pairs: Pairs) -> Scores:
     return Scores("clusters", len(pairs), values, note, commonest(mistakes))
 
 
-def main_label(row: AnalysedRow) -> str:
+def main_label(row: AnalysedRow, labelled: bool) -> str:
     """The outermost label over most symbols; in a file of bare labels, the row itself."""
-    if not row.labelled:
-        return " ".join("_".join(unit.symbols) for unit in row.units) or UNLABELLED
+    if not labelled:
+        return composed(" ".join(row.units)) or UNLABELLED
+    edges = edges_of(row.symbols) if row.symbols and row.spans else range(len(row.text) + 1)
     sizes: Counter[str] = Counter()
-    for unit in row.units:
-        if unit.labels:
-            sizes[unit.labels[0]] += len(unit.symbols)
+    covered = 0
+    for label, start, end in row.spans:
+        if start >= covered:
+            sizes[label] += bisect_left(edges, end) - bisect_left(edges, start)
+            covered = end
     return sizes.most_common(1)[0][0] if sizes else UNLABELLED
 
 

@@ -1,13 +1,19 @@
 """What every metric reports."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from agdsl.corpus.analysed import composed
+from agdsl.errors import printable
 
 _MOST_ERRORS = 50
 
 
 class FScore(NamedTuple):
+    """A share of nothing is undefined: NaN here, and null in JSON."""
+
     precision: float
     recall: float
     f: float
@@ -19,9 +25,8 @@ class FScore(NamedTuple):
 
     @classmethod
     def of_counts(cls, right: int, predicted: int, gold: int) -> "FScore":
-        if predicted == gold == 0:
-            return cls(1.0, 1.0, 1.0)
-        return cls.of(right / max(predicted, 1), right / max(gold, 1))
+        shares = (right, predicted), (right, gold), (2 * right, predicted + gold)
+        return cls(*(part / whole if whole else math.nan for part, whole in shares))
 
 
 class Mistake(NamedTuple):
@@ -31,7 +36,10 @@ class Mistake(NamedTuple):
 
 
 def commonest(mistakes: Counter[tuple[str, str]]) -> list[Mistake]:
-    return [Mistake(*pair, times) for pair, times in mistakes.most_common(_MOST_ERRORS)]
+    return [
+        Mistake(composed(gold), composed(found), times)
+        for (gold, found), times in mistakes.most_common(_MOST_ERRORS)
+    ]
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,9 @@ class Scores:
 
     def as_dict(self) -> dict[str, Any]:
         values = {
-            name: value._asdict() if isinstance(value, FScore) else value
+            name: dict(zip(value._fields, map(_defined, value), strict=True))
+            if isinstance(value, FScore)
+            else _defined(value)
             for name, value in self.values.items()
         }
         return {"metric": self.metric, "rows": self.rows, **values, "note": self.note}
@@ -57,10 +67,16 @@ class Scores:
         lines = []
         for name, value in self.values.items():
             if isinstance(value, FScore):
-                shown = (
-                    f"precision {value.precision:.4f}  recall {value.recall:.4f}  F {value.f:.4f}"
-                )
+                shown = "precision {}  recall {}  F {}".format(*map(_shown, value))
             else:
-                shown = f"{value:.4f}"
+                shown = _shown(value)
             lines.append(f"{name:{width}}  {shown}")
-        return "\n".join([*lines, self.note])
+        return "\n".join(map(printable, [*lines, self.note]))
+
+
+def _defined(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def _shown(value: float) -> str:
+    return "undefined" if math.isnan(value) else f"{value:.4f}"

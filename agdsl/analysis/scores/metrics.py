@@ -1,25 +1,52 @@
 """How each metric pairs rows, and scores them."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from agdsl.analysis.scores.labels import score_clusters, score_roles
 from agdsl.analysis.scores.measures import Scores
-from agdsl.analysis.scores.pairing import Pairs, pair_by_position, pair_by_symbols, pair_by_word
+from agdsl.analysis.scores.pairing import Pairs, pair_by_position, pair_by_text, pair_by_word
 from agdsl.analysis.scores.segments import score_bpr, score_segments
-from agdsl.corpus.analysed import AnalysedFile
+from agdsl.corpus.analysed import AnalysedFile, AnalysedRow
 from agdsl.errors import DataError
 
+_NAMED_LINES = 20
 
-def pair_rows(found: AnalysedFile, wanted: AnalysedFile, metric: str) -> Pairs:
+
+def score_files(
+    found: AnalysedFile, wanted: AnalysedFile, metric: str, known: Iterable[AnalysedRow] = ()
+) -> Scores:
+    """The `known` rows of `found` are left out."""
+    pairs, misspelled = _pair_rows(found, wanted, metric)
+    given = {(row.line, row.text) for row in known}
+    scored = [pair for pair in pairs if (pair[0].line, pair[0].text) not in given]
+    if not scored:
+        raise DataError(f"{wanted.name}: nothing is left to score: every item is --known")
+    if metric in ("roles", "clusters"):
+        scores = (score_roles if metric == "roles" else score_clusters)(scored, found, wanted)
+    else:
+        scores = (score_bpr if metric == "bpr" else score_segments)(scored)
+    notes = [scores.note]
+    if count := len(pairs) - len(scored):
+        notes.append(f"{count:,} known {'row is' if count == 1 else 'rows are'} left out")
+    for file, lines in ((found, found.misspelled), (wanted, [*wanted.misspelled, *misspelled])):
+        if count := len(lines):
+            what = "row does not spell its" if count == 1 else "rows do not spell their"
+            named = ", ".join(map(str, lines[:_NAMED_LINES])) + ", ..." * (count > _NAMED_LINES)
+            notes.append(
+                f"{count:,} {what} text, and {'is' if count == 1 else 'are'} left out"
+                f" ({file.name}:{named})"
+            )
+    return replace(scores, note="; ".join(notes))
+
+
+def _pair_rows(found: AnalysedFile, wanted: AnalysedFile, metric: str) -> tuple[Pairs, list[int]]:
+    """The pairs, and the lines of gold that spell another text than their partners."""
     for file in (wanted, found):
         if not file.filled:
             raise DataError(f"{file.name}: there is nothing to score: it is empty")
     if metric == "bpr" or (metric == "segments" and wanted.is_word_list):
-        return pair_by_word(found, wanted)
-    if metric == "segments" or (metric == "roles" and any(row.labelled for row in wanted.rows)):
-        return pair_by_symbols(found, wanted)
-    return pair_by_position(found, wanted)
-
-
-def score_pairs(pairs: Pairs, metric: str, predicted_name: str, gold_name: str) -> Scores:
-    if metric == "roles":
-        return score_roles(pairs, predicted_name, gold_name)
-    return {"segments": score_segments, "bpr": score_bpr, "clusters": score_clusters}[metric](pairs)
+        return pair_by_word(found, wanted), []
+    if metric == "segments" or (metric == "roles" and wanted.labelled):
+        return pair_by_text(found, wanted)
+    return pair_by_position(found, wanted), []

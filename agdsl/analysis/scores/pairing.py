@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
+from itertools import pairwise
 
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow
+from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, composed
 from agdsl.errors import DataError
 
 Pairs = list[tuple[AnalysedRow, AnalysedRow]]  # Predicted, gold.
@@ -16,39 +17,46 @@ def pair_by_word(predicted: AnalysedFile, gold: AnalysedFile) -> Pairs:
     if missing:
         more = f" (nor are {len(missing) - 1:,} more gold words)" if len(missing) > 1 else ""
         raise DataError(
-            f"{gold.name}:{wanted[missing[0]].line}: the word {missing[0][:60]!r} is not in"
-            f" {predicted.name}{more}; every gold word must be analysed"
+            f"{gold.name}:{wanted[missing[0]].line}: the word {composed(missing[0])[:60]!r} is"
+            f" not in {predicted.name}{more}; every gold word must be analysed"
         )
     return [(found[word], row) for word, row in wanted.items()]
 
 
 def _by_word(file: AnalysedFile) -> dict[str, AnalysedRow]:
-    repeats = defaultdict(list)
+    repeats: dict[str, list[AnalysedRow]] = defaultdict(list)
     for row in file.filled:
-        repeats[row.text].append(row)
+        repeats[row.text] += row.analyses
     return {
-        word: rows[0]._replace(analyses=[units for row in rows for units in row.analyses])
+        word: rows[0]._replace(alternatives=rows[1:]) if len(rows) > 1 else rows[0]
         for word, rows in repeats.items()
     }
 
 
-def pair_by_symbols(predicted: AnalysedFile, gold: AnalysedFile) -> Pairs:
-    """The rows that are not blank, in order. Both sides must spell the same text."""
+def pair_by_text(predicted: AnalysedFile, gold: AnalysedFile) -> tuple[Pairs, list[int]]:
+    """The rows that are not blank, in order; and the lines of gold that spell another text.
+
+    Published gold has a few such lines. When they are half of it, the files do not belong together.
+    """
     pairs = list(zip(predicted.filled, gold.filled, strict=False))
-    for found, wanted in pairs:
-        if (text := found.text) != (gold_text := wanted.text):
-            start = max(0, len(os.path.commonprefix([text, gold_text])) - 10)
-            hint = ""
-            if found is pairs[0][0]:
-                hint = "; delete a header, or for labels use --metric roles or clusters"
-            raise DataError(
-                f"{gold.name}:{wanted.line}: the symbols differ from those of"
-                f" {predicted.name}:{found.line}: {gold_text[start : start + 30]!r} against"
-                f" {text[start : start + 30]!r}{hint}"
-            )
-    if len(predicted.filled) != len(gold.filled):
+    differing = [(found, wanted) for found, wanted in pairs if found.text != wanted.text]
+    even = len(predicted.filled) == len(gold.filled)
+    if differing and (not even or 2 * len(differing) >= len(pairs)):
+        # A line that one side lacks puts the next ones out of step too.
+        places = [n for n, (found, wanted) in enumerate(pairs) if found.text != wanted.text]
+        found, wanted = pairs[next((n for n, m in pairwise(places) if m == n + 1), places[0])]
+        text, gold_text = composed(found.text), composed(wanted.text)
+        start = max(0, len(os.path.commonprefix([text, gold_text])) - 10)
+        hint = "; delete a header, or for labels use --metric roles or clusters"
+        raise DataError(
+            f"{gold.name}:{wanted.line}: the symbols differ from those of"
+            f" {predicted.name}:{found.line}: {gold_text[start : start + 30]!r} against"
+            f" {text[start : start + 30]!r}{hint * (found is pairs[0][0])}"
+        )
+    if not even:
         raise _uneven(predicted, gold)
-    return pairs
+    alike = [(found, wanted) for found, wanted in pairs if found.text == wanted.text]
+    return alike, [wanted.line for _, wanted in differing]
 
 
 def pair_by_position(predicted: AnalysedFile, gold: AnalysedFile) -> Pairs:
@@ -57,11 +65,11 @@ def pair_by_position(predicted: AnalysedFile, gold: AnalysedFile) -> Pairs:
         return list(zip(predicted.filled, gold.filled, strict=True))
     rows = [list(predicted.rows), list(gold.rows)]
     longer = max(rows, key=len)
-    while len(rows[0]) != len(rows[1]) and not longer[-1].units:
+    while len(rows[0]) != len(rows[1]) and not longer[-1].text:
         longer.pop()
     if len(rows[0]) != len(rows[1]):
         raise _uneven(predicted, gold)
-    return [(found, wanted) for found, wanted in zip(*rows, strict=True) if wanted.units]
+    return [(found, wanted) for found, wanted in zip(*rows, strict=True) if wanted.text]
 
 
 def _uneven(predicted: AnalysedFile, gold: AnalysedFile) -> DataError:

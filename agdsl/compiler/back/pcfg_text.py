@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,8 @@ from agdsl.compiler.back.binarized import UNLIMITED, BinarizedGrammar
 from agdsl.compiler.back.rule_text import RuleBodies, literal_text, quoted, written_rules
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.treebank import nonterminal_name
-from agdsl.errors import GrammarError
+from agdsl.errors import GrammarError, printable
+from agdsl.graphs import reached, satisfied
 from agdsl.language.limits import ALTERNATIVES, SMALLEST
 from agdsl.language.lt_translation import number_text
 from agdsl.options import OPTIONS, STOP_WORD_LISTS, spelling
@@ -30,23 +32,33 @@ def _is_name(part: str) -> bool:
 
 
 def grammar_text(
-    opening: Sequence[str], start: str, rules: Rules, modifiers: Mapping[str, str]
+    opening: Sequence[str],
+    start: str,
+    rules: Rules,
+    modifiers: Mapping[str, str],
+    outputs: Sequence[str] = (),
 ) -> str:
     """The nonterminals that `start` reaches, each with its heaviest rules first."""
-    lines, reached, listed = [*opening, f"start {start}", ""], [start], {start}
-    for name in reached:
-        bodies = sorted(rules.get(name, {}).items(), key=lambda pair: -pair[1])
-        bodies = [(body, weight) for body, weight in bodies if weight >= SMALLEST]
+    kept = {
+        name: sorted((rule for rule in each.items() if rule[1] >= SMALLEST), key=lambda r: -r[1])
+        for name, each in rules.items()
+    }
+    ways = {name: [list(filter(_is_name, body)) for body, _ in kept[name]] for name in kept}
+    # The language refuses rules that never end. Having none means the same.
+    ending = satisfied(
+        {name: [[p for p in way if kept.get(p)] for way in ways[name]] for name in ways}
+    )
+    names = reached([start], lambda name: chain(*ways[name]) if name in ending else ())
+    shown = list(filter(set(names).__contains__, outputs))
+    lines = [*opening, *[f"output {', '.join(shown)}"] * bool(shown), f"start {start}", ""]
+    for name in names:
+        bodies = kept[name] if name in ending else []
         written = [f"{' '.join(body)} @{number_text(weight)}" for body, weight in bodies]
         head = f"{modifiers.get(name, '')} {name} -> ".lstrip()
         if len(written) > 5 or len(head + " | ".join(written)) > 100:
             lines.append(head + f"\n{'|':>{len(head) - 1}} ".join(written))
         else:
             lines.append(head + (" | ".join(written) or 'file("")  # It has no rules.'))
-        for part in (part for body, _ in bodies for part in body):
-            if part not in listed and _is_name(part):
-                listed.add(part)
-                reached.append(part)
     return "\n".join([*lines, ""])
 
 
@@ -79,12 +91,9 @@ def learned_text(
         name: "fixed" if limit == UNLIMITED else f"fixed limit({limit})"
         for name, limit in zip(names.values(), grammar.symbol_limit[owners].tolist(), strict=True)
     }
-    used = {part for each in rules.values() for body in each for part in body}
-    used.add(names[grammar.start])
-    outputs = [names[s] for s in np.flatnonzero(grammar.symbol_output) if names[s] in used]
-    opening = [f"# {' '.join(title.split())}", "", *_declarations(options)]
-    opening += [f"output {', '.join(outputs)}"] * bool(outputs)
-    return grammar_text(opening, names[grammar.start], rules, modifiers)
+    outputs = [names[symbol] for symbol in np.flatnonzero(grammar.symbol_output)]
+    opening = [printable(f"# {' '.join(title.split())}"), "", *_declarations(options)]
+    return grammar_text(opening, names[grammar.start], rules, modifiers, outputs)
 
 
 def _plain_names(names: Sequence[str]) -> list[str]:

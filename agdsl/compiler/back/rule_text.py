@@ -10,10 +10,11 @@ from agdsl.compiler.back.binarized import NONE, BinarizedGrammar
 from agdsl.compiler.back.factoring import HELPERS
 from agdsl.corpus.items import GAP
 from agdsl.corpus.tokens import Tokenizer
+from agdsl.errors import printable
 
 
 def quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return printable(json.dumps(text, ensure_ascii=False))
 
 
 def literal_symbols(grammar: BinarizedGrammar, literal: int) -> list[str]:

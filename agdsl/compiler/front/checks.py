@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from agdsl.compiler.front.expanded import Nonterminal
 from agdsl.compiler.front.repetition import Expansion, children
 from agdsl.compiler.front.terms import shorten, template_notes
-from agdsl.graphs import reached
+from agdsl.graphs import reached, satisfied
 from agdsl.language.source import ProblemLog
 
 # For each nonterminal, its ways to succeed, each of which needs some nonterminals to succeed.
@@ -72,22 +72,7 @@ def _unary_children(nonterminal: Nonterminal) -> Iterator[str]:
 
 def _causes(needs: Needs) -> Iterator[list[str]]:
     """The cycles and dead ends that keep nonterminals from succeeding, without their victims."""
-    waiting_on: dict[str, list[tuple[str, list[int]]]] = {name: [] for name in needs}
-    ready = []
-    for name, ways in needs.items():
-        for way in ways:
-            missing = [len(way)]
-            for child in way:
-                waiting_on[child].append((name, missing))
-            if not way:
-                ready.append(name)
-    succeeded = set(ready)
-    while ready:
-        for name, missing in waiting_on[ready.pop()]:
-            missing[0] -= 1
-            if not missing[0] and name not in succeeded:
-                succeeded.add(name)
-                ready.append(name)
+    succeeded = satisfied(needs)
     seen = set(succeeded)
     for name in needs:
         path: list[str] = []
