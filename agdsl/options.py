@@ -91,9 +91,9 @@ class Options:
     from_: str | None = _sampling(
         None,
         os.PathLike,
-        "Start from a trained model's counts and go on learning.",
+        "Start from an earlier run's chains and go on learning.",
         settable=False,
-        metavar="MODEL",
+        metavar="DIR",
     )
     scheduler: str | None = _sampling(
         None, str, "Run the chains on this Dask cluster.", settable=False, metavar="ADDRESS"
@@ -178,7 +178,7 @@ OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in 
 READ_OPTIONS = ("input", "encoding", "column", "group", "keep_spaces")
 _PRINT_OPTIONS = ("threshold", "decode", "format", "separator", "jobs", "quiet")
 PARSE_OPTIONS = (*READ_OPTIONS, "skip_unparsable", *_PRINT_OPTIONS)
-RESUME_OPTIONS = ("sweeps", "scheduler", "gold", "metric", *_PRINT_OPTIONS)
+RESUME_OPTIONS = ("sweeps", "scheduler", "samples", "gold", "metric", *_PRINT_OPTIONS)
 CHECK_OPTIONS = (
     *("sweeps", "chains", "jobs", "init", "window", "spans"),
     *(n for n in OPTIONS if OPTIONS[n].panel == "Data" and n not in ("skip_unparsable", "trees")),
@@ -190,6 +190,7 @@ COMPILE_OPTIONS = (
     *("lowercase", "min_count", "stop_words"),
 )
 STOP_WORD_LISTS = ("english", "none")
+_IDLE_VALUES = {"chains": 1, "thin": 1, "burn_in": 0, "type_moves": 0, "inner_stop_words": 0}
 
 
 def spelling(name: str) -> str:
@@ -234,10 +235,42 @@ def check_options(given: Mapping[str, Any], allowed: Collection[str] = OPTIONS) 
     return {name: _checked(name, value) for name, value in given.items() if value is not None}
 
 
-def resolve_options(given: Mapping[str, Any], settings: Mapping[str, Any]) -> Options:
-    """What is given wins over the grammar's settings, which win over the defaults."""
+def resolve_options(
+    given: Mapping[str, Any], settings: Mapping[str, Any], learns: bool = True
+) -> Options:
+    """What is given wins over the grammar's settings, which win over the defaults.
+
+    A grammar that `learns` nothing is not trained, unless its samples are asked for.
+    """
     chosen = {name.replace("-", "_"): check_setting(name, settings[name]) for name in settings}
-    return Options(**(chosen | check_options(given)))
+    chosen |= check_options(given)
+    if not learns and not any(map(chosen.get, ("method", "samples", "known", "trees", "from_"))):
+        chosen["method"] = "none"
+    return Options(**chosen)
+
+
+def overriding(weaker: Mapping[str, Any], stronger: Mapping[str, Any]) -> dict[str, Any]:
+    """Two levels of settings as one, without what would let the weaker level overrule the other."""
+    kept = dict(weaker)
+    if "sweeps" in stronger:
+        kept = {name: kept[name] for name in kept if name not in ("budget", "min-sweeps")}
+    elif "budget" in stronger and "sweeps" in kept:
+        kept["sweeps"] = max(kept["sweeps"], Options.sweeps)
+    if "budget" in stronger and "min-sweeps" in weaker:
+        kept["min-sweeps"] = 1
+    if "sweeps" not in stronger:
+        least = stronger.get("min-sweeps", 0)
+        if "burn-in" in stronger and not {"budget", "min-sweeps"} & set(stronger):
+            least = 2 * stronger["burn-in"]
+            kept["min-sweeps"] = max(least, kept.get("min-sweeps", Options.min_sweeps))
+        if "sweeps" in kept:
+            kept["sweeps"] = max(kept["sweeps"], least)
+    return kept | dict(stronger)
+
+
+def asks_for(given: Mapping[str, Any], name: str) -> bool:
+    """Whether an option is given, and asks for more than to do nothing."""
+    return given.get(name, False) is not False and given[name] != _IDLE_VALUES.get(name)
 
 
 def _unknown(name: str, names: list[str]) -> OptionError:

@@ -21,8 +21,8 @@ from agdsl.errors import DataError, GrammarError
 from agdsl.options import Options
 from agdsl.render.trees import Tree
 from agdsl.training.derivability import SKIP_HINT
-from agdsl.training.pcfg.estimate import Estimate
-from agdsl.training.pcfg.estimators import SPAN_SCALE, best_spans
+from agdsl.training.estimate import Estimate
+from agdsl.training.pcfg.best_trees import SPAN_SCALE, best_spans
 from agdsl.training.setup import Setup
 
 _DOCUMENT_ITERATIONS = 20

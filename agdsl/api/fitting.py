@@ -1,39 +1,35 @@
 """The Python API. Options have the names that `agc run` gives them, with `_` for `-`."""
 
 import os
+import tempfile
 import zipfile
 from collections.abc import Mapping
-from contextlib import ExitStack
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from agdsl.analysis.scores import Gold, read_gold
-from agdsl.api.folder import RunFolder, check_not_inputs, check_samples_file
 from agdsl.api.run import Model
 from agdsl.compiler.back.sets import given_set_coverage
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import Params, load_grammar, parse_grammar
 from agdsl.corpus.known import known_summary
 from agdsl.corpus.sources import Source
-from agdsl.corpus.treebank import read_treebank
 from agdsl.errors import ModelError, OptionError
 from agdsl.options import CHECK_OPTIONS, RESUME_OPTIONS, check_options
 from agdsl.render.progress import Progress, announcing_compilation
-from agdsl.render.progress_bars import default_progress
-from agdsl.store.archive import interpreting
+from agdsl.render.progress_bars import counted, default_progress
+from agdsl.store.archive import archive_kind, interpreting
+from agdsl.store.folder import MODEL, RunFolder
 from agdsl.text import PathLike
 from agdsl.training.chains import ChainState
 from agdsl.training.checkpoints import ChainStore
-from agdsl.training.driver import Training
-from agdsl.training.pcfg.observed import observed_state
+from agdsl.training.driver import telling_what_is_kept, train
+from agdsl.training.methods import check_options_apply, choose_trainer
 from agdsl.training.result import TrainingResult
-from agdsl.training.run_file import SavedRun, load_run
-from agdsl.training.schedule import kept_sweeps
+from agdsl.training.run_file import SavedRun, load_run, save_run
+from agdsl.training.run_store import go_on, new_store, reopened_store, saved_run
 from agdsl.training.setup import Setup, set_up
 from agdsl.training.trial import Trial, try_out
-from agdsl.training.warm_start import warm_starts
 
 
 def load(grammar: PathLike, params: Params = None) -> ExpandedGrammar:
@@ -60,51 +56,25 @@ def fit(
     `options` are the fields of `agdsl.Options`. `client` is a `dask.distributed.Client`.
     Every fault that can be found before sampling is raised before it.
     """
-    earlier = options.get("from_") if isinstance(options.get("from_"), Model) else None
+    earlier = options.get("from_") if isinstance(options.get("from_"), TrainingResult) else None
     given = check_options(options | {"from_": "<model>"} if earlier else options)
     progress = progress or default_progress(given.get("quiet", False))
-    folder = RunFolder(given["out"]) if "out" in given else None
+    if "out" in given:
+        RunFolder(given["out"]).check_vacant(given.get("force", False))
     if "from_" in given and not earlier:
-        earlier = load_model(given["from_"])
-    bank = read_treebank(data, given.get("encoding")) if given.get("trees") else None
-    setup = _set_up(grammar, params, bank or data, given, progress, earlier)
-    states: list[ChainState | None] = [None] * setup.options.chains
-    if bank:
-        states = [observed_state(setup, bank)]
-    if earlier:
-        states = warm_starts(setup, earlier.setup.binarized, earlier.states)
-    gold, samples = _gold(setup, given.get("gold")), _path(given.get("samples"))
-    parameters = [parameter.value for parameter in setup.grammar.parameters.values()]
-    inputs: list[object] = [data, *setup.grammar.sources, *parameters]
-    inputs += [Path(setup.corpus.name, name) for name in setup.corpus.rows.names]
-    inputs += map(given.get, ("gold", "known", "stop_words"))
-    check_not_inputs(folder.files if folder else [], inputs)
-    check_not_inputs([samples] if samples else [], [*inputs, given.get("from_")])
-
-    with ExitStack() as stack:
-        if folder:
-            stack.enter_context(folder.locked())
-            if not setup.options.force:
-                folder.check_vacant()
-        if samples:
-            check_samples_file(samples, folder, setup.options.force)
-        if not folder:
-            return Training(
-                setup, ChainStore(states), progress, None, samples, gold, client
-            ).complete(partial(_finished, None))
-        paths: dict[str, Any] = {n: folder.anchored(given.get(n)) for n in ("gold", "samples")}
-        setup = replace(setup, options=replace(setup.options, **paths))
-        store = ChainStore(states, folder.checkpoints, samples and folder.checkpoints)
-        folder.clear_checkpoints()
-        try:
-            folder.begin(SavedRun(setup, states))
-            return Training(setup, store, progress, folder.path, samples, gold, client).complete(
-                partial(_finished, folder)
-            )
-        except Exception:
-            if not any(store.sweeps()):  # There is nothing to resume, so the folder is free again.
-                folder.clear_checkpoints()
-            raise
+        earlier = load_whole_run(given["from_"])
+    grammar = _loaded_as(earlier, grammar, params) if earlier else loaded(grammar, params)
+    trainer = choose_trainer(grammar, given)
+    if earlier and earlier.setup.corpus.known_lines.any() and not trainer.draws_samples:
+        raise OptionError("the earlier model has known analyses, which need --method mh or gibbs")
+    for warning in grammar.warnings:
+        progress.warn(str(warning))
+    with announcing_compilation(progress.note):
+        start = trainer.prepare(grammar, data, given, earlier)
+        _review(start.setup, given, progress)
+        gold = _gold(start, given, progress)
+        with new_store(start, data) as store:
+            return _completed(store, gold, progress, client)
 
 
 def resume(
@@ -114,62 +84,38 @@ def resume(
     given = check_options(options, RESUME_OPTIONS)
     progress = progress or default_progress(given.get("quiet", False))
     folder = RunFolder(out)
-    if not folder.start.exists() and not folder.model.exists():
-        raise ModelError(f"{folder.path} holds no run; name the folder that was given to --out")
-    with folder.locked():
-        unfinished = folder.start.exists()
-        saved = load_run(folder.start if unfinished else folder.model)
-        if "gold" in given:
-            given["gold"] = folder.anchored(given["gold"])
-        setup = replace(saved.setup, options=replace(saved.setup.options, **given))
-        if "sweeps" in given:
-            setup = replace(setup, given={**setup.given, "sweeps": given["sweeps"]})
-        samples = folder.path / setup.options.samples if setup.options.samples else None
-        if samples and not unfinished and not samples.is_file():
-            progress.warn(f"warning: {samples} is gone, so no more samples are written")
-            setup, samples = replace(setup, options=replace(setup.options, samples=None)), None
-        store = ChainStore(saved.states, folder.checkpoints, samples and folder.checkpoints)
-        if unfinished:
-            store.read_checkpoints(len(setup.binarized.family_names))
-        _check_sweeps(setup, max(store.sweeps()))
-        gold_path = setup.options.gold and str(folder.path / setup.options.gold)
-        if gold_path and "gold" not in given and not os.path.isfile(gold_path):
-            progress.warn(f"warning: {gold_path} is gone, so the result is not scored")
-            gold_path = None
-        gold = _gold(setup, gold_path)
-
-        if not unfinished and setup.options.sweeps == saved.setup.options.sweeps:
-            model = _checked_model(folder.model, SavedRun(setup, saved.states))
-            model.scores = gold.score(model.analyses) if gold else None
-            return model
-        if samples:
-            check_samples_file(samples, folder, force=False)
-        if not unfinished:
-            folder.clear_checkpoints()
-            if samples:
-                store.split_samples(samples)
-        if not unfinished or given:
-            folder.begin(SavedRun(setup, store.states))
-        return Training(setup, store, progress, folder.path, samples, gold, client).complete(
-            partial(_finished, folder)
-        )
+    with announcing_compilation(progress.note):
+        if not folder.unfinished:
+            saved = saved_run(folder, given)
+            made = max(state.sweeps if state else 0 for state in saved.states)
+            if given.get("sweeps", made) == made:
+                return _decoded_again(folder, saved, given, progress)
+        with reopened_store(folder, given, progress.warn) as store:
+            gold = _gold(store.run, given, progress)
+            go_on(store, folder)
+            return _completed(store, gold, progress, client)
 
 
 def load_model(path: PathLike) -> Model:
     """A model from the file that `Model.save` wrote, or from an `out` folder."""
-    file = Path(path)
-    if file.is_dir():
-        folder = RunFolder(file)
-        if folder.start.exists():
-            raise ModelError(f"the run in {file} is unfinished; go on with `agc resume {file}`")
-        file = folder.model
-    return _checked_model(file, load_run(file))
+    file = RunFolder(path).finished_run() if os.path.isdir(path) else Path(path)
+    return _checked_run(file, load_run(file))
+
+
+def load_whole_run(path: PathLike) -> Model:
+    """A run with its data. A folder's model.npz stands for the run beside it."""
+    file = RunFolder(path).finished_run() if os.path.isdir(path) else Path(path)
+    folder = RunFolder(file.parent)
+    if file.name == MODEL and archive_kind(file) == "model" and folder.training_data.exists():
+        file = folder.finished_run()
+    return _checked_run(file, load_run(file))
 
 
 def is_model(path: PathLike) -> bool:
     """Whether a path names a trained model or a run's folder, and not a grammar."""
     folder = RunFolder(path)
-    return folder.model.is_file() or folder.start.is_file() or _is_archive(Path(path))
+    saved = folder.start, folder.model, folder.training_data
+    return any(map(os.path.isfile, saved)) or _is_archive(Path(path))
 
 
 def _is_archive(path: Path) -> bool:
@@ -186,7 +132,12 @@ def check(
 ) -> Trial:
     """Find the items that the grammar cannot derive, and time a sweep."""
     given, progress = check_options(options, CHECK_OPTIONS), progress or default_progress(False)
-    setup = _set_up(grammar, params, data, given, progress)
+    grammar = loaded(grammar, params)
+    choose_trainer(grammar, given)
+    for warning in grammar.warnings:
+        progress.warn(str(warning))
+    setup = set_up(grammar, data, given)
+    _review(setup, given, progress)
     with announcing_compilation(progress.note):
         return try_out(setup)
 
@@ -201,29 +152,21 @@ def loaded(grammar: ExpandedGrammar | PathLike, params: Params) -> ExpandedGramm
     return grammar
 
 
-def _set_up(
-    grammar: ExpandedGrammar | PathLike,
-    params: Params,
-    data: Source,
-    given: Mapping[str, Any],
-    progress: Progress,
-    earlier: Model | None = None,
-) -> Setup:
-    grammar = _loaded_as(earlier, grammar, params) if earlier else loaded(grammar, params)
-    for warning in grammar.warnings:
-        progress.warn(str(warning))
-    setup = set_up(grammar, data, given, earlier.setup.corpus if earlier else None)
-    corpus = setup.corpus
+def _review(setup: Setup, given: Mapping[str, Any], progress: Progress) -> None:
+    check_options_apply(setup, given)
+    grammar, corpus = setup.grammar, setup.corpus
     coverage = given_set_coverage(grammar, corpus.tokenizer, corpus.vocabulary, corpus.items)
     for name, (found, total) in coverage.items():
         progress.note(f"-p {name}: {found:,} of {total:,} occur in the data")
     if corpus.options.known:
         progress.note(known_summary(corpus))
-    return setup
+    rows = corpus.rows.items
+    if held := len(set(rows[rows < max(setup.earlier_ends, default=0)].tolist())):
+        progress.note(f"Not added again: {counted(held, 'item')} that the earlier run holds.")
 
 
 def _loaded_as(
-    earlier: Model, grammar: ExpandedGrammar | PathLike, params: Params
+    earlier: TrainingResult, grammar: ExpandedGrammar | PathLike, params: Params
 ) -> ExpandedGrammar:
     """With the parameters that the earlier run was given, unless they are given again."""
     first = loaded(grammar, params)
@@ -234,46 +177,70 @@ def _loaded_as(
     }
     if not kept or isinstance(grammar, ExpandedGrammar):
         return first
+    for name, value in kept.items():
+        if isinstance(value, str) and os.path.isfile(value):
+            raise OptionError(
+                f"the earlier run had -p {name}={value}, and a file is read only if this command"
+                " names it; give that -p again"
+            )
     return load(grammar, kept | dict(params or {}))
 
 
-def _finished(folder: RunFolder | None, result: TrainingResult) -> Model:
-    model = Model(result.setup, result.states)
-    vars(model).update(vars(result))
-    if folder:
-        folder.finish(model)
-    return model
+def _completed(store: ChainStore, gold: Gold | None, progress: Progress, client: Any) -> Model:
+    with telling_what_is_kept(store, progress):
+        run = Model(store.run.setup, train(store, progress, client))
+        store.join_samples()
+        run.scores = gold.score(run.analyses) if gold else None
+        if store.folder:
+            from agdsl.report.files import result_files
+
+            store.begin()
+            whole = store.run._replace(states=run.states, scores=run.scores)
+            store.folder.finish(lambda path: save_run(path, whole), run.save, result_files(run))
+        return run
 
 
-def _path(path: str | None) -> Path | None:
-    return Path(path) if path else None
+def _decoded_again(
+    folder: RunFolder, saved: SavedRun, given: Mapping[str, Any], progress: Progress
+) -> Model:
+    """It writes nothing, so it needs no lock, and the folder may be read-only."""
+    run = _checked_run(folder.finished_run(), saved)
+    if "samples" in given:
+        ChainStore(saved, None, None).check_samples(Path(given["samples"]))
+    if {"gold", "metric", "threshold", "decode"} & set(given):
+        gold = _gold(saved, given, progress)
+        run.scores = gold.score(run.analyses) if gold else None
+    return run
 
 
-def _gold(setup: Setup, path: str | None) -> Gold | None:
-    if path and not setup.grammar.outputs:
-        raise OptionError("--gold scores output spans, but the grammar has none; give --spans")
-    return read_gold(path, setup.corpus, setup.options.metric) if path else None
+def _gold(run: SavedRun, given: Mapping[str, Any], progress: Progress) -> Gold | None:
+    """That of this command, or else the run's own copy."""
+    corpus, options = run.setup.corpus, run.setup.options
+    if "gold" in given:
+        return read_gold(given["gold"], corpus, options.metric)
+    if options.gold and run.gold:
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, Path(options.gold).name.strip(".") or "gold")
+            copy.write_bytes(run.gold)
+            return read_gold(copy, corpus, options.metric)
+    if options.gold:
+        progress.warn(f"warning: the run holds no copy of {options.gold}; to score, give --gold")
+    return None
 
 
-def _check_sweeps(setup: Setup, made: int) -> None:
-    least = max(made, kept_sweeps(setup.options).start)
-    if setup.options.sweeps < least:
-        raise OptionError(
-            f"sweeps must be at least {least:,}: a chain has made {made:,}, and the burn-in is"
-            f" {setup.options.burn_in or 0:,}"
-        )
-
-
-def _checked_model(path: Path, run: SavedRun) -> Model:
+def _checked_run(path: Path, saved: SavedRun) -> Model:
     """Restoring a chain checks each of its numbers, before any other kernel sees them."""
-    items = len(run.setup.corpus.items)
+    items = len(saved.setup.corpus.items)
     with interpreting(path):
-        for state in run.states:
+        for state in saved.states:
             if not (state and state.sweeps and len(state.snapshot.tree_offsets) == items + 1):
                 raise ModelError(f"{path} is the start of a run, not a trained model")
-        model = Model(run.setup, cast(list[ChainState], run.states), run.scores)
-        if not all(model.chain(number).kept for number in range(len(run.states))):
-            raise ValueError("a chain has kept no sample")
-        if model.states[model.best_chain].statistics.size:
-            _ = model.estimate  # Checks their shape.
-    return model
+        run = Model(saved.setup, cast(list[ChainState], saved.states), saved.scores)
+        for number in range(len(run.states)):
+            if not run.chain(number).kept and run.trainer.draws_samples:
+                raise ValueError("a chain has kept no sample")
+        if run.states[run.best_chain].statistics.size:
+            _ = run.estimate  # Checks their shape.
+        elif not run.trainer.draws_samples:
+            raise ValueError("its estimate is missing")
+    return run

@@ -23,10 +23,11 @@ from agdsl.errors import DataError, ModelError
 from agdsl.options import Options
 from agdsl.render.drawing import notebook_html
 from agdsl.training.alignment import Alignment
-from agdsl.training.chains import Job
+from agdsl.training.chains import ChainState
 from agdsl.training.derivability import SKIP_HINT, check_chart_size, describe_failure
 from agdsl.training.setup import Setup, labelled
 from agdsl.training.threads import usable_cores
+from agdsl.training.trained import Trained
 from agdsl.training.warm_start import carried
 
 DRAWS = 32  # Trees per item, over all chains.
@@ -172,7 +173,7 @@ class Predictor:
             binarized = binarize(setup.grammar, *data, unseen=list(stand_ins.values()))
             snapshots = carried(snapshots, setup.binarized, binarized)
             setup = replace(setup, binarized=binarized, corpus=labelled(corpus, binarized))
-        job = Job(setup.indexed, setup.corpus.items, setup.options)
-        chains = [job.restored(number, snapshot) for number, snapshot in enumerate(snapshots)]
+        trained = Trained(setup, [ChainState(snapshot, np.empty(0)) for snapshot in snapshots])
+        chains = list(map(trained.chain, range(len(snapshots))))
         self._decoders = {}
         self._setup, self._stand_ins, self._chains = setup, stand_ins, chains

@@ -23,7 +23,6 @@ from agdsl.render.tables import Table
 from agdsl.render.trees import Tree
 from agdsl.store.archive import replacing
 from agdsl.text import STDIN
-from agdsl.training.pcfg.methods import is_sampling
 from agdsl.training.result import TrainingResult
 from agdsl.training.run_file import SavedRun, save_run
 
@@ -74,7 +73,7 @@ class Model(TrainingResult):
 
     @cached_property
     def predictor(self) -> Predictor:
-        if not is_sampling(self.options):
+        if not self.trainer.draws_samples:
             return self.best_parser
         snapshots = [state.snapshot for state in self.states]
         return Predictor(self.setup, snapshots, self.alignments, self.best_chain)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from agdsl.cli.arguments import GrammarArgument, ParamsOption, parse_params, with_options
-from agdsl.errors import DataError, GrammarError
-from agdsl.options import CHECK_OPTIONS, check_options
+from agdsl.errors import DataError, GrammarError, OptionError
+from agdsl.options import CHECK_OPTIONS, check_options, spelling
 
 
 @with_options(*CHECK_OPTIONS)
@@ -25,6 +25,9 @@ def command(
     from agdsl.render.progress_bars import counted, default_progress, duration
 
     given = check_options(options)
+    for name in given if data is None else ():
+        if name != "spans":
+            raise OptionError(f"--{spelling(name)} would have no effect, since there is no DATA")
     try:
         loaded = load_grammar(grammar, parse_params(param))
     except GrammarError as error:

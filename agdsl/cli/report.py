@@ -18,14 +18,16 @@ def command(
     ] = None,
 ) -> None:
     """Write a run's report.html again."""
-    from agdsl.api.fitting import load_model
-    from agdsl.api.folder import MODEL, REPORT, check_not_inputs
+    from agdsl.api.fitting import load_whole_run
+    from agdsl.store.folder import MODEL, REPORT, TRAINING_DATA, RunFolder
+    from agdsl.store.outputs import check_not_inputs
 
-    trained, source = load_model(model), Path(model)
-    source = source / MODEL if source.is_dir() else source
-    if not out and source.name != MODEL:
+    trained, source = load_whole_run(model), Path(model)
+    folder = RunFolder(source if source.is_dir() else source.parent)
+    if not out and not source.is_dir() and source.name not in (MODEL, TRAINING_DATA):
         raise OptionError(f"{model} is not in a run's folder; name the report with --out FILE")
-    target = Path(out) if out else source.with_name(REPORT)
-    check_not_inputs([target], [source, trained.setup.corpus.name])
+    target = Path(out) if out else folder.own(folder.path / REPORT)
+    inputs = [source, folder.model, folder.training_data, trained.setup.corpus.name]
+    check_not_inputs([target], inputs)
     trained.report(target)
     print(f"Wrote {printable(str(target))}.", file=sys.stderr)

@@ -11,6 +11,7 @@ from agdsl.cli.arguments import (
     parse_params,
     with_options,
 )
+from agdsl.errors import OptionError
 from agdsl.options import OPTIONS, check_options
 
 if TYPE_CHECKING:
@@ -23,7 +24,10 @@ def command(
 ) -> None:
     """Learn from the data, and print its analyses."""
     started, params = time.monotonic(), parse_params(param)
-    check_options(options)
+    given = check_options(options)
+    if given.get("format") == "trees" and not {"out", "gold"} & set(given):
+        for name in sorted({"threshold", "decode"} & set(given)):
+            raise OptionError(f"--{name} would have no effect, since only trees are printed")
     from agdsl.api.fitting import fit
     from agdsl.render.progress_bars import default_progress
 

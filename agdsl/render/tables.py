@@ -79,7 +79,8 @@ def _cells(column: NDArray[Any], delimiter: str) -> list[str]:
 
 
 def _cell(text: str, delimiter: str) -> str:
-    if text.lstrip().startswith(_FORMULA_OPENINGS):
+    # A text that only looks escaped gets a mark too, so that no two texts share a cell.
+    if text.lstrip("'").lstrip().startswith(_FORMULA_OPENINGS):
         text = "'" + text
     # A quote further in needs no escape, so `NP -> "Sam"` reads the same with `cut` as with `csv`.
     if text.startswith('"') or delimiter in text or "\n" in text or "\r" in text:

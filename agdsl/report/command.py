@@ -4,13 +4,14 @@ import shlex
 from typing import Any
 
 from agdsl.options import OPTIONS, resolve_options, spelling
-from agdsl.training.pcfg.methods import is_iterative, is_sampling
+from agdsl.training.methods import trainer_for
 from agdsl.training.run_file import TRANSIENT
 from agdsl.training.setup import Setup
 
 # Spelled out even when they are defaults, which another version may change.
 _SCHEDULE = ("sweeps", "chains", "seed", "burn_in")
-_NEVER = (*TRANSIENT, "out", "samples")  # A repeat should not overwrite the run.
+# A repeat should not overwrite the run, and its sweeps are exact.
+_NEVER = (*TRANSIENT, "out", "samples", "budget", "min_sweeps")
 
 
 def repeating_command(setup: Setup) -> str:
@@ -43,9 +44,7 @@ def _path(name: str) -> str:
 def _deciding_options(setup: Setup) -> dict[str, Any]:
     """What differs from the grammar's defaults, whether it was given to `run` or to `resume`."""
     defaults, chosen = resolve_options({}, setup.grammar.settings), {}
-    unused: tuple[str, ...] = ()
-    if not is_sampling(setup.options):
-        unused = ("burn_in", "thin") if is_iterative(setup.options) else (*_SCHEDULE, "thin")
+    unused = trainer_for(setup.options).unused
     for name in (name for name in OPTIONS if name not in (*_NEVER, *unused)):
         value = getattr(setup.options, name)
         if name in _SCHEDULE or value != getattr(defaults, name):

@@ -20,8 +20,6 @@ from agdsl.report import examples, plots
 from agdsl.report.command import repeating_command
 from agdsl.report.listings import cell_text, lexicon_listings, rule_listing
 from agdsl.training.chains import FAMILY_COLUMNS
-from agdsl.training.convergence import OBJECTIVES
-from agdsl.training.pcfg.methods import is_iterative, is_sampling
 from agdsl.training.result import TrainingResult
 from agdsl.training.schedule import kept_sweeps
 
@@ -47,7 +45,7 @@ def report_html(model: TrainingResult) -> str:
     setup, grammar, analyses = model.setup, model.grammar, model.analyses
     lexicons = lexicon_listings(grammar, _lexicon(model))
     ranked = lexicons[: plots.MOST_LINES]
-    sampled = is_sampling(model.options)
+    sampled = model.trainer.draws_samples
     has_spans = len(analyses.spans) > 0
     return _template().render(
         version=__version__,
@@ -62,7 +60,7 @@ def report_html(model: TrainingResult) -> str:
         lexicons=lexicons,
         ranked=ranked,
         ranks=ranked and plots.rank_frequency_plot([listing.counts for listing in ranked]),
-        rules=rule_listing(model.rules),
+        rules=rule_listing(model.listed_rules),
         topics=_topic_cards(model.topics) if model.topic_family else [],
         analyses=examples.spread_analyses(analyses) if has_spans else [],
         doubtful=examples.doubtful_analyses(analyses) if has_spans else [],
@@ -121,14 +119,15 @@ def _chains(model: TrainingResult, column: str) -> list[Any]:
 
 def _traces(model: TrainingResult) -> list[plots.Plot]:
     burn_in, chains = model.options.burn_in or 0, _chains(model, "log_probability")
-    if is_iterative(model.options):
-        return [plots.trace_plot(OBJECTIVES[model.options.method], chains, 0)]
-    if not is_sampling(model.options):
+    objective = model.trainer.objective
+    if not objective:
         return []
-    return [
-        plots.trace_plot("Log probability", chains, burn_in),
-        plots.trace_plot("Log probability after the burn-in", chains, burn_in, burn_in + 1),
-    ]
+    traces = [plots.trace_plot(objective, chains, burn_in)]
+    if model.trainer.draws_samples:
+        traces.append(
+            plots.trace_plot(f"{objective} after the burn-in", chains, burn_in, burn_in + 1)
+        )
+    return traces
 
 
 def _family_traces(model: TrainingResult) -> list[plots.Plot]:

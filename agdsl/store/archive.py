@@ -4,10 +4,11 @@ import hashlib
 import json
 import os
 import secrets
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 
 from agdsl import __version__
 from agdsl.errors import ModelError
-from agdsl.store.migration import migrate
+from agdsl.store.migration import kind_of, migrate
 
 FORMAT_VERSION = 2
 PARTIAL = ".partial"
@@ -27,7 +28,10 @@ Arrays = dict[str, NDArray[Any]]
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file that takes the place of `path` only once it is complete and on the disk."""
+    """Open a file that takes the place of `path` only once it is complete and on the disk.
+
+    It has the mode and the group of the file that it replaces.
+    """
     if path.exists() and not path.is_file():  # A pipe or a device must not be renamed over.
         with writing(path), path.open("wb") as file:
             yield file
@@ -37,6 +41,9 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     with writing(path):
         try:
             with partial.open("xb") as file:
+                with suppress(OSError, LookupError):  # There is none, or no modes on this disk.
+                    shutil.copymode(target, partial)
+                    shutil.chown(partial, group=target.stat().st_gid)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -93,7 +100,7 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
                 if "header" not in archive:
                     raise foreign
                 header = json.loads(archive["header"].tobytes())
-                if not isinstance(header, dict) or header.get("format") != f"agdsl {kind}":
+                if not isinstance(header, dict) or kind_of(header) != kind:
                     raise foreign
                 if header["format_version"] > FORMAT_VERSION:
                     raise ModelError(
@@ -108,6 +115,17 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
         raise ModelError(f"{path} is damaged: its checksum does not match its contents")
     with interpreting(path):
         return migrate(header, arrays)
+
+
+def archive_kind(path: Path) -> str | None:
+    """What an archive says it holds, from its header alone. None for any other file."""
+    with (
+        suppress(*_UNREADABLE),
+        zipfile.ZipFile(path) as archive,
+        archive.open("header.npy") as member,
+    ):
+        return kind_of(json.loads(np.lib.format.read_array(member).tobytes()))
+    return None
 
 
 def prefixed(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:

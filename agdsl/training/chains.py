@@ -1,49 +1,27 @@
-"""One chain of a run: its sweeps, its trace, its kept samples and its state between sweeps."""
+"""One chain of a run: what it learns with, its trace, and its state between sweeps."""
 
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.compiler.back.dirichlet import Reals
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.items import Items
 from agdsl.engine.chain import Chain, Snapshot
 from agdsl.engine.parsing import Poll, carry_on
 from agdsl.options import Options
 from agdsl.store.archive import Arrays
-from agdsl.training.pcfg.estimators import ESTIMATORS, NO_STATISTICS, Estimator
-from agdsl.training.pcfg.methods import has_converged
-from agdsl.training.schedule import kept_sweeps
 
 # A trace has these columns, then each of FAMILY_COLUMNS for every adapted family in turn.
 TRACE_COLUMNS = ("seconds", "log_probability", "acceptance")
 FAMILY_COLUMNS = ("tables", "discount", "concentration")
+NO_STATISTICS = np.zeros((0, 0))
 
-
-@dataclass(frozen=True)
-class Job:
-    """What every chain of a run shares."""
-
-    grammar: IndexedGrammar
-    items: Items
-    options: Options
-    # From a chain's number, a sweep's and its spans, to that sample's rows of the samples file.
-    sample_rows: Callable[[int, int, NDArray[np.void]], bytes] | None = None
-
-    def new_chain(self, number: int, poll: Poll = carry_on) -> Estimator:
-        seed, estimator = (self.options.seed, number), ESTIMATORS[self.options.method]
-        chain = estimator(self.grammar, self.items, seed, self.options.window, poll)
-        chain.perturbed = number > 0
-        return chain
-
-    def restored(self, number: int, snapshot: Snapshot) -> Chain:
-        """A chain to read or to predict with, whichever method made it."""
-        chain = Chain(self.grammar, self.items, (self.options.seed, number), self.options.window)
-        chain.restore(snapshot)
-        return chain
+SomeChain = TypeVar("SomeChain", bound=Chain)
 
 
 @dataclass(frozen=True)
@@ -53,7 +31,7 @@ class ChainState:
     snapshot: Snapshot
     trace: NDArray[np.float64]  # One row per sweep made.
     sample_bytes: int = 0  # How much this chain has written for --samples.
-    statistics: NDArray[np.float64] = field(default_factory=NO_STATISTICS.copy)  # An Estimator's.
+    statistics: NDArray[np.float64] = field(default_factory=NO_STATISTICS.copy)  # See its Learner.
 
     @property
     def sweeps(self) -> int:
@@ -61,10 +39,7 @@ class ChainState:
 
     @property
     def log_probability(self) -> float:
-        return float(self.trace[-1, TRACE_COLUMNS.index("log_probability")])
-
-    def finished(self, options: Options) -> bool:
-        return _finished(self.trace, options)
+        return float(objectives_of(self.trace)[-1])
 
     def to_arrays(self) -> Arrays:
         own = {"trace": self.trace, "sample_bytes": np.array(self.sample_bytes)}
@@ -83,66 +58,89 @@ class ChainState:
         return cls(snapshot, trace, int(arrays["sample_bytes"]), statistics)
 
 
-def _finished(trace: NDArray[np.float64], options: Options) -> bool:
-    objectives = trace[:, TRACE_COLUMNS.index("log_probability")]
-    return len(trace) >= options.sweeps or has_converged(objectives, options)
+def objectives_of(trace: Reals) -> Reals:
+    return trace[:, TRACE_COLUMNS.index("log_probability")]
 
 
 def trace_width(families: int) -> int:
     return len(TRACE_COLUMNS) + len(FAMILY_COLUMNS) * families
 
 
+class Learner(Protocol):
+    """One Markov chain, or one restart of an optimiser."""
+
+    def __init__(
+        self, job: "Job", number: int, state: ChainState | None, poll: Poll = carry_on
+    ) -> None: ...
+
+    @staticmethod
+    def has_converged(objectives: Reals, options: Options) -> bool:
+        """Whether more sweeps would change nothing, given the objective after each so far."""
+
+    def sweep(self, sweep: int) -> tuple[list[float], bytes]:
+        """Returns its row of the trace, less the seconds, and its rows of the samples file."""
+
+    def state(self) -> tuple[Snapshot, Reals]:
+        """Its trees and tables, and its statistics: rows of reals with a column for each rule."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """What every chain of a run shares."""
+
+    grammar: IndexedGrammar
+    items: Items
+    options: Options
+    learner: type[Learner]
+    # From a chain's number, a sweep's and its spans, to that sample's rows of the samples file.
+    sample_rows: Callable[[int, int, NDArray[np.void]], bytes] | None = None
+
+    def new_chain(
+        self, kind: type[SomeChain], number: int, state: ChainState | None, poll: Poll
+    ) -> SomeChain:
+        chain = kind(
+            self.grammar, self.items, (self.options.seed, number), self.options.window, poll
+        )
+        if state:
+            chain.restore(state.snapshot)
+        return chain
+
+    def finished(self, trace: Reals) -> bool:
+        converged = self.learner.has_converged(objectives_of(trace), self.options)
+        return converged or len(trace) >= self.options.sweeps
+
+    def unfinished(self, state: ChainState | None) -> bool:
+        return state is None or not self.finished(state.trace)
+
+
 class RunningChain:
     def __init__(
-        self,
-        job: Job,
-        number: int,
-        state: ChainState | None,
-        poll: Poll = carry_on,
+        self, job: Job, number: int, state: ChainState | None, poll: Poll = carry_on
     ) -> None:
         self._origin = time.perf_counter()
-        self._job, self._number = job, number
-        self._kept = kept_sweeps(job.options)
-        self._chain = job.new_chain(number, poll)
-        self._trace = np.empty((0, trace_width(len(job.grammar.binarized.family_names))))
-        self._sample_bytes = 0
-        if state is not None:
-            self._chain.restore(state.snapshot)
-            self._chain.restore_statistics(state.statistics)
-            self._trace, self._sample_bytes = state.trace, state.sample_bytes
+        self._job, self._learner = job, job.learner(job, number, state, poll)
+        width = trace_width(len(job.grammar.binarized.family_names))
+        self._trace = state.trace if state else np.empty((0, width))
+        self._sample_bytes = state.sample_bytes if state else 0
         self.sweeps = len(self._trace)
         if self.sweeps:
             self._origin -= self._trace[-1, 0]
-        else:
-            self._chain.initialise(job.options.init)
 
     @property
     def finished(self) -> bool:
-        return _finished(self._trace[: self.sweeps], self._job.options)
+        return self._job.finished(self._trace[: self.sweeps])
 
     def sweep(self) -> bytes:
         """Make one sweep, and return its rows of the samples file."""
-        chain, rows = self._chain, b""
-        acceptance, every = chain.sweep(), self._job.options.type_moves
-        if every and (self.sweeps + 1) % every == 0:
-            chain.move_types()
-        if self.sweeps + 1 in self._kept:
-            chain.keep_sample()
-            if self._job.sample_rows:
-                rows = self._job.sample_rows(self._number, self.sweeps + 1, chain.spans())
-                self._sample_bytes += len(rows)
-        self._record(acceptance)
+        figures, rows = self._learner.sweep(self.sweeps + 1)
+        if self.sweeps == len(self._trace):
+            self._trace = np.resize(self._trace, (2 * self.sweeps + 64, self._trace.shape[1]))
+        self._trace[self.sweeps] = time.perf_counter() - self._origin, *figures
+        self.sweeps += 1
+        self._sample_bytes += len(rows)
         return rows
 
     def state(self) -> ChainState:
+        snapshot, statistics = self._learner.state()
         trace = self._trace[: self.sweeps].copy()
-        snapshot, statistics = self._chain.snapshot(), self._chain.statistics.copy()
         return ChainState(snapshot, trace, self._sample_bytes, statistics)
-
-    def _record(self, acceptance: float) -> None:
-        if self.sweeps == len(self._trace):
-            self._trace = np.resize(self._trace, (2 * self.sweeps + 64, self._trace.shape[1]))
-        chain, row = self._chain, self._trace[self.sweeps]
-        row[:3] = time.perf_counter() - self._origin, chain.log_probability(), acceptance
-        row[3::3], row[4::3], row[5::3] = chain.table_counts(), chain.discount, chain.concentration
-        self.sweeps += 1

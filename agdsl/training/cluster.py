@@ -51,12 +51,14 @@ def run_on_cluster(job: Job, store: ChainStore, progress: Progress, client: Any)
             return client.submit(function, *arguments, pure=False)
 
     def start_stint(number: int) -> None:
-        if not store.finished(number, options):
+        if job.unfinished(store.states[number]):
             running[number] = submit(_stint, shared, _Parcel((number, store.states[number])))
 
-    if not client.nthreads():
+    checked: set[str] = set()
+    _check_installed(client, checked)
+    if not checked:
         progress.note("Waiting for the cluster's first worker.")
-    shared = submit(_accepted, _Parcel(job), agdsl.__version__)
+    shared = submit(_shared, _Parcel(job))
     with ExitStack() as stack:
         stack.callback(running.clear)  # Dask cancels a task when its future is dropped.
         recorders = [stack.enter_context(store.recording(n)) for n in range(options.chains)]
@@ -64,6 +66,7 @@ def run_on_cluster(job: Job, store: ChainStore, progress: Progress, client: Any)
             start_stint(number)
         while running:
             time.sleep(REFRESH_SECONDS)
+            _check_installed(client, checked)
             for number in [number for number, stint in running.items() if stint.done()]:
                 try:
                     state, rows = running.pop(number).result()
@@ -84,9 +87,36 @@ class _Parcel:
         self.contents = contents
 
 
-def _accepted(job: _Parcel, version: str) -> _Parcel:
-    if version != agdsl.__version__:
-        raise AgdslError(f"a worker has agdsl {agdsl.__version__}, and this machine has {version}")
+def _check_installed(client: Any, checked: set[str]) -> None:
+    """Without agdsl, the scheduler cannot read a task, and a worker waits for ever.
+
+    Workers may join at any time; `checked` holds those that have been asked.
+    """
+
+    def installed() -> str:  # Local, so that it is sent as code and not by its name in agdsl.
+        try:
+            import agdsl.training.cluster
+        except ImportError as error:
+            return f"cannot import agdsl ({error})"
+        return f"has agdsl {agdsl.__version__}"
+
+    try:
+        found = {} if checked else {"the scheduler": client.run_on_scheduler(installed)}
+        if workers := sorted(set(client.nthreads()) - checked):
+            answers = client.run(installed, workers=workers, on_error="ignore")
+            found |= {f"the worker at {address}": answers[address] for address in answers}
+            checked.update(workers)
+    except OSError as error:
+        raise AgdslError(f"the cluster does not answer: {error}") from error
+    for who, answer in found.items():
+        if answer != f"has agdsl {agdsl.__version__}":
+            raise AgdslError(
+                f"{who} {answer}; install agdsl {agdsl.__version__} for the Dask scheduler and"
+                " every worker"
+            )
+
+
+def _shared(job: _Parcel) -> _Parcel:
     return job
 
 

@@ -1,7 +1,7 @@
 """Whether a run was long enough, in figures and in words."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Literal
@@ -9,23 +9,18 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.analysis.decoding import Decoder
 from agdsl.analysis.diagnostics import Draws, effective_samples, is_constant, is_rising, r_hat
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.options import Options
-from agdsl.render.progress_bars import counted
 from agdsl.render.tables import Table
-from agdsl.training.alignment import Alignment
-from agdsl.training.chains import FAMILY_COLUMNS, TRACE_COLUMNS, ChainState
-from agdsl.training.pcfg.methods import has_converged, is_iterative
+from agdsl.training.chains import FAMILY_COLUMNS
 from agdsl.training.schedule import kept_sweeps
 from agdsl.training.setup import Setup
+from agdsl.training.trained import Trained
 
 Verdict = Literal["mixed", "noisy", "rising", "apart", "constant", "short", "converged", "exact"]
-OBJECTIVES = {"em": "Log likelihood", "vb": "Lower bound on the log evidence"}
 
 MOST_R_HAT, FEWEST_EFFECTIVE, FEWEST_SWEEPS = 1.05, 100, 10
-_SAME_OPTIMUM = 1e-5  # A share of the objective.
 _COMPARED_CHAINS, _COMPARED_SYMBOLS = 8, 100_000
 
 
@@ -48,23 +43,8 @@ class Convergence:
         return f"<Convergence: {self.verdict}. {self}>"
 
 
-def assess_estimate(options: Options, states: Sequence[ChainState], best: int) -> Convergence:
-    """For the methods that draw no samples."""
-    unmeasured = math.nan, math.nan, None, _quantity_table({})
-    if not is_iterative(options):
-        return Convergence("exact", *unmeasured, "", "")
-    state, sweeps = states[best], counted(states[best].sweeps, "sweep")
-    if not has_converged(state.trace[:, TRACE_COLUMNS.index("log_probability")], options):
-        figures = f"Kept chain {best}, which had not converged after {sweeps}."
-        advice = f"The estimate was still improving; try --sweeps {_more_sweeps(options)}."
-        return Convergence("rising", *unmeasured, figures, advice)
-    least = state.log_probability - _SAME_OPTIMUM * (abs(state.log_probability) + 1)
-    reached = sum(each.log_probability >= least for each in states)
-    advice = f"{reached:,} of {len(states):,} chains reached this optimum."
-    if reached == 1:
-        advice = "No other chain reached this optimum, so more --chains may find a better one."
-    figures = f"Kept chain {best}, which converged in {sweeps}."
-    return Convergence("converged", *unmeasured, figures, advice)
+def unsampled(verdict: Verdict, figures: str, advice: str) -> Convergence:
+    return Convergence(verdict, math.nan, math.nan, None, _quantity_table({}), figures, advice)
 
 
 def assess_samples(setup: Setup, trace: Table, agreement: float | None) -> Convergence:
@@ -105,7 +85,7 @@ def _quantity_table(draws: Mapping[str, Draws]) -> Table:
     return Table({"quantity": list(draws), **columns})
 
 
-def _more_sweeps(options: Options) -> int:
+def more_sweeps(options: Options) -> int:
     return max(4 * options.sweeps, 100)
 
 
@@ -127,7 +107,7 @@ def _unmixed(draws: Draws) -> Verdict:
 
 def _advice(verdict: Verdict, setup: Setup) -> str:
     options = setup.options
-    sweeps = _more_sweeps(options)
+    sweeps = more_sweeps(options)
     longer = f"--sweeps {sweeps} --burn-in {sweeps // 2}"
     several = options.chains > 1
     text = {
@@ -149,10 +129,9 @@ def _advice(verdict: Verdict, setup: Setup) -> str:
     return text
 
 
-def chain_agreement(
-    setup: Setup, states: Sequence[ChainState], alignments: Sequence[Alignment], decoder: Decoder
-) -> float | None:
+def chain_agreement(trained: Trained) -> float | None:
     """The mean F-score of one chain's analyses against another's, on evenly spaced items."""
+    setup, states = trained.setup, trained.states
     if len(states) < 2 or not setup.grammar.outputs:
         return None
     offsets = setup.corpus.items.offsets
@@ -160,13 +139,13 @@ def chain_agreement(
     starts, ends = offsets[items], offsets[items + 1]
     packed = offsets_of(ends - starts)
     chosen = []
-    for state, alignment in zip(states[:_COMPARED_CHAINS], alignments, strict=False):
+    for state, alignment in zip(states[:_COMPARED_CHAINS], trained.alignments, strict=False):
         counts = state.snapshot.span_counts
         first, last = np.searchsorted(counts["start"], [starts, ends])
         counts = alignment.apply(counts[ranges(first, last - first)])
         for edge in ("start", "end"):
             counts[edge] += np.repeat(packed[:-1] - starts, last - first)
-        chosen.append(decoder.choose([counts], packed, int(state.snapshot.kept[0])))
+        chosen.append(trained.span_decoder.choose([counts], packed, int(state.snapshot.kept[0])))
     shape = (packed[-1], packed[-1] + 1, len(setup.binarized.symbol_names))
     keys = [np.ravel_multi_index((s["start"], s["end"], s["symbol"]), shape) for s in chosen]
     return float(np.mean([_f_score(*pair) for pair in combinations(map(np.unique, keys), 2)]))

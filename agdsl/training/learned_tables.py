@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.compiler.back.binarized import BinarizedGrammar
 from agdsl.compiler.back.rule_text import rule_texts, written_rules
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.ragged import offsets_of
@@ -14,8 +15,10 @@ from agdsl.engine.chain import Snapshot
 from agdsl.render.tables import Table
 from agdsl.render.trees import GAP_TEXT
 from agdsl.training.chains import FAMILY_COLUMNS, TRACE_COLUMNS, ChainState
-from agdsl.training.pcfg.estimate import Estimate
+from agdsl.training.estimate import Estimate
 from agdsl.training.setup import Setup
+
+_FEW_RULES = 20
 
 
 def lexicon_table(
@@ -73,8 +76,16 @@ def _yields(
     return np.array(list(numbers), object), np.array([numbers[text] for text in texts], np.int64)
 
 
-def rule_table(setup: Setup, estimate: Estimate) -> Table:
-    rules = written_rules(setup.binarized)
+def listed_rules(grammar: BinarizedGrammar, estimate: Estimate) -> NDArray[np.int64]:
+    """The rules that were used, and the others of a small nonterminal that is in no family."""
+    rules = written_rules(grammar)
+    owners = grammar.distribution_symbol[grammar.rule_distribution[rules]]
+    alone = np.array(["[" not in name for name in grammar.symbol_names])
+    small = alone[owners] & (np.bincount(owners)[owners] <= _FEW_RULES)
+    return rules[small | (estimate.counts[rules] > 0)]
+
+
+def rule_table(setup: Setup, estimate: Estimate, rules: NDArray[np.int64]) -> Table:
     columns = {"count": estimate.counts, "probability": estimate.probabilities}
     if intervals := estimate.intervals():
         columns["lower"], columns["upper"] = intervals

@@ -1,4 +1,4 @@
-"""What training found: the chains' last states, and all that is read from them."""
+"""What training found, in the forms that users ask for."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,32 +6,30 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agdsl.analysis.analyses import Analyses
-from agdsl.analysis.decoding import Decoder
 from agdsl.analysis.row_trees import RowTrees
 from agdsl.analysis.scores import Scores
 from agdsl.analysis.topics import TopicFamily, Topics, find_topic_family
 from agdsl.compiler.back.binarized import ADAPTED
 from agdsl.compiler.back.pcfg_text import learned_text
+from agdsl.compiler.back.rule_text import written_rules
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import with_outputs
-from agdsl.engine.chain import Chain
 from agdsl.engine.state.span import SPAN
 from agdsl.errors import OptionError
 from agdsl.options import Options, check_options
 from agdsl.render.tables import Table
-from agdsl.training.alignment import Alignment, align_chains
-from agdsl.training.chains import ChainState, Job
-from agdsl.training.convergence import Convergence, assess_estimate, assess_samples, chain_agreement
-from agdsl.training.learned_tables import lexicon_table, rule_table, trace_table
-from agdsl.training.pcfg.estimate import Estimate
-from agdsl.training.pcfg.methods import is_sampling
+from agdsl.training.chains import ChainState
+from agdsl.training.convergence import Convergence
+from agdsl.training.learned_tables import lexicon_table, listed_rules, rule_table
+from agdsl.training.methods import trainer_for
 from agdsl.training.setup import Setup
+from agdsl.training.trained import Trained
+from agdsl.training.trainer import Trainer
 
 
-class TrainingResult:
+class TrainingResult(Trained):
     """A finished training run, with its data.
 
     Analyses pool the kept samples of all chains. Trees, the lexicon and the rules are those of
@@ -42,7 +40,7 @@ class TrainingResult:
     def __init__(
         self, setup: Setup, states: Sequence[ChainState], scores: Scores | None = None
     ) -> None:
-        self.setup, self.states = setup, states
+        super().__init__(setup, states)
         self.scores = scores  # Against `gold`, if it was given.
 
     def __repr__(self) -> str:
@@ -64,36 +62,15 @@ class TrainingResult:
         """The run's options, with the sweeps and burn-in that it used."""
         return self.setup.options
 
-    @cached_property
-    def best_chain(self) -> int:
-        """The number of the chain whose last sample is the most probable."""
-        return int(np.argmax([state.log_probability for state in self.states]))
-
-    @cached_property
-    def alignments(self) -> list[Alignment]:
-        """For each chain, what the best chain calls its index values."""
-        setup, best = self.setup, self.best_chain
-        counts = [state.snapshot.span_counts for state in self.states]
-        counts.insert(0, counts.pop(best))
-        alignments = align_chains(setup.grammar, setup.binarized, counts, setup.corpus.known_labels)
-        alignments.insert(best, alignments.pop(0))
-        return alignments
-
-    def chain(self, number: int) -> Chain:
-        """A live copy of a chain, as it was after its last sweep."""
-        job = Job(self.setup.indexed, self.setup.corpus.items, self.options)
-        return job.restored(number, self.states[number].snapshot)
+    @property
+    def trainer(self) -> Trainer:
+        return trainer_for(self.setup.options)
 
     @cached_property
     def analyses(self) -> Analyses:
         """For each row of the training data, the analysis with the least expected error."""
-        setup = self.setup
-        if not is_sampling(self.options):  # The spans of its one tree, then.
-            best, names = self.states[self.best_chain].snapshot, setup.binarized.symbol_names
-            return Analyses(setup.corpus, best.span_counts, names, int(best.kept[0]))
-        counts, samples = self._aligned_counts()
-        spans = self._decoder.choose(counts, setup.corpus.items.offsets, samples)
-        return Analyses(setup.corpus, spans, setup.binarized.symbol_names, samples)
+        spans, samples = self.trainer.chosen_spans(self)
+        return Analyses(self.setup.corpus, spans, self.setup.binarized.symbol_names, samples)
 
     @cached_property
     def trees(self) -> RowTrees:
@@ -102,32 +79,21 @@ class TrainingResult:
         return RowTrees(self.setup.binarized, self.setup.corpus, nodes, offsets)
 
     @cached_property
-    def trace(self) -> Table:
-        """One row for each chain and sweep."""
-        return trace_table(self.setup.binarized.family_names, self.states)
-
-    @cached_property
-    def estimate(self) -> Estimate:
-        """The best chain's rule probabilities, as arrays."""
-        grammar, method = self.setup.binarized, self.options.method
-        state, documents = self.states[self.best_chain], self.setup.corpus.document_count
-        if not state.statistics.size:
-            return Estimate.from_counts(grammar, method, self.chain(self.best_chain).rule_counts())
-        kept = int(state.snapshot.kept[0])
-        return Estimate.from_statistics(grammar, method, state.statistics, documents, kept)
-
-    @cached_property
     def convergence(self) -> Convergence:
         """R-hat, effective sample size, how far the chains' analyses agree, and what to do."""
-        if not is_sampling(self.options):
-            return assess_estimate(self.options, self.states, self.best_chain)
-        agreement = chain_agreement(self.setup, self.states, self.alignments, self._decoder)
-        return assess_samples(self.setup, self.trace, agreement)
+        return self.trainer.assess(self)
 
     @cached_property
     def rules(self) -> Table:
         """Each rule's count and probability and, in a Bayesian PCFG, its credible interval."""
-        return rule_table(self.setup, self.estimate)
+        return rule_table(self.setup, self.estimate, written_rules(self.setup.binarized))
+
+    @cached_property
+    def listed_rules(self) -> Table:
+        """Those of rules.tsv and the report."""
+        return rule_table(
+            self.setup, self.estimate, listed_rules(self.setup.binarized, self.estimate)
+        )
 
     def grammar_text(self) -> str:
         """The learned PCFG, as the text of a `fixed` grammar."""
@@ -164,7 +130,7 @@ class TrainingResult:
     @cached_property
     def topics(self) -> Topics:
         """Each topic's words and phrases, and each document's topics, as arrays."""
-        return self._topic_family().count(self.setup.corpus, *self._aligned_counts())
+        return self._topic_family().count(self.setup.corpus, *self.trainer.span_counts(self))
 
     @property
     def documents(self) -> Table:
@@ -177,18 +143,6 @@ class TrainingResult:
         if (format := self._format(options)) == "trees":
             return self.trees.text()
         return self.analyses.text(format, options.separator)
-
-    @cached_property
-    def _decoder(self) -> Decoder:
-        return Decoder(self.setup.binarized, self.options.threshold, self.options.decode)
-
-    def _aligned_counts(self) -> tuple[Iterator[NDArray[np.void]], int]:
-        """Each chain's span counts, and how many samples they are of in all."""
-        if not is_sampling(self.options):
-            return iter([self.chain(self.best_chain).spans()]), 1
-        snapshots = [state.snapshot for state in self.states]
-        counts = map(Alignment.apply, self.alignments, (each.span_counts for each in snapshots))
-        return counts, sum(int(snapshot.kept[0]) for snapshot in snapshots)
 
     def _topic_family(self) -> TopicFamily:
         if self.topic_family is None:

@@ -1,4 +1,4 @@
-"""A run as one `.npz` file: its grammar, data, options, chains and scores."""
+"""A run as one `.npz` file: its grammar, data, options, chains, gold and scores."""
 
 import platform
 from collections.abc import Mapping, Sequence
@@ -14,8 +14,16 @@ from agdsl.analysis.scores import FScore, Mistake, Scores
 from agdsl.compiler.back.binarize import check_document_rules
 from agdsl.errors import AgdslError, ModelError
 from agdsl.options import OPTIONS, Options, check_options
-from agdsl.store.archive import interpreting, prefixed, read_archive, under, write_archive
+from agdsl.store.archive import (
+    archive_kind,
+    interpreting,
+    prefixed,
+    read_archive,
+    under,
+    write_archive,
+)
 from agdsl.store.corpora import corpus_from_arrays, corpus_to_arrays
+from agdsl.store.folder import TRAINING_DATA
 from agdsl.store.grammars import pack_binarized, pack_expanded, unpack_binarized, unpack_expanded
 from agdsl.training.chains import ChainState
 from agdsl.training.setup import Setup, labelled
@@ -28,6 +36,7 @@ class SavedRun(NamedTuple):
     setup: Setup
     states: Sequence[ChainState | None]  # None for a chain that has not started.
     scores: Scores | None = None
+    gold: bytes = b""  # The contents of the --gold file.
 
 
 def save_run(path: Path, run: SavedRun, compress: bool = True) -> None:
@@ -45,20 +54,28 @@ def save_run(path: Path, run: SavedRun, compress: bool = True) -> None:
         "options": _lasting(asdict(setup.options)),
         "given": _lasting(setup.given),
         "skipped": setup.skipped,
+        "earlier_ends": setup.earlier_ends,
         "scores": run.scores and astuple(run.scores),
         "grammar": pack_expanded(setup.grammar),
         "binarized": binarized,
         "corpus": corpus,
     }
     arrays = prefixed("binarized", binarized_arrays) | prefixed("corpus", corpus_arrays)
+    arrays["gold"] = np.frombuffer(run.gold, np.uint8)
     for number, state in enumerate(run.states):
         arrays |= prefixed(f"chain-{number}", state.to_arrays()) if state else {}
-    write_archive(path, "model", header, arrays, compress)
+    write_archive(path, "run", header, arrays, compress)
 
 
 def load_run(path: Path) -> SavedRun:
     """Everything is checked but the chains' snapshots, which a chain checks as it restores one."""
-    header, arrays = read_archive(path, "model")
+    if archive_kind(path) != "run":
+        read_archive(path, "model")  # Says what else is wrong with it.
+        raise ModelError(
+            f"{path} holds a model without its training data; name the folder of the run that made"
+            f" it, which keeps them in {TRAINING_DATA}"
+        )
+    header, arrays = read_archive(path, "run")
     with interpreting(path):
         try:
             setup = _setup(header, arrays)
@@ -67,7 +84,10 @@ def load_run(path: Path) -> SavedRun:
         families = len(setup.binarized.family_names)
         chains = [under(f"chain-{number}", arrays) for number in range(setup.options.chains)]
         states = [ChainState.from_arrays(chain, families) if chain else None for chain in chains]
-        return SavedRun(setup, states, header["scores"] and _scores(*header["scores"]))
+        scores = header["scores"] and _scores(*header["scores"])
+        return SavedRun(
+            setup, states, scores, arrays["gold"].tobytes() if "gold" in arrays else b""
+        )
 
 
 def _lasting(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -88,6 +108,7 @@ def _setup(header: Mapping[str, Any], arrays: dict[str, Any]) -> Setup:
         Options(**options),
         given,
         int(header["skipped"]),
+        tuple(end for end in map(int, header["earlier_ends"]) if 0 < end <= len(corpus.items)),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from agdsl.errors import OptionError
-from agdsl.options import Options
+from agdsl.options import Options, overriding, spelling
 
 
 def scheduled(
@@ -16,13 +16,18 @@ def scheduled(
     Sweeps that the user gives are exact, and so are those of a grammar that names no budget.
     Otherwise they are a ceiling on budget / symbols. No clock is read, so that runs repeat.
     """
-    sweeps, burn_in, thin = options.sweeps, options.burn_in, options.thin
-    budgeted = "budget" in given or "budget" in settings or "sweeps" not in settings
+    limits = {"sweeps": Options.sweeps, "budget": Options.budget}
+    limits = {"min-sweeps": Options.min_sweeps} | overriding(limits, settings)
+    names = ("sweeps", "budget", "min_sweeps")
+    limits = overriding(limits, {spelling(name): given[name] for name in names if name in given})
+    sweeps, burn_in, thin = limits["sweeps"], options.burn_in, options.thin
+    if "budget" in limits:
+        sweeps = min(sweeps, max(limits["min-sweeps"], int(limits["budget"] / max(symbols, 1))))
     if "sweeps" not in given:
-        if budgeted:
-            sweeps = min(sweeps, max(options.min_sweeps, int(options.budget / max(symbols, 1))))
-        if given.get("burn_in", 0) >= sweeps:
-            sweeps = 2 * given["burn_in"]
+        if given.get("burn_in", 0) + given.get("thin", 1) > sweeps:
+            sweeps = 2 * max(given.get("burn_in", 0), given.get("thin", 1))
+        if "thin" in given and "burn_in" not in given and thin > sweeps - (burn_in or sweeps // 2):
+            sweeps = max(2 * thin, (burn_in or 0) + thin)
 
     # A grammar's burn-in and thinning were chosen for its own number of sweeps.
     if burn_in is None or ("burn_in" not in given and burn_in >= sweeps):

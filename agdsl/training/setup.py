@@ -26,7 +26,7 @@ from agdsl.corpus.tokens import Tokenizer
 from agdsl.corpus.treebank import Treebank, treebank_corpus
 from agdsl.errors import OptionError
 from agdsl.options import Options, resolve_options
-from agdsl.training.pcfg.methods import check_method, is_sampling, settled_method
+from agdsl.training.repeats import without_earlier_data
 from agdsl.training.schedule import scheduled
 
 FROM_DATA = (AnySymbol, Matching, Substrings)  # The sets whose members it decides.
@@ -40,6 +40,7 @@ class Setup:
     options: Options  # With the schedule settled.
     given: Mapping[str, Any]  # The options that the user gave.
     skipped: int = 0  # Items that were left out because the grammar cannot derive them.
+    earlier_ends: tuple[int, ...] = ()  # Where the items of each data set from --from end.
 
     @cached_property
     def indexed(self) -> IndexedGrammar:
@@ -47,14 +48,13 @@ class Setup:
 
 
 def set_up(
-    grammar: ExpandedGrammar, data: Source, given: Mapping[str, Any], earlier: Corpus | None = None
+    grammar: ExpandedGrammar, data: Source, given: Mapping[str, Any], earlier: Setup | None = None
 ) -> Setup:
-    """Read and compile. The items of an `earlier` corpus come first, and it says how to read."""
-    options = resolve_options({**_reading_of(earlier), **given}, grammar.settings)
+    """Read and compile. The items of an `earlier` run come first, and it says how to read."""
+    old = earlier.corpus if earlier else None
+    ends = (*earlier.earlier_ends, len(earlier.corpus.items)) if earlier else ()
+    options = resolve_options({**_reading_of(old), **given}, grammar.settings, grammar.learns)
     scheduled(options, given, grammar.settings, symbols=0)  # Refuses before the data is read.
-    check_method(options, given, grammar)
-    if earlier and earlier.known_lines.any() and not is_sampling(options):
-        raise OptionError("the earlier model has known analyses, which need --method mh or gibbs")
     _check_sources(data, options)
     if options.spans:
         grammar = with_outputs(grammar, options.spans)
@@ -62,10 +62,12 @@ def set_up(
     if isinstance(data, Treebank):
         binarized, corpus = compile_for(grammar, treebank_corpus(data, reading))
     else:
-        corpus = read_corpus(data, reading, earlier, lenient="min_count" not in given)
-        binarized, corpus = compile_for(grammar, corpus)
+        corpus = read_corpus(data, reading, old, lenient="min_count" not in given)
+        binarized, corpus = compile_for(
+            grammar, without_earlier_data(corpus, ends) if ends else corpus
+        )
     options = scheduled(options, given, grammar.settings, len(corpus.items.symbols))
-    return Setup(grammar, binarized, corpus, settled_method(options, given, grammar), given)
+    return Setup(grammar, binarized, corpus, options, given, earlier_ends=ends)
 
 
 def compile_for(grammar: ExpandedGrammar, corpus: Corpus) -> tuple[BinarizedGrammar, Corpus]:

@@ -59,7 +59,7 @@ def run_on_threads(job: Job, store: ChainStore, progress: Progress) -> None:
     """Bring every chain in the store to the job's last sweep, `jobs` of them at a time."""
     options = job.options
     sweeps = store.sweeps()
-    waiting = deque(number for number in range(len(sweeps)) if not store.finished(number, options))
+    waiting = deque(number for number, state in enumerate(store.states) if job.unfinished(state))
     failures: list[BaseException] = []
     stop_times: list[float] = []
     idle = threading.Semaphore(0)

@@ -14,7 +14,7 @@ import numpy as np
 
 import agdsl
 from agdsl.interop.pcfg_import import from_nltk
-from agdsl.training.pcfg.estimators import InsideOutside
+from agdsl.training.methods import TRAINERS
 from agdsl.training.setup import set_up
 from tests.benchmarks.common import DATA, print_header, print_machine, print_row
 
@@ -81,9 +81,9 @@ def against_nltk(text):
 def pass_times(grammar, data):
     """An inside pass, and a whole EM iteration with its M step, over the same distinct items."""
     setup = set_up(grammar, data, {})
-    chain = InsideOutside(setup.indexed, setup.corpus.items)
-    chain.initialise("batch")
-    return seconds(chain.scores), seconds(chain.sweep)
+    job = TRAINERS["em"].job(setup)
+    learner = job.learner(job, 0, None)
+    return seconds(learner.parser.scores), seconds(lambda: learner.sweep(1))
 
 
 def speed():

@@ -74,7 +74,7 @@ def test_the_dirichlet_posterior_from_trees(method):
     found = [rules("o", column)['NP -> "Sam"'] for column in ("probability", "lower", "upper")]
     assert found == pytest.approx([posterior.mean(), *posterior.interval(0.95)])
     assert rules("o", "lower")["S -> NP VP"] == 1
-    assert run("resume", "o", "--sweeps", 5) == TREES
+    assert run("resume", "o") == TREES
 
 
 def test_trees_as_people_save_them():
@@ -205,7 +205,7 @@ def test_an_unseen_symbol_has_the_probability_of_an_unused_member():
 @pytest.mark.parametrize("method", ["em", "vb", "gibbs", "mh"])
 def test_an_interrupted_run_resumes_to_the_same_result(method, monkeypatch):
     arguments = "run", "m.ag", write("d", LINES), "--method", method, "--sweeps", 12
-    arguments += "--tolerance", 0, "--format", "jsonl", "--chains", 2
+    arguments += "--format", "jsonl", "--chains", 2, *["--tolerance", 0] * (method in ("em", "vb"))
     whole = run(*arguments, "--out", "whole", "--jobs", 2)
     sweep = RunningChain.sweep
 

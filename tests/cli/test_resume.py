@@ -50,7 +50,7 @@ def test_a_stopped_run_resumes_byte_for_byte(stop, run, tmp_path):
     command = [sys.executable, "-c", EAGER_AGC, *run("stopped", 10**9)]
     checkpoints = tmp_path / "stopped/checkpoints"
     with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True) as process:
-        while not (checkpoints / "chain-1.npz").exists():
+        while not (checkpoints / "training-data-chain-1.npz").exists():
             assert process.poll() is None
             time.sleep(0.01)
         time.sleep(0.05)
@@ -62,7 +62,7 @@ def test_a_stopped_run_resumes_byte_for_byte(stop, run, tmp_path):
     assert "unfinished" in agc(*run("stopped", 5)).err
     assert "unfinished" in agc("parse", tmp_path / "stopped", "-").err
 
-    traces = [read_archive(path, "checkpoint")[1]["trace"] for path in checkpoints.glob("chain*z")]
+    traces = [read_archive(path, "checkpoint")[1]["trace"] for path in checkpoints.glob("*chain*z")]
     sweeps = max(map(len, traces)) + 10
     shutil.move(tmp_path / "stopped", tmp_path / "moved")
     resumed = agc("resume", tmp_path / "moved", "--sweeps", sweeps, "--jobs", 1)
@@ -109,14 +109,14 @@ def test_a_run_stopped_before_its_first_sweep(tmp_path):
     def interrupt(_):
         raise KeyboardInterrupt
 
-    fit().save(tmp_path / "old")
+    fit(out=tmp_path / "old")
     options = {"from_": tmp_path / "old", "data": ["newdog"], "chains": 3}
     expected, progress = fit(**options).analyses, Watcher()
     progress.note = interrupt
     with pytest.raises(KeyboardInterrupt):
         fit(**options, out=tmp_path / "run", progress=progress)
     assert "0 of 30 sweeps are kept" in progress.warnings[0]
-    (tmp_path / "old").unlink()
+    shutil.rmtree(tmp_path / "old")
     assert agdsl.resume(tmp_path / "run").analyses == expected
 
 

@@ -7,7 +7,7 @@ import pytest
 from nltk import Tree
 
 import agdsl
-from agdsl.api.folder import RESULTS, RunFolder
+from agdsl.store.folder import RESULTS, RunFolder
 from agdsl.training.chains import RunningChain
 from tests.support.cli import agc
 from tests.support.runs import WORDS, sentences, write
@@ -132,7 +132,11 @@ def test_faults_are_told_before_sampling(arguments, status, message, monkeypatch
 
 def test_a_folder_holds_one_run():
     first = run("--out", "out", "--format", "jsonl")
-    assert {path.name for path in Path("out").glob("[!.]*")} <= {"model.npz", *RESULTS}
+    assert {path.name for path in Path("out").glob("[!.]*")} == {
+        "model.npz",
+        "training-data.npz",
+        *RESULTS,
+    }
     assert Path("out/analyses.jsonl").read_text() == first.out
     assert "--force" in run("--out", "out", "--seed", 1).err
     assert run("--out", "out", "--force", grammar="ab.ag").status == 1
@@ -150,7 +154,7 @@ def test_two_runs_cannot_share_a_folder():
     run("--out", "out")
     with RunFolder("out").locked():
         assert "in use" in run("--out", "out", "--force").err
-        assert "in use" in agc("resume", "out").err
+        assert "in use" in agc("resume", "out", "--sweeps", 20).err
 
 
 def test_learning_goes_on_from_a_model():

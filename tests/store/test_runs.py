@@ -102,7 +102,7 @@ def test_flipped_bytes_are_noticed_or_harmless(saved, tmp_path):
 
 def test_wrong_numbers_under_a_right_checksum_reach_no_kernel(saved, tmp_path):
     """CI runs this with bounds checks too, where a stray read is an IndexError."""
-    header, arrays = read_archive(saved, "model")
+    header, arrays = read_archive(saved, "run")
     draw, refused = random.Random(0), 0
     names = [name for name in arrays if arrays[name].size and not name.startswith("chain-1")]
     for name in names * 2:
@@ -112,7 +112,7 @@ def test_wrong_numbers_under_a_right_checksum_reach_no_kernel(saved, tmp_path):
         field.flat[draw.randrange(field.size)] = wrong
         if array.ndim and draw.random() < 0.2:
             array = array[:-1]
-        write_archive(tmp_path / "model.npz", "model", header, arrays | {name: array})
+        write_archive(tmp_path / "model.npz", "run", header, arrays | {name: array})
         try:
             model = agdsl.load_model(tmp_path)
             assert len(model.analyses) == len(list(model.trees)) == 8

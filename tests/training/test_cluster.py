@@ -43,6 +43,20 @@ def test_a_fault_on_a_worker_is_told_as_it_is_locally(client, tmp_path):
         fit(["ab"], 'S -> Word\nadapt Word -> "ab" | "c"', known=known, client=client)
 
 
+@pytest.mark.parametrize("lacking", ["scheduler", "worker"])
+def test_a_cluster_without_agdsl_says_so_before_sampling(lacking, client, tmp_path):
+    run = client.run if lacking == "worker" else client.run_on_scheduler
+    modules = "import sys; name = 'agdsl.training.cluster'; modules = sys.modules\n"
+    run(exec, modules + "modules['kept'], modules[name] = modules.get(name), None", {})
+    try:
+        with pytest.raises(agdsl.AgdslError, match=f"the {lacking} .*cannot import agdsl"):
+            fit(client=client, out=tmp_path)
+    finally:
+        restore = "modules[name] = modules.pop('kept')\nif not modules[name]: del modules[name]"
+        run(exec, modules + restore, {})
+    assert not (tmp_path / "checkpoints").exists()
+
+
 def test_a_killed_worker_changes_no_byte(client, tmp_path):
     options, workers, killed = {"chains": 3, "sweeps": 600, "thin": 30}, client.run(os.getpid), []
 

@@ -34,10 +34,10 @@ def test_only_running_chains_are_in_memory(monkeypatch):
 def test_a_failure_in_one_chain_ends_the_run(monkeypatch):
     new_chain = Job.new_chain
 
-    def failing(job, number, poll):
+    def failing(job, kind, number, *others):
         if number == 1:
             raise MemoryError
-        return new_chain(job, number, poll)
+        return new_chain(job, kind, number, *others)
 
     monkeypatch.setattr(Job, "new_chain", failing)
     with pytest.raises(MemoryError):

@@ -10,7 +10,7 @@ from agdsl.errors import OptionError
 from agdsl.language import syntax
 from agdsl.language.patterns import check_pattern
 from agdsl.language.source import Mistake, ProblemLog, did_you_mean, one_of
-from agdsl.options import OPTIONS, check_setting
+from agdsl.options import OPTIONS, check_setting, overriding
 
 
 @dataclass
@@ -34,10 +34,12 @@ def read_declarations(
         for default in (read[imported] for imported in module.starred):
             found.input, found.tokens = default.input or found.input, default.tokens or found.tokens
             found.outputs = default.outputs or found.outputs
-            found.settings |= default.settings
+            found.settings = overriding(found.settings, default.settings)
             if default.start and default.start_rank >= found.start_rank:
                 found.start, found.start_rank = default.start, default.start_rank
+        imported_settings, found.settings = found.settings, {}
         _read_own(found, scope, values, problems)
+        found.settings = overriding(imported_settings, found.settings)
     return found
 
 

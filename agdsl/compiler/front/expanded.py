@@ -124,3 +124,7 @@ class ExpandedGrammar:
     description: str = ""
     sources: dict[str, str] = field(default_factory=dict)  # The text of each file, main first.
     warnings: tuple[Diagnostic, ...] = ()
+
+    @property
+    def learns(self) -> bool:
+        return any(each.adaptor or not each.fixed for each in self.nonterminals)

@@ -12,7 +12,9 @@ import agdsl
 from agdsl.compiler.back.dirichlet import Distributions
 from agdsl.compiler.back.indexed import index_grammar
 from agdsl.corpus.items import CUT, REQUIRED_SPAN, Known
-from agdsl.training.pcfg.estimators import ESTIMATORS
+from agdsl.options import Options
+from agdsl.training.chains import Job
+from agdsl.training.methods import TRAINERS
 from tests.support.compiling import Compiled, plain_tree
 from tests.support.posterior import Constraint, summed, total_variation
 from tests.support.random_pcfg import (
@@ -137,19 +139,16 @@ def test_samplers_match_the_enumerated_posterior(method, case):
     joint = summed(compiled.model().states(documents, {0: Constraint({cut: CUT})} if cut else None))
     exact = {state.trees: mass for state, mass in joint.items()}
 
-    chain = ESTIMATORS[method](index_grammar(grammar), items, seed=1)
-    chain.initialise("batch")
-    seen, distance = Counter(), 1.0
-    while distance > 0.04 and seen.total() < 60_000:
-        for _ in range(1000):
-            chain.sweep()
-            seen[chain.state.nodes["choice"][: chain.state.node_count].tobytes()] += 1
-        sampled = {}
-        for key, count in seen.items():
-            choices = iter(np.frombuffer(key, np.int32).tolist())
-            sampled[tuple(plain_tree(grammar, choices) for _ in lines)] = count
-        distance = total_variation(sampled, exact)
-    assert distance <= 0.04
+    job = Job(index_grammar(grammar), items, Options(seed=1), TRAINERS[method].learner)
+    sampler, seen, sampled = job.learner(job, 0, None), Counter(), {}
+    state = sampler.chain.state
+    for _ in range(15_000):
+        sampler.move()
+        seen[state.nodes["choice"][: state.node_count].tobytes()] += 1
+    for key, count in seen.items():
+        choices = iter(np.frombuffer(key, np.int32).tolist())
+        sampled[tuple(plain_tree(grammar, choices) for _ in lines)] = count
+    assert total_variation(sampled, exact) <= 0.04
 
 
 @pytest.mark.parametrize("method", ["gibbs", "mh"])

@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 from agdsl.compiler.back.binarized import BinarizedGrammar
 from agdsl.compiler.back.dirichlet import Distributions, Reals
 from agdsl.compiler.back.renumber import renumber
-from agdsl.training.pcfg.estimators import is_plain
 
 CREDIBLE = 0.95
+
+
+def is_plain(grammar: BinarizedGrammar) -> bool:
+    return not grammar.family_names and not grammar.symbol_per_document.any()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,204 @@
+"""A run's `--out` folder: the names of its files, its lock, and which files are the run's own."""
+
+import errno
+import os
+import re
+import shlex
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from agdsl.errors import ModelError
+from agdsl.store.archive import PARTIAL, replacing, write_archive, writing
+
+MODEL, TRAINING_DATA, REPORT, SAMPLES = (
+    "model.npz",
+    "training-data.npz",
+    "report.html",
+    "samples.jsonl",
+)
+RESULTS = ("analyses.jsonl", "lexicon.tsv", "rules.tsv", "trace.csv", REPORT)
+# Only a topic model has these, so a run deletes those that it does not write, if they open so.
+TOPIC_TABLES = {"topics.tsv": b"topic\tkind\trank\tterm\t", "documents.tsv": b"document\ttopic\t"}
+_CHECKPOINT = re.compile(
+    r"start\.npz|training-data\.npz|(training-data-)?chain-\d+\.npz|chain-\d+\.jsonl"
+)
+_PARTIAL = re.compile(rf"\.(.+)\.[0-9a-f]{{8}}{re.escape(PARTIAL)}")
+_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+
+
+def samples_part(folder: Path, chain: int) -> Path:
+    return folder / f"chain-{chain}.jsonl"
+
+
+class RunFolder:
+    """A run is unfinished for as long as `start` exists; each chain's checkpoint lies beside it."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.model, self.training_data = self.path / MODEL, self.path / TRAINING_DATA
+        self.checkpoints = self.path / "checkpoints"
+        self.start = self.checkpoints / "start.npz"
+        results = [self.path / name for name in (*RESULTS, *TOPIC_TABLES)]
+        self.files = [self.start, self.model, self.training_data, *results]
+
+    @property
+    def unfinished(self) -> bool:
+        return self.start.exists()
+
+    def saved_run(self) -> Path:
+        """The file to resume from. Format 1 kept the run in `start`, and then in the model."""
+        if self.unfinished:
+            return self._first(self.checkpoints / TRAINING_DATA) or self.own(self.start)
+        if found := self._first(self.training_data, self.model):
+            return found
+        raise ModelError(f"{self.path} holds no run; name the folder that was given to --out")
+
+    def finished_run(self) -> Path:
+        if self.unfinished:
+            raise ModelError(f"the run in {self.path} is unfinished; go on with {self._resume}")
+        return self._first(self.training_data) or self.own(self.model)
+
+    def checkpoint(self, chain: int) -> Path:
+        return self.checkpoints / f"training-data-chain-{chain}.npz"
+
+    def saved_checkpoint(self, chain: int) -> Path | None:
+        return self._first(self.checkpoint(chain), self.checkpoints / f"chain-{chain}.npz")
+
+    def anchored(self, path: str | None) -> str | None:
+        """A path that means the same from any working folder, and moves with a run it lies in."""
+        if path is None or path == "-":
+            return None
+        full, home = Path(os.path.abspath(path)), os.path.abspath(self.path)
+        return str(full.relative_to(home) if full.is_relative_to(home) else full)
+
+    def inside(self, anchored: str | None) -> Path | None:
+        """Where a stored path leads, unless that is out of the folder."""
+        if anchored is None:
+            return None
+        path = self.path / anchored
+        within = Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.path))
+        return path if within else None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system drops the lock with its process. Without flock, the lock is a file."""
+        from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
+
+        path = self.path / ".lock"
+        with writing(self.path):
+            if self.path.exists() and not self.path.is_dir():
+                raise ModelError(f"{self.path} is a file, but --out names a folder")
+            self.path.mkdir(parents=True, exist_ok=True)
+            for file in (path, *self.files, *self._checkpoint_files()):
+                self.own(file)
+            lock: BaseFileLock = FileLock(path, timeout=0)
+            try:
+                try:
+                    lock.acquire()
+                except (NotImplementedError, OSError) as error:
+                    if isinstance(error, OSError) and error.errno not in _NO_FLOCK:
+                        raise
+                    path = self.path / ".lock-without-flock"
+                    lock = SoftFileLock(self.own(path), timeout=0)
+                    lock.acquire()
+            except Timeout:
+                raise ModelError(
+                    f"{self.path} is in use by another run; if that run has died, on this machine"
+                    f" or another, clear its lock with `rm {shlex.quote(str(path))}`"
+                ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def check_vacant(self, force: bool) -> None:
+        if force:
+            return
+        if self.unfinished:
+            raise ModelError(
+                f"{self.path} holds an unfinished run; go on with {self._resume},"
+                " or replace it with --force"
+            )
+        for file in filter(os.path.lexists, self.files):
+            raise ModelError(
+                f"{self.path} holds a run ({file.name}); name another folder, or replace it with"
+                " --force"
+            )
+
+    def make_checkpoints(self) -> None:
+        """They are closed to whoever may not read the finished run."""
+        mode = self._mode() or 0o666
+        with writing(self.checkpoints):
+            self.checkpoints.mkdir(0o700 | mode | (mode & 0o044) >> 2, exist_ok=True)
+
+    def begin(self, save_run: Callable[[Path], None]) -> None:
+        self.make_checkpoints()
+        save_run(self.checkpoints / TRAINING_DATA)
+        write_archive(self.start, "start", {}, {})
+
+    def finish(
+        self,
+        save_run: Callable[[Path], None],
+        save_model: Callable[[Path], None],
+        results: Iterable[tuple[str, Iterable[str]]],
+    ) -> None:
+        if (mode := self._mode()) and not self.training_data.exists():
+            with writing(self.training_data):
+                self.training_data.touch(mode)
+        save_run(self.training_data)
+        save_model(self.model)
+        stale = dict(TOPIC_TABLES)
+        for name, blocks in results:
+            stale.pop(name, None)
+            with replacing(self.path / name) as file:
+                file.writelines(block.encode() for block in blocks)
+        for name, opening in stale.items():
+            with suppress(OSError):
+                if (self.path / name).read_bytes().startswith(opening):
+                    (self.path / name).unlink()
+        self.clear_checkpoints()
+
+    def clear_checkpoints(self) -> None:
+        """`start` goes first: without it, what a crash leaves here means nothing."""
+        results = {file.name for file in self.files}
+        with writing(self.checkpoints):
+            self.start.unlink(missing_ok=True)
+            partial = [f for f in self.path.glob(f".*{PARTIAL}") if _completed(f.name) in results]
+            for file in (*self._checkpoint_files(), *partial):
+                file.unlink()
+        with suppress(OSError):  # It may hold files that are not ours.
+            self.checkpoints.rmdir()
+
+    @property
+    def _resume(self) -> str:
+        return f"`agc resume {shlex.quote(str(self.path))}`"
+
+    def _checkpoint_files(self) -> list[Path]:
+        files = self.checkpoints.glob("*")
+        return [file for file in files if _CHECKPOINT.fullmatch(_completed(file.name))]
+
+    def _mode(self) -> int | None:
+        saved = self._first(self.training_data, self.model)
+        return stat.S_IMODE(saved.stat().st_mode) if saved else None
+
+    def _first(self, *files: Path) -> Path | None:
+        return next(map(self.own, filter(os.path.lexists, files)), None)
+
+    def own(self, file: Path) -> Path:
+        """One of the run's files, which must not lead anywhere else."""
+        for path in {file, file.parent} - {self.path}:
+            if path.is_symlink():
+                raise ModelError(
+                    f"{path} is a symbolic link, and a run follows none in its folder; put a copy"
+                    " in its place"
+                )
+        if file.exists() and not file.is_file():
+            raise ModelError(f"{file} is not a plain file")
+        return file
+
+
+def _completed(name: str) -> str:
+    """The name that a file will have, if `replacing` is still writing it."""
+    return match[1] if (match := _PARTIAL.fullmatch(name)) else name

@@ -1,0 +1,118 @@
+"""Collapsed Metropolis-Hastings, whose chains' samples are pooled."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agdsl.analysis.analyses import Analyses
+from agdsl.compiler.back.dirichlet import Reals
+from agdsl.corpus.corpus import Corpus
+from agdsl.engine.chain import Chain, Snapshot
+from agdsl.engine.parsing import Poll, carry_on
+from agdsl.engine.state.moments import add_moments
+from agdsl.engine.state.snapshot import require
+from agdsl.options import Options
+from agdsl.render.progress_bars import counted
+from agdsl.training.alignment import Alignment
+from agdsl.training.chains import NO_STATISTICS, ChainState, Job, Learner
+from agdsl.training.convergence import Convergence, assess_samples, chain_agreement
+from agdsl.training.estimate import is_plain
+from agdsl.training.schedule import kept_sweeps
+from agdsl.training.setup import Setup
+from agdsl.training.trained import Trained
+from agdsl.training.trainer import ChainTrainer
+
+
+class Sampler:
+    """In a plain PCFG, its statistics are the sums of `add_moments` over its kept samples."""
+
+    chain_type = Chain
+
+    def __init__(
+        self, job: Job, number: int, state: ChainState | None, poll: Poll = carry_on
+    ) -> None:
+        self._job, self._number, self._kept = job, number, kept_sweeps(job.options)
+        self.chain = job.new_chain(self.chain_type, number, state, poll)
+        shape = 3, len(job.grammar.rules)
+        self._moments = np.zeros(shape) if is_plain(job.grammar.binarized) else NO_STATISTICS
+        if state and state.statistics.size:
+            require(state.statistics.shape == self._moments.shape, "statistics")
+            self._moments = state.statistics.copy()
+        if not (state and state.sweeps):
+            self.chain.initialise(job.options.init)
+
+    @staticmethod
+    def has_converged(objectives: Reals, options: Options) -> bool:
+        return False
+
+    def move(self) -> float:
+        """Resample everything once. Returns the share of moves that were accepted."""
+        return self.chain.sweep()
+
+    def sweep(self, sweep: int) -> tuple[list[float], bytes]:
+        chain, job, rows = self.chain, self._job, b""
+        acceptance = self.move()
+        if job.options.type_moves and sweep % job.options.type_moves == 0:
+            chain.move_types()
+        if sweep in self._kept:
+            chain.keep_sample()
+            if self._moments.size:
+                add_moments(chain.state, self._moments)
+            if job.sample_rows:
+                rows = job.sample_rows(self._number, sweep, chain.spans())
+        families = np.array([chain.table_counts(), chain.discount, chain.concentration])
+        return [chain.log_probability(), acceptance, *families.T.ravel().tolist()], rows
+
+    def state(self) -> tuple[Snapshot, Reals]:
+        return self.chain.snapshot(), self._moments.copy()
+
+
+@dataclass(frozen=True)
+class SampleRows:
+    """A class, so that it can be sent to a cluster."""
+
+    corpus: Corpus
+    labels: Sequence[str]
+
+    def __call__(self, chain: int, sweep: int, spans: NDArray[np.void]) -> bytes:
+        sample = Analyses(self.corpus, spans, self.labels, 1)
+        return "".join(sample.sample_text(chain, sweep)).encode()
+
+
+class MetropolisHastings(ChainTrainer):
+    learner: type[Learner] = Sampler
+    unused: tuple[str, ...] = ("tolerance",)
+    objective: str | None = "Log probability"
+    draws_samples = True
+
+    def job(self, setup: Setup) -> Job:
+        rows = SampleRows(setup.corpus, setup.binarized.symbol_names)
+        return replace(super().job(setup), sample_rows=rows if setup.options.samples else None)
+
+    def plan(self, options: Options) -> str:
+        return f"{counted(options.chains, 'chain')} of {counted(options.sweeps, 'sweep')}"
+
+    def chosen_spans(self, trained: Trained) -> tuple[NDArray[np.void], int]:
+        counts, samples = self.span_counts(trained)
+        return trained.span_decoder.choose(
+            counts, trained.setup.corpus.items.offsets, samples
+        ), samples
+
+    def span_counts(self, trained: Trained) -> tuple[Iterable[NDArray[np.void]], int]:
+        snapshots = [state.snapshot for state in trained.states]
+        counts = map(Alignment.apply, trained.alignments, (each.span_counts for each in snapshots))
+        return counts, sum(int(snapshot.kept[0]) for snapshot in snapshots)
+
+    def assess(self, trained: Trained) -> Convergence:
+        return assess_samples(trained.setup, trained.trace, chain_agreement(trained))
+
+    def summary(self, trained: Trained) -> list[str]:
+        options, trace = trained.setup.options, trained.trace
+        acceptance = np.mean(trace["acceptance"][trace["sweep"] > (options.burn_in or 0)])
+        return [
+            f"Kept {counted(options.chains * len(kept_sweeps(options)), 'sample')};"
+            f" {acceptance:.0%} of moves were accepted.",
+            f"Last log probability: {trained.last_objectives(decimals=0)}",
+        ]

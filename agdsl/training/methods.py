@@ -1,0 +1,82 @@
+"""Which trainer a run uses, and which options it can honour."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from agdsl.compiler.front.expanded import ExpandedGrammar
+from agdsl.errors import GrammarError, OptionError
+from agdsl.language.source import one_of
+from agdsl.options import Options, asks_for, resolve_options, spelling
+from agdsl.training.mcmc import MetropolisHastings
+from agdsl.training.pcfg.best_trees import Untrained
+from agdsl.training.pcfg.em import ExpectationMaximisation, VariationalBayes
+from agdsl.training.pcfg.gibbs import Gibbs
+from agdsl.training.pcfg.observed import ObservedTrees
+from agdsl.training.setup import Setup
+from agdsl.training.trainer import Trainer
+
+TRAINERS: dict[str, Trainer] = {
+    "mh": MetropolisHastings(),
+    "gibbs": Gibbs(),
+    "em": ExpectationMaximisation(),
+    "vb": VariationalBayes(),
+    "none": Untrained(),
+}
+
+
+def trainer_for(options: Options) -> Trainer:
+    return ObservedTrees() if options.trees else TRAINERS[options.method]
+
+
+def choose_trainer(grammar: ExpandedGrammar, given: Mapping[str, Any]) -> Trainer:
+    """Refuses what the trainer cannot do, before any data is read."""
+    options = resolve_options(given, grammar.settings, grammar.learns)
+    asked = "--trees" if options.trees else f"--method {options.method}"
+    adapted = next((each.name for each in grammar.nonterminals if each.adaptor), None)
+    if adapted and (options.trees or options.method != "mh"):
+        instead = "give the analyses with --known" if options.trees else "use --method mh"
+        raise GrammarError(
+            f"{asked} is for grammars with no adaptors, and {grammar.name} adapts '{adapted}';"
+            f" {instead}, or remove `adapt`"
+        )
+    check_method_options(options, given)
+    return trainer_for(options)
+
+
+def check_method_options(options: Options, given: Mapping[str, Any]) -> None:
+    for name in trainer_for(options).unused:
+        if not asks_for(given, name):
+            continue
+        if options.trees:
+            raise OptionError(f"--trees cannot be combined with --{spelling(name)}")
+        methods = [method for method, each in TRAINERS.items() if name not in each.unused]
+        raise OptionError(
+            f"--{spelling(name)} needs --method {one_of(methods)}, and this run's method is"
+            f" {options.method}"
+        )
+
+
+def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
+    """Refuse an option that has nothing to act on, given the grammar, the data and the others."""
+    options, corpus, outputs = setup.options, setup.corpus, setup.grammar.outputs
+    format = options.format or ("plain" if outputs else "trees")
+    no_outputs = not outputs and "the grammar has no outputs; give --spans"
+    exact = "sweeps" in given and "--sweeps is exact"
+    obstacles = {
+        "budget": exact,
+        "min_sweeps": exact,
+        "type_moves": asks_for(given, "type_moves")
+        and not len(setup.indexed.lists)
+        and "the grammar has no list of an adapted nonterminal, such as `Word+`",
+        "inner_stop_words": not corpus.stop_words and "there are no --stop-words",
+        "close_gaps": not corpus.stop_words
+        and corpus.options.input != "documents"
+        and "only documents, and data with --stop-words, have gaps",
+        **dict.fromkeys(("threshold", "decode", "gold", "keep_spaces"), no_outputs),
+        "metric": not options.gold and "there is no --gold",
+        "separator": format in ("jsonl", "trees") and f"the format is {format}",
+        "force": not options.out and not options.samples and "there is no --out or --samples",
+    }
+    for name, obstacle in obstacles.items():
+        if obstacle and asks_for(given, name):
+            raise OptionError(f"--{spelling(name)} would have no effect, since {obstacle}")

@@ -1,0 +1,166 @@
+"""Opening the store of a new run or of a saved one.
+
+A saved run may be a copy, or someone else's. So a path that it holds is used only if it lies in the
+run's own folder.
+"""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from agdsl.errors import ModelError, OptionError
+from agdsl.store.folder import SAMPLES, RunFolder
+from agdsl.store.outputs import check_not_inputs, check_samples_file
+from agdsl.training.checkpoints import ChainStore
+from agdsl.training.derivability import screened
+from agdsl.training.methods import check_method_options, check_options_apply
+from agdsl.training.run_file import SavedRun, load_run
+from agdsl.training.schedule import kept_sweeps
+
+Warn = Callable[[str], None]
+
+
+@contextmanager
+def new_store(run: SavedRun, data: object) -> Iterator[ChainStore]:
+    options = run.setup.options
+    folder = RunFolder(options.out) if options.out else None
+    samples = Path(options.samples) if options.samples else None
+    inputs = _inputs(run, data)
+    check_not_inputs(folder.files if folder else [], inputs)
+    check_not_inputs([samples] if samples else [], [*inputs, options.from_])
+    with ExitStack() as stack:
+        if folder:
+            stack.enter_context(folder.locked())
+            folder.check_vacant(options.force)
+        if samples:
+            check_samples_file(samples, folder, options.force)
+        if not folder:
+            store = ChainStore(run, None, samples)
+            if samples:
+                store.parts = stack.enter_context(_scratch_folder(samples))
+            yield store
+            return
+        run = _with_gold(_with(run, samples=folder.anchored(options.samples)), options.gold, folder)
+        store = ChainStore(run, folder, samples)
+        replaces = folder.unfinished  # Then it stays until this run has something to save.
+        try:
+            if not replaces:
+                store.begin()
+            yield store
+        except Exception:
+            # With nothing to resume, the folder is free again.
+            if not any(store.sweeps()) and (store.begun or not replaces):
+                folder.clear_checkpoints()
+            raise
+
+
+def saved_run(folder: RunFolder, given: Mapping[str, Any]) -> SavedRun:
+    """The run in a folder, with the options of this command."""
+    run = load_run(folder.saved_run())
+    if "samples" in given and not run.setup.options.samples:
+        raise OptionError(f"the run in {folder.path} wrote no samples, so --samples cannot go on")
+    run = _with(run, **given)
+    if "sweeps" in given:
+        run = run._replace(
+            setup=replace(run.setup, given={**run.setup.given, "sweeps": given["sweeps"]})
+        )
+    if "samples" in given:
+        run = _with(run, samples=folder.anchored(given["samples"]))
+    if "gold" in given:
+        run = _with_gold(run, given["gold"], folder)
+    elif not run.gold and (own := folder.inside(run.setup.options.gold)):
+        run = _with_gold(run, str(own), folder)
+    check_method_options(run.setup.options, given)
+    check_options_apply(run.setup, given)
+    return run
+
+
+@contextmanager
+def reopened_store(folder: RunFolder, given: Mapping[str, Any], warn: Warn) -> Iterator[ChainStore]:
+    """The store of a run that is to go on. Nothing is written until `go_on`."""
+    with folder.locked():
+        run = saved_run(folder, given)
+        samples = _samples_file(run, folder, given.get("samples"), warn)
+        if "samples" not in given:
+            run = _with(run, samples=folder.anchored(samples and str(samples)))
+        if folder.unfinished:
+            run = run._replace(setup=screened(run.setup))
+        store = ChainStore(run, folder, samples)
+        if folder.unfinished:
+            store.read_checkpoints(folder)
+        elif samples:
+            store.check_samples(samples)
+        if samples:
+            check_samples_file(samples, folder, force=False)
+        _check_sweeps(store)
+        yield store
+
+
+def go_on(store: ChainStore, folder: RunFolder) -> None:
+    if not folder.unfinished:
+        folder.clear_checkpoints()
+        if store.samples:
+            folder.make_checkpoints()
+            store.split_samples(store.samples)
+    store.save_start()
+
+
+def _samples_file(run: SavedRun, folder: RunFolder, given: str | None, warn: Warn) -> Path | None:
+    stored = run.setup.options.samples
+    if given or not stored:
+        return Path(given) if given else None
+    own, again = folder.inside(stored), "name it with --samples to go on with it"
+    if own and (folder.unfinished or own.is_file()):
+        return own
+    if own:
+        warn(f"warning: {own} is gone, so no more samples are written")
+    elif folder.unfinished and (own := folder.inside(SAMPLES)):
+        warn(f"warning: {stored} is outside {folder.path}, so the samples go to {own}; {again}")
+        return own
+    else:
+        warn(f"warning: {stored} is outside {folder.path}, so no more samples are written; {again}")
+    return None
+
+
+def _with(run: SavedRun, **options: Any) -> SavedRun:
+    setup = replace(run.setup, options=replace(run.setup.options, **options))
+    return run._replace(setup=setup)
+
+
+def _with_gold(run: SavedRun, path: str | None, folder: RunFolder) -> SavedRun:
+    """The run keeps a copy of the file, so that it can be scored wherever it is resumed."""
+    try:
+        gold = Path(path).read_bytes() if path and os.path.isfile(path) else b""
+    except OSError as error:
+        raise ModelError(f"cannot read {path}: {error.strerror}") from error
+    return _with(run, gold=folder.anchored(path) or path)._replace(gold=gold)
+
+
+def _inputs(run: SavedRun, data: object) -> list[object]:
+    grammar, corpus, options = run.setup.grammar, run.setup.corpus, run.setup.options
+    parameters = [parameter.value for parameter in grammar.parameters.values()]
+    documents = [Path(corpus.name, name) for name in corpus.rows.names]
+    named = [options.gold, options.known, options.stop_words]
+    return [data, *grammar.sources, *parameters, *documents, *named]
+
+
+def _check_sweeps(store: ChainStore) -> None:
+    options, made = store.run.setup.options, max(store.sweeps())
+    least = max(made, kept_sweeps(options).start)
+    if options.sweeps < least:
+        raise OptionError(
+            f"sweeps must be at least {least:,}: a chain has made {made:,}, and the burn-in is"
+            f" {options.burn_in or 0:,}"
+        )
+
+
+@contextmanager
+def _scratch_folder(samples: Path) -> Iterator[Path]:
+    """Beside the samples file if it is one, since the temporary folder may be small."""
+    beside = samples.resolve().parent if samples.is_file() or not samples.exists() else None
+    with tempfile.TemporaryDirectory(prefix=".samples-", dir=beside) as folder:
+        yield Path(folder)

@@ -1,0 +1,69 @@
+"""The last states of a run's chains, and what every trainer reads from them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from agdsl.analysis.decoding import Decoder
+from agdsl.engine.chain import Chain
+from agdsl.render.tables import Table
+from agdsl.training.alignment import Alignment, align_chains
+from agdsl.training.chains import ChainState
+from agdsl.training.estimate import Estimate
+from agdsl.training.learned_tables import trace_table
+from agdsl.training.setup import Setup
+
+_SHOWN_CHAINS = 8
+
+
+class Trained:
+    def __init__(self, setup: Setup, states: Sequence[ChainState]) -> None:
+        self.setup, self.states = setup, states
+
+    @cached_property
+    def best_chain(self) -> int:
+        """The number of the chain whose last sample is the most probable."""
+        return int(np.argmax([state.log_probability for state in self.states]))
+
+    @cached_property
+    def alignments(self) -> list[Alignment]:
+        """For each chain, what the best chain calls its index values."""
+        setup, best = self.setup, self.best_chain
+        counts = [state.snapshot.span_counts for state in self.states]
+        counts.insert(0, counts.pop(best))
+        alignments = align_chains(setup.grammar, setup.binarized, counts, setup.corpus.known_labels)
+        alignments.insert(best, alignments.pop(0))
+        return alignments
+
+    def chain(self, number: int) -> Chain:
+        """A live copy of a chain, as it was after its last sweep."""
+        setup, options = self.setup, self.setup.options
+        chain = Chain(setup.indexed, setup.corpus.items, (options.seed, number), options.window)
+        chain.restore(self.states[number].snapshot)
+        return chain
+
+    @cached_property
+    def trace(self) -> Table:
+        """One row for each chain and sweep."""
+        return trace_table(self.setup.binarized.family_names, self.states)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        """The best chain's rule probabilities, as arrays."""
+        grammar, method = self.setup.binarized, self.setup.options.method
+        state, documents = self.states[self.best_chain], self.setup.corpus.document_count
+        if not state.statistics.size:
+            return Estimate.from_counts(grammar, method, self.chain(self.best_chain).rule_counts())
+        kept = int(state.snapshot.kept[0])
+        return Estimate.from_statistics(grammar, method, state.statistics, documents, kept)
+
+    @cached_property
+    def span_decoder(self) -> Decoder:
+        return Decoder(
+            self.setup.binarized, self.setup.options.threshold, self.setup.options.decode
+        )
+
+    def last_objectives(self, decimals: int) -> str:
+        ends = [f"{state.log_probability:,.{decimals}f}" for state in self.states[:_SHOWN_CHAINS]]
+        return "  ".join(ends) + "  ..." * (len(self.states) > _SHOWN_CHAINS)
