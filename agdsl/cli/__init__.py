@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from agdsl.cli.terminal import guard_terminal
 from agdsl.errors import AgdslError, OptionError
 
 # A command is the function `command` of its module, which imports heavy libraries when called.
@@ -73,6 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is not None:
         return _exit_status([str(argument) for argument in arguments])
 
+    guard_terminal()
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:

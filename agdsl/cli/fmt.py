@@ -40,12 +40,16 @@ def command(
 
 
 def _format(path: str, check: bool) -> bool:
+    from agdsl.language.files import require_grammar
     from agdsl.language.formatter import format_text
+    from agdsl.language.source import SourceFile
     from agdsl.text import STDIN, name_of, read_text
 
     if path.endswith((".lt", ".gz")):
         raise GrammarError(f"{path}: only .ag files are formatted; see `agc convert`")
     text = read_text(path)
+    if path != STDIN:
+        require_grammar(SourceFile(path, text))
     formatted = format_text(text, name_of(path))
     if path == STDIN and not check:
         sys.stdout.write(formatted)

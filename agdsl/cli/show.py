@@ -16,16 +16,13 @@ def command(
 ) -> None:
     """Print a grammar's or a library's source, and its parameters."""
     from agdsl.compiler.front.imports import load_modules
-    from agdsl.compiler.front.load import find_grammar
+    from agdsl.compiler.front.load import read_grammar
     from agdsl.compiler.front.parameters import bind_parameters
-    from agdsl.language.files import read_source
     from agdsl.language.source import ProblemLog
 
-    path = find_grammar(name)
-    source, problems = read_source(path), ProblemLog()
-    for line in source.lines[:-1]:
-        print(printable(line) if sys.stdout.isatty() else line)
-    if path.suffix == ".lt":
+    source, problems = read_grammar(name), ProblemLog()
+    sys.stdout.write(source.text)
+    if source.path.endswith(".lt"):
         return
     _, parameters = bind_parameters(load_modules(source, problems), {}, problems)
     problems.finish()

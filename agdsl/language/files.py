@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from agdsl.errors import DataError, GrammarError
+from agdsl.errors import DataError, GrammarError, printable
 from agdsl.language import limits
 from agdsl.language.source import SourceFile
 from agdsl.text import read_blocks
@@ -13,10 +13,31 @@ from agdsl.text import read_blocks
 # `-ing`, `un-` and `-s-`; but not `-`, `--`, `-5` or `a -`.
 _AFFIX_HYPHEN = re.compile(r"^[-‐‑–](?=[^-‐‑–\s\d])|(?<=[^-‐‑–\s])[-‐‑–]$")
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)+"')
+_COUNT = r"(?P<count>[0-9]{1,20}(?:\.[0-9]{1,20})?(?:[eE][-+]?[0-9]{1,2})?)"
+_COUNTED = [
+    re.compile(rf"(?P<literal>[^\t]+?)[\t ,;] {{0,80}}{_COUNT}"),
+    re.compile(rf"{_COUNT}[\t ,;](?P<literal>[^\t]+)"),
+    re.compile(rf"(?P<literal>\S+)[\t ]{_COUNT}[\t ][a-zA-Z]{{1,5}}"),  # jieba adds a tag.
+]
+_LAYOUTS = (
+    'a line is a literal, or every line is a literal and a count; quote one such as "Area 51"'
+)
+_SAMPLE_LINES = 1000
+_GRAMMAR_SIGN = re.compile(
+    r"->|→|::=|^[ \t]*(?:\S+ *\+=|import +\S+ *\("
+    r"|(?:param|index|set) +\S+ *=|(?:tokens|input) +\w)",
+    re.MULTILINE,
+)
 
 
-def read_source(path: str | Path) -> SourceFile:
-    return SourceFile(os.fspath(path), "".join(f"{line}\n" for line in _read_lines(path)))
+def read_source(path: str | Path, library: Path | None = None) -> SourceFile:
+    return SourceFile(os.fspath(path), "".join(f"{line}\n" for line in _read_lines(path)), library)
+
+
+def is_grammar(source: SourceFile) -> bool:
+    """Whether it shows a rule or a declaration. Messages must not quote any other file."""
+    comments = all(line.lstrip()[:1] in ("", "#") for line in source.lines)
+    return comments or bool(_GRAMMAR_SIGN.search(source.text))
 
 
 def _read_lines(path: str | Path) -> list[str]:
@@ -36,25 +57,51 @@ def _read_lines(path: str | Path) -> list[str]:
     return lines
 
 
-def read_list(path: str | Path) -> tuple[str, ...]:
-    """The distinct literals of a list, in its order."""
-    literals: dict[str, None] = {}
-    for number, line in enumerate(_read_lines(path), start=1):
-        line = line.strip()
-        if "\t" in line:
-            raise GrammarError(
-                f"{os.fspath(path)}:{number}: the line has a tab, but a list has one column"
-            )
-        if line:
-            literals[_literal(line)] = None
-    return tuple(literals)
+def require_grammar(source: SourceFile) -> None:
+    """A file that its owner named as a grammar gets every hint, however far from one it is."""
+    if Path(os.path.realpath(source.path)).suffix not in (".ag", ".lt") and not is_grammar(source):
+        raise GrammarError(
+            f"{source.path} holds no rules; if it is the data, name the grammar before it"
+        )
+
+
+def read_list(path: str | Path) -> tuple[tuple[str, ...], tuple[float, ...]]:
+    """The distinct literals of a list, in its order; and their counts, if it has any."""
+    lines = {n: text for n, line in enumerate(_read_lines(path), 1) if (text := line.strip())}
+    layout = _counted_layout(list(lines.values()))
+    counts: dict[str, float] = {}
+    for number, line in lines.items():
+        counted = layout and layout.fullmatch(line)
+        if not counted and (layout or "\t" in line):
+            fault = "has no count, where most have one" if layout else "has a tab, but no count"
+            hint = "delete it if it is a header" if number == min(lines) else _LAYOUTS
+            raise GrammarError(f"{os.fspath(path)}:{number}: the line {fault}; {hint}")
+        literal = _literal(counted["literal"].strip() if counted else line)
+        counts[literal] = counts.get(literal, 0) + (float(counted["count"]) if counted else 0)
+    # A member that was never counted is still a member.
+    least = min(filter(None, counts.values()), default=0)
+    return tuple(counts), tuple(count or least / 2 for count in counts.values()) if least else ()
+
+
+def _counted_layout(lines: list[str]) -> re.Pattern[str] | None:
+    """The layout of most lines, if that is a literal and a count."""
+    sample = lines[:_SAMPLE_LINES]
+    layout = max(_COUNTED, key=lambda layout: sum(bool(layout.fullmatch(x)) for x in sample))
+    matches = [match for line in sample if (match := layout.fullmatch(line))]
+    # `1,000` and `19 84` are literals, unless words have counts beside them.
+    if 2 * len(matches) > len(sample) and any(
+        "\t" in match[0] or any(map(str.isalpha, match["literal"])) for match in matches
+    ):
+        return layout
+    return None
 
 
 def list_line(literal: str) -> str:
     """The line that `read_list` reads as this literal."""
-    if _literal(literal) == literal == literal.strip() and literal.isprintable():
+    plain = _literal(literal) == literal == literal.strip() and literal.isprintable()
+    if plain and not any(layout.fullmatch(literal) for layout in _COUNTED):
         return literal
-    return json.dumps(literal, ensure_ascii=False)
+    return printable(json.dumps(literal, ensure_ascii=False))
 
 
 def _literal(line: str) -> str:

@@ -7,6 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from agdsl.errors import GrammarError
+
 ENTRY_POINT_GROUP = "agdsl.libraries"
 
 _PACKAGE = Path(__file__).parent.parent
@@ -20,30 +22,55 @@ class Root(NamedTuple):
     folder: Path
 
 
-def find_library(name: str) -> Path | None:
+class Library(NamedTuple):
+    path: Path
+    folder: Path | None  # Its files may read nothing outside it. The bundled ones are trusted.
+
+
+def lies_inside(path: Path, folder: Path) -> bool:
+    """Wherever links lead."""
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def find_library(name: str) -> Library | None:
     """The file that `wordseg.colloc` or `wordseg/colloc` names."""
     parts = tuple(re.split(r"[./]", name))
     if not all(re.fullmatch(r"[^\\:\0]+", part) for part in parts):
         return None
-    for prefix, folder in _roots():
-        if parts[: len(prefix)] == prefix:
+    for root in _roots():
+        if parts[: len(root.prefix)] == root.prefix:
             # A package's name alone is its file of that name.
-            *folders, stem = parts[len(prefix) :] or prefix
-            path = folder.joinpath(*folders, f"{stem}.ag")
+            *folders, stem = parts[len(root.prefix) :] or root.prefix
+            path = root.folder.joinpath(*folders, f"{stem}.ag")
             if os.path.isfile(path):
-                return path
+                if library := _library(root, path):
+                    return library
+                raise GrammarError(
+                    f"{path} is a link that leads out of its library; put the folder that it leads"
+                    " to in AG_PATH, if you trust it"
+                )
     return None
 
 
 def all_libraries() -> dict[str, Path]:
     """Every file that can be found, by its name with slashes."""
     found: dict[str, Path] = {}
-    for prefix, folder in _roots():
-        for path in sorted(folder.rglob("*.ag")):
-            parts = (*prefix, *path.relative_to(folder).with_suffix("").parts)
-            if not any("." in part for part in parts) and path.is_file():
+    for root in _roots():
+        for path in sorted(root.folder.rglob("*.ag")):
+            parts = (*root.prefix, *path.relative_to(root.folder).with_suffix("").parts)
+            if not any("." in part for part in parts) and path.is_file() and _library(root, path):
                 found.setdefault("/".join(parts), path)
     return found
+
+
+def _library(root: Root, path: Path) -> Library | None:
+    """A package is one library, and so is each folder inside one of `AG_PATH`."""
+    if root.folder in (STDLIB, GRAMMARS):
+        return Library(path, None)
+    top, *below = path.relative_to(root.folder).parts
+    folder = root.folder / top if below and not root.prefix else root.folder
+    inside = lies_inside(path, folder) and lies_inside(folder, root.folder)
+    return Library(path, folder) if inside else None
 
 
 def _roots() -> Iterator[Root]:

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import dropwhile, takewhile
+from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from agdsl.errors import Diagnostic, GrammarError, SourceSpan
@@ -13,8 +14,9 @@ from agdsl.language import limits
 
 
 class SourceFile:
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, path: str, text: str, library: Path | None = None) -> None:
         self.path = path
+        self.library = library  # The folder that it must stay inside, if it was found by name.
         self.text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
         self.notes: tuple[str, ...] = ()  # The chain of imports that led to this file.
 

@@ -5,6 +5,7 @@ import time
 from html import escape
 from typing import Any
 
+from agdsl.errors import printable
 from agdsl.render.progress import Progress
 
 
@@ -66,7 +67,7 @@ class TerminalBar(Lines):
 
     def note(self, message: str) -> None:
         if self._bar:
-            self._bar.console.out(message, highlight=False)
+            self._bar.console.out(*map(printable, message.split("\n")), sep="\n", highlight=False)
         else:
             super().note(message)
 
@@ -79,7 +80,7 @@ class TerminalBar(Lines):
             self._bar = progress.Progress(
                 progress.BarColumn(),
                 progress.TextColumn("{task.description}"),
-                console=console.Console(stderr=True),
+                console=console.Console(file=getattr(sys.stderr, "unguarded", sys.stderr)),
                 auto_refresh=False,
                 transient=True,
                 redirect_stdout=False,

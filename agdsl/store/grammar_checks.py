@@ -14,7 +14,8 @@ from agdsl.compiler.back.binarized import (
     UNLIMITED,
     BinarizedGrammar,
 )
-from agdsl.compiler.front.expanded import Adaptor, ExpandedGrammar
+from agdsl.compiler.back.sets import simple_sets
+from agdsl.compiler.front.expanded import Adaptor, ExpandedGrammar, Listed
 from agdsl.errors import ModelError
 
 ARRAY_TYPES: dict[str, type] = {
@@ -63,6 +64,9 @@ def validate_expanded(grammar: ExpandedGrammar) -> None:
         bodies = [one.body for one in each.alternatives if isinstance(one.body, tuple)]
         _require(all(bodies), "an alternative is empty")
         used.update(part for body in bodies for part in body if isinstance(part, str))
+    for listed in (each for each in simple_sets(grammar) if isinstance(each, Listed)):
+        fits = len(listed.counts) in (0, len(listed.texts)) and _positive(*listed.counts)
+        _require(fits, "the counts of a list are out of range")
     _require(used <= names, "a nonterminal is not defined")
 
 

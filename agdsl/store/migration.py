@@ -26,6 +26,9 @@ def migrate(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         items, rows = len(arrays["corpus.offsets"]) - 1, arrays["corpus.row_items"]
         header = header | {"earlier_ends": [end for end in [int(rows.min(initial=items))] if end]}
         arrays = migrate_chains(arrays, arrays["corpus.symbols"])
+        # Its lists have no counts.
+        rows = [[*row, []] if row[0] == "Listed" else row for row in header["grammar"]["objects"]]
+        header["grammar"] = header["grammar"] | {"objects": rows}
     return header, arrays
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from agdsl.compiler.front.load import load_grammar
 from agdsl.errors import GrammarError
+from agdsl.language.library import all_libraries
+from tests.support.cli import agc
 from tests.support.rules import error_codes, rules
 
 BASE = """
@@ -157,3 +159,37 @@ def test_a_written_path_stays_in_its_folder(tmp_path):
     for name in ("../outside.txt", "link.txt", tmp_path / "outside.txt"):
         for text in (f'S -> file("{name}")', f'param p = "{name}"\nS -> file(p)'):
             assert error_codes(text, path=tmp_path / "lib/g.ag") == ["bad-file"]
+
+
+@pytest.mark.parametrize("target", ["../private/p.ag", "{}/private/p.ag", "link.ag", "folder/p.ag"])
+def test_a_library_stays_inside_its_folder(tmp_path, monkeypatch, target):
+    library, private = tmp_path / "lib", tmp_path / "private"
+    (library / "parts").mkdir(parents=True)
+    private.mkdir()
+    (private / "p.ag").write_text('Secret -> "s"')
+    (library / "link.ag").symlink_to(private / "p.ag")
+    (library / "folder").symlink_to(private)
+    (library / "inner.ag").write_text(f'import "{target.format(tmp_path)}" (*)\nS -> Secret')
+    (library / "parts/outer.ag").write_text('import "../inner.ag" (*)')
+    monkeypatch.setenv("AG_PATH", str(tmp_path))
+    assert load_grammar(library / "inner.ag").start == "Secret"  # By path, it is the user's.
+    for name in ("lib/inner", "lib/parts/outer"):
+        with pytest.raises(GrammarError, match="lies outside the library's folder"):
+            load_grammar(name)
+    assert error_codes("import lib.inner (*)") == ["unknown-import"]
+    for name in ("lib/link", "lib/folder/p"):
+        assert name not in all_libraries()
+        with pytest.raises(GrammarError, match="leads out of its library"):
+            load_grammar(name)
+
+
+def test_no_message_quotes_a_file_that_is_not_a_grammar(tmp_path):
+    (tmp_path / "keys").write_text("password: swordfish\n")
+    (tmp_path / "link.ag").symlink_to(tmp_path / "keys")
+    (tmp_path / "named.ag").write_text("password: swordfish\n")
+    for name in ("link", "named"):
+        (tmp_path / f"to_{name}.ag").write_text(f'import "{name}.ag" (*)\nS -> .')
+    cases = [(c, n) for c in ("check", "show") for n in ("link.ag", "to_link.ag", "to_named.ag")]
+    for command, name in [*cases, ("fmt", "link.ag"), ("fmt", "keys")]:
+        status, out, err = agc(command, tmp_path / name)
+        assert status == 1 and "swordfish" not in out + err

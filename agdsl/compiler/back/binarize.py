@@ -46,6 +46,10 @@ def binarize(
     sets = SetMembers(table, tokenizer, items)
     members = _members(entries, table, sets)
     distribution_prior = _distribution_priors(factoring, members)
+    weights = [
+        {} if isinstance(entry.members, tuple) else sets.weights(entry.members, entry.owner)
+        for entry in entries
+    ]
     if unseen:
         sets.admit(unseen)
         members = list(map(np.union1d, members, _members(entries, table, sets)))
@@ -54,7 +58,9 @@ def binarize(
     literals, offsets, terminals = table.finish(np.concatenate([np.empty(0, np.int64), *members]))
     per_document = np.array([symbol.per_document for symbol in symbols], np.bool_)
     rules = _in_blocks(
-        _branching_rules(factoring), _lexical_rules(entries, sizes, literals), per_document
+        _branching_rules(factoring),
+        _lexical_rules(entries, sizes, literals, _shares(members, weights)),
+        per_document,
     )
 
     visible, output = np.zeros((2, len(symbols)), np.bool_)
@@ -167,8 +173,25 @@ def _branching_rules(factoring: Factoring) -> Rules:
     return Rules(symbol, left, right, np.full_like(symbol, NONE), distribution, prior)
 
 
+def _shares(
+    members: Sequence[NDArray[np.int64]], weights: Sequence[dict[int, float]]
+) -> NDArray[np.float64] | None:
+    """What each member's prior is multiplied by, if any set has counts."""
+    if not any(weights):
+        return None
+    return np.concatenate(
+        [
+            [given.get(code, 1.0) for code in codes.tolist()] if given else np.ones(len(codes))
+            for codes, given in zip(members, weights, strict=True)
+        ]
+    )
+
+
 def _lexical_rules(
-    entries: Sequence[LexicalEntry], sizes: NDArray[np.int64], literals: NDArray[np.int64]
+    entries: Sequence[LexicalEntry],
+    sizes: NDArray[np.int64],
+    literals: NDArray[np.int64],
+    shares: NDArray[np.float64] | None,
 ) -> Rules:
     """Sorted by (literal, symbol), with the priors of identical rules added."""
     symbol = np.array([entry.symbol for entry in entries], np.int32)
@@ -179,7 +202,7 @@ def _lexical_rules(
     order = np.argsort(keys, kind="stable")
     keys, source = keys[order], source[order]
     first = np.flatnonzero(np.diff(keys, prepend=-1))
-    priors = np.add.reduceat(prior[source], first)
+    priors = np.add.reduceat(prior[source] * (1 if shares is None else shares[order]), first)
     source = source[first]
     no_child = np.full(len(first), NONE, np.int32)
     literal = (keys[first] >> 32).astype(np.int32)

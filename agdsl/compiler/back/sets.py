@@ -50,6 +50,7 @@ class SetMembers:
         self._table, self._tokenizer, self._items = table, tokenizer, items
         self._open_symbols = list(table.terminals)[GAP + 1 :]
         self._cache: dict[TerminalSet | int, NDArray[np.int64]] = {}
+        self._weights: dict[int, dict[int, float]] = {}
 
     def admit(self, unseen: Iterable[str]) -> None:
         """From now on, `.` and patterns range over these symbols too."""
@@ -66,6 +67,25 @@ class SetMembers:
             parts = [np.empty(0, np.int64), *self._parts(described, owner)]
             codes = self._cache[key] = np.unique(np.concatenate(parts))
         return codes
+
+    def weights(self, described: TerminalSet, owner: Nonterminal) -> dict[int, float]:
+        """By code, with a mean of 1, if the set comes from a list with counts; otherwise empty."""
+        if id(described) not in self._weights:
+            found: dict[int, float] = {}
+            match described:
+                case Listed(texts, _, counts) if counts:
+                    for symbols, count in zip(map(self._tokenizer.cut, texts), counts, strict=True):
+                        if symbols:
+                            code = self._table.code(symbols)
+                            found[code] = found.get(code, 0) + count
+                case Difference(kept, _):
+                    found = self.weights(kept, owner)
+                case Union(members):
+                    found = {k: w for each in members for k, w in self.weights(each, owner).items()}
+            codes = self.of(described, owner).tolist() if found else []
+            mean = sum(found.get(code, 1) for code in codes) / max(len(codes), 1)
+            self._weights[id(described)] = {code: found.get(code, 1) / mean for code in codes}
+        return self._weights[id(described)]
 
     def _parts(self, described: TerminalSet, owner: Nonterminal) -> Iterator[NDArray[np.int64]]:
         match described:

@@ -50,6 +50,7 @@ class Listed:
 
     texts: tuple[str, ...]
     parameter: str | None = None  # Set when the path was given with `-p`.
+    counts: tuple[float, ...] = ()  # Of each text, if the file has them: relative weights.
 
 
 @dataclass(frozen=True)

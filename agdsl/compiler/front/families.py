@@ -98,6 +98,7 @@ def bind_indexes(
             name = statement.name.name
             scope[name] = Index(name, {1: None})
             try:
+                _refuse_nonterminals(statement, module, values)
                 scope[name].values = _index_values(statement, values)
             except Mistake as mistake:
                 problems.report(mistake)
@@ -107,6 +108,19 @@ def bind_indexes(
                 index.values = scope[name].values
             scope[name] = replaced[0] if replaced else scope[name]
     return scopes
+
+
+def _refuse_nonterminals(statement: syntax.Index, module: Module, values: Values) -> None:
+    rules = (rule for each in (module, *module.below) for rule in each.statements(syntax.Rule))
+    names = {rule.head.name for rule in rules}
+    for value, _ in statement.ranges:
+        if isinstance(value, syntax.Word) and value.name in names and not values.find(value.name):
+            message = (
+                "an index ranges over the numbers or words that it lists, and not over what the"
+                f" nonterminal '{value.name}' derives"
+            )
+            hint = f'list the values, as in 1..10 or noun, verb; or quote "{value.name}"'
+            raise Mistake("wrong-type", message, value.place, hint)
 
 
 def _index_values(statement: syntax.Index, values: Values) -> dict[IndexValue, None]:

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from agdsl.errors import GrammarError
 from agdsl.language import limits, syntax
-from agdsl.language.files import read_source
-from agdsl.language.library import STDLIB, all_libraries, find_library
+from agdsl.language.files import is_grammar, read_source
+from agdsl.language.library import STDLIB, Library, all_libraries, find_library, lies_inside
 from agdsl.language.lt_translation import is_lt, parse_lt
 from agdsl.language.parser import parse_file
 from agdsl.language.source import Mistake, ProblemLog, SourceFile, did_you_mean
@@ -29,7 +29,7 @@ class Module:
 
     @property
     def is_standard(self) -> bool:
-        return Path(os.path.realpath(self.path)).is_relative_to(STDLIB.resolve())
+        return lies_inside(self.path, STDLIB)
 
     @property
     def starred(self) -> list["Module"]:
@@ -62,7 +62,10 @@ def load_modules(main: SourceFile, problems: ProblemLog) -> list[Module]:
         return module
 
     def follow(target: syntax.Value, importer: Module, chain: dict[str, SourceFile]) -> Module:
-        path = _locate(target, importer)
+        try:
+            path, library = _locate(target, importer)
+        except GrammarError as error:
+            raise Mistake("unknown-import", str(error), target.place) from None
         identity = os.path.realpath(path)
         if identity in loaded:
             return loaded[identity]
@@ -75,9 +78,11 @@ def load_modules(main: SourceFile, problems: ProblemLog) -> list[Module]:
             message = f"imports are nested past the limit of {limits.NESTING}"
             raise Mistake("too-large", message, target.place)
         try:
-            source = read_source(path)
+            source = read_source(path, library)
         except GrammarError as error:
             raise Mistake("unknown-import", str(error), target.place) from None
+        if not is_grammar(source):
+            raise Mistake("unknown-import", f"{path} is not a grammar", target.place)
         source.notes = (f"imported at {target.place}", *importer.file.source.notes[:4])
         return load(source, chain)
 
@@ -85,12 +90,17 @@ def load_modules(main: SourceFile, problems: ProblemLog) -> list[Module]:
     return list(loaded.values())
 
 
-def _locate(target: syntax.Value, importer: Module) -> Path:
+def _locate(target: syntax.Value, importer: Module) -> Library:
     if isinstance(target, syntax.Constant):
         written = str(target.value)
         path = importer.path.parent / written
+        library = importer.file.source.library
+        if library and "\0" not in written and not lies_inside(path, library):
+            hint = "move the file into the library, or import another library by its name"
+            message = f"'{written}' lies outside the library's folder"
+            raise Mistake("unknown-import", message, target.place, hint)
         if written.endswith(".ag") and os.path.isfile(path):
-            return path
+            return Library(path, library)
         if not written.endswith(".ag"):
             hint = "a path ends in .ag; a library's name has no quotes: import std.syllables (*)"
             raise Mistake("unknown-import", f"'{written}' is not a .ag file", target.place, hint)

@@ -1,7 +1,6 @@
 """From a grammar's text to an ExpandedGrammar: the front passes, in order."""
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -28,15 +27,15 @@ from agdsl.compiler.front.terms import Instance
 from agdsl.errors import GrammarError
 from agdsl.garbage import collector_paused
 from agdsl.language import limits
-from agdsl.language.files import read_source
-from agdsl.language.library import all_libraries, find_library
+from agdsl.language.files import read_source, require_grammar
+from agdsl.language.library import Library, all_libraries, find_library
 from agdsl.language.lt_translation import is_lt
 from agdsl.language.source import Mistake, Place, ProblemLog, SourceFile, did_you_mean
 
 __all__ = [
     "ONLY_TEMPLATES",
     "Params",
-    "find_grammar",
+    "read_grammar",
     "load_grammar",
     "parse_grammar",
     "with_outputs",
@@ -46,11 +45,10 @@ ONLY_TEMPLATES = "only-templates"  # The error for a sound library that cannot r
 Params = Mapping[str, Any] | None
 
 
-def find_grammar(path_or_name: str | os.PathLike[str]) -> Path:
+def _find_grammar(name: str) -> Library:
     """A file, or else the grammar of that name, such as `wordseg/colloc`."""
-    name = os.fspath(path_or_name)
     if os.path.exists(name) and not os.path.isdir(name):
-        return Path(name)
+        return Library(Path(name), None)
     found = find_library(name.removesuffix(".ag"))
     if found:
         return found
@@ -64,18 +62,23 @@ def find_grammar(path_or_name: str | os.PathLike[str]) -> Path:
     raise GrammarError(f"{name}: {problem}; {hint}")
 
 
+def read_grammar(path_or_name: str | os.PathLike[str]) -> SourceFile:
+    source = read_source(*_find_grammar(os.fspath(path_or_name)))
+    require_grammar(source)
+    return source
+
+
 def load_grammar(path_or_name: str | os.PathLike[str], params: Params = None) -> ExpandedGrammar:
-    path = find_grammar(path_or_name)
-    text = read_source(path).text
-    if path.suffix not in (".ag", ".lt") and not re.search(r"->|→|::=|(?m:^import\s)", text):
-        raise GrammarError(f"{path} holds no rules; if it is the data, name the grammar before it")
-    grammar = parse_grammar(text, params, path=str(path))
-    return replace(grammar, name=os.fspath(path_or_name))
+    return replace(_expanded(read_grammar(path_or_name), params), name=os.fspath(path_or_name))
 
 
 def parse_grammar(text: str, params: Params = None, path: str = "<string>") -> ExpandedGrammar:
     """`path` names the text in messages, and its imports and files are relative to it."""
-    source, problems = SourceFile(os.fspath(path), text), ProblemLog()
+    return _expanded(SourceFile(os.fspath(path), text), params)
+
+
+def _expanded(source: SourceFile, params: Params) -> ExpandedGrammar:
+    problems = ProblemLog()
     try:
         return _compile(source, params or {}, problems)
     except RecursionError:  # Each kind of nesting is limited, but they multiply.

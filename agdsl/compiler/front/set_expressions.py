@@ -11,6 +11,7 @@ from agdsl.compiler.front.terms import Instance, Term
 from agdsl.errors import GrammarError
 from agdsl.language import limits, syntax
 from agdsl.language.files import read_list
+from agdsl.language.library import lies_inside
 from agdsl.language.patterns import check_pattern
 from agdsl.language.source import Mistake, Place
 
@@ -52,29 +53,30 @@ class SetReader:
         if name == "symbols":
             return members((name, text), lambda: expanded.SymbolsOf(str(text.value), given_as))
         key = (name, text, os.path.dirname(text.place.source.path))
-        return members(key, lambda: expanded.Listed(_listed(text, written.place), given_as))
+        return members(key, lambda: _listed(text, written.place))
 
 
-def _listed(written: Bound, place: Place) -> tuple[str, ...]:
+def _listed(written: Bound, place: Place) -> expanded.Listed:
     name = str(written.value)
     if not name:
-        return ()
+        return expanded.Listed(())
     hint = f"the path comes from -p {written.given_as}" if written.given_as else None
     if "\0" in name:
         raise Mistake("bad-file", "a path cannot hold a null character", place, hint)
     folder = Path() if written.given_as else Path(written.place.source.path).parent
     path = folder / name
     if not written.given_as:
-        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        if not lies_inside(path, folder):
             hint = "move the file beside the grammar, or make the path a param and give it with -p"
             raise Mistake("bad-file", f"'{name}' lies outside the grammar's folder", place, hint)
         if not os.path.isfile(path):
             hint = "a written path is relative to the grammar"
             raise Mistake("bad-file", f"there is no file {path}", place, hint)
     try:
-        return read_list(path)
+        texts, counts = read_list(path)
     except GrammarError as error:
         raise Mistake("bad-file", str(error), place, hint) from None
+    return expanded.Listed(texts, written.given_as, counts)
 
 
 class Subtractor:
