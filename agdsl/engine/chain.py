@@ -9,26 +9,18 @@ from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.items import Items
 from agdsl.engine import parsing
-from agdsl.engine.moves.classes import new_mixture, resample_classes
-from agdsl.engine.moves.hyperparameters import SMALL_TABLE, log_joint, resample_hyperparameters
-from agdsl.engine.moves.lists import Lists, read_lists, write_lists
-from agdsl.engine.moves.passes import (
-    WHOLE_ITEMS,
-    longest_item,
-    new_work,
-    plan_pass,
-    plan_whole_items,
-    rebuild_yields,
-    refill_tickets,
-    run_pass,
-)
-from agdsl.engine.moves.tree import FIRST_PARSE, RESAMPLE, advance, begin_items, begin_labels
-from agdsl.engine.moves.types import TypeMove, attempt_moves
+from agdsl.engine.moves.classes import ClassMove
+from agdsl.engine.moves.hyperparameters import HyperparameterMove
+from agdsl.engine.moves.labels import LabelMove
+from agdsl.engine.moves.passes import WHOLE_ITEMS, begin_items, plan_pass
+from agdsl.engine.moves.tree import FIRST_PARSE, RESAMPLE, TreeMove, advance
+from agdsl.engine.moves.types import TypeMove
+from agdsl.engine.moves.workspace import Move, Workspace
 from agdsl.engine.parsing import Poll, Trees, carry_on, listed_counts, new_span_counts
-from agdsl.engine.state.building import document_count, new_families, new_state, restaurant_families
-from agdsl.engine.state.compaction import Spare, compact, count_trees
+from agdsl.engine.state.building import document_count, new_state
 from agdsl.engine.state.derivations import SpanCounts, SpanList, tally_list, tally_trees
-from agdsl.engine.state.pools import Text
+from agdsl.engine.state.joint import log_joint, restaurant_families
+from agdsl.engine.state.pools import KNOWN_SPANS
 from agdsl.engine.state.snapshot import (
     InvalidSnapshot,
     Snapshot,
@@ -48,15 +40,27 @@ class Underivable(Exception):
         self.item = item
 
 
-def default_window(indexed: IndexedGrammar) -> int:
-    """Room for a few of the longest elements, but not for so many that proposals go stale."""
-    return min(32, 4 + 4 * indexed.longest_element)
+def moves_for(space: Workspace, window: int | None, type_moves: int) -> list[Move]:
+    """The moves of a sweep, in order."""
+    indexed, known = space.indexed, np.any(space.state.text.constraints == KNOWN_SPANS)
+    if indexed.mixture != NONE and not (window or known or space.work.plan.forced_width):
+        return [ClassMove(indexed)]
+    # Room for a few of the longest elements, but not for so many that proposals go stale.
+    moves: list[Move] = [TreeMove(window or min(32, 4 + 4 * indexed.longest_element))]
+    if np.any(indexed.symbols["program"] != NONE):
+        moves.append(LabelMove(space))
+    if indexed.binarized.family_names:
+        moves.append(HyperparameterMove())
+    if type_moves:
+        moves.append(TypeMove(type_moves))
+    return moves
 
 
 class Chain:
     """`poll` is called every fraction of a second; a chain in which it raises is of no more use.
 
-    `lanes` forces a batch width, which otherwise suits the amount of data.
+    `lanes` forces a batch width, which otherwise suits the amount of data. The type move is made
+    every `type_moves` sweeps, or never.
     """
 
     def __init__(
@@ -67,122 +71,50 @@ class Chain:
         window: int | None = None,
         poll: Poll = carry_on,
         lanes: int = 0,
+        type_moves: int = 0,
     ) -> None:
         self.indexed, self.items, self.poll = indexed, items, poll
-        self.window = window or default_window(indexed)
         self.kept = 0
         self.state = state = new_state(indexed, items)
         self._seed = int(np.random.SeedSequence(seed).generate_state(1, np.uint64).view("i8")[0])
         state.random.state = self._seed
-        self._parsed = 0  # How many items have a tree.
+        self.space = Workspace(indexed, state, poll, lanes)
+        self.moves = moves_for(self.space, window, type_moves)
         self._restaurant_families = restaurant_families(state)
-        self._families = new_families(indexed, self._restaurant_families)
-        self._mixture = None if window or lanes else new_mixture(indexed, state)
-        self._spare = Spare()
         self._span_counts = new_span_counts(len(items.symbols))
-        self.item_work = new_work(state, state.text)
-        self.label_work = new_work(state, state.text, self.item_work.chart)
-        longest = min(longest_item(state.text), state.grammar.longest_yield)
-        self.label_work.plan.groups = np.full(longest * len(indexed.programs), NONE)
-        self.item_work.plan.forced_width = self.label_work.plan.forced_width = lanes
 
     def initialise(self, init: str) -> None:
         """Parse items that have no tree: in turn ("incremental") or from the prior ("batch")."""
-        state, work = self.state, self.item_work
-        if self._parsed == len(self.items):
+        state, space, work = self.state, self.space, self.space.work
+        if space.parsed == len(self.items):
             return
         work.task = FIRST_PARSE
-        plan_pass(state, work, WHOLE_ITEMS, self._parsed)
+        plan_pass(state, work, WHOLE_ITEMS, space.parsed)
         if init == "incremental":
-            run_pass(advance, state, work, self.poll)
+            space.run(advance, work)
             begin_items(state, work, 0, 0, True)  # Those that missed their known spans are left.
         work.chart.evidence = 0.0
-        run_pass(advance, state, work, self.poll)
+        space.run(advance, work)
         work.chart.evidence, work.task = 1.0, RESAMPLE
         work.chart.values = np.empty(0)  # Whole items need far more than windows do.
         unparsed = np.flatnonzero(work.plan.units["nodes"][: len(self.items)] == 0)
         if len(unparsed):
             raise Underivable(int(unparsed[0]))
-        self._parsed = len(self.items)
-        self._recount()
+        space.parsed = len(self.items)
+        space.recount()
 
     def sweep(self) -> float:
-        """Resample every item, label and hyperparameter. Returns the items' acceptance rate."""
-        if self._mixture is not None:
-            item = 0
-            while (item := resample_classes(self.state, self._mixture, item)) < len(self.items):
-                self.poll()
-            return 1.0
-        work = self.item_work
+        """Make each move. Returns the items' acceptance rate."""
+        space, work = self.space, self.space.work
         work.proposed = work.accepted = 0
-        plan_pass(self.state, work, self.window, self._parsed)
-        run_pass(advance, self.state, work, self.poll)
-        self.relabel()
-        self._tidy()
-        resample_hyperparameters(self.state, self._families)
-        return work.accepted / max(1, work.proposed)
-
-    def relabel(self) -> None:
-        if len(self.indexed.programs) > 1 + len(self.indexed.lists):
-            begin_labels(self.state, self.item_work, self.label_work)
-            self.label_work.chart.text = self.state.table_text
-            run_pass(advance, self.state, self.label_work, self.poll)
-            self.label_work.chart.text = self.state.text
-
-    def move_types(self) -> None:
-        """Try to split or merge each shared yield in each list, about once."""
-        state, work, move = self.state, self.item_work, TypeMove(lists=Lists(text=Text()))
-        lists = move.lists
-
-        def grow_and_poll() -> None:
-            unused = np.full(len(state.yields) - len(lists.first_use), NONE)
-            lists.first_use = np.append(lists.first_use, unused)
-            self.poll()
-
-        for entry in self.indexed.lists.tolist():
-            lists.element, lists.more, lists.last, lists.program = entry
-            self._list_trees()
-            while True:
-                lists.first_use = np.full(len(state.yields), NONE)
-                read_lists(state, work.plan, lists, work.found)
-                if lists.place_count < len(lists.places):
-                    break
-                lists.reserve("places", lists.place_count + 1)
-                lists.text.reserve("symbols", len(lists.places))
-            move.reserve("sites", lists.place_count)
-            move.attempts_left = lists.place_count
-            work.chart.text = lists.text
-            run_pass(attempt_moves, state, work, grow_and_poll, move)
-            work.chart.text = state.text
-            state.reserve("nodes", 2 * (state.node_count + lists.place_count), state.node_count)
-            write_lists(state, work.plan, lists)
-            self._tidy()
-
-    def _tidy(self) -> None:
-        state, spare = self.state, self._spare
-        spare.reserve("nodes", state.node_count)
-        compact(state, self.item_work.plan, spare)
-        state.nodes, spare.nodes = spare.nodes, state.nodes
-        if state.yield_trie.size > state.live_trie_nodes * 5 // 4 + 500:
-            rebuild_yields(state)
-        refill_tickets(state)
-        sizes = SMALL_TABLE * len(state.discount) + state.table_count
-        self._families.reserve("sizes", sizes)
-
-    def _recount(self) -> None:
-        state = self.state
-        for counts in (state.rule_counts, state.distribution_counts, state.restaurants):
-            counts.fill(0)
-        state.tables["customers"][: state.table_count] = 0
-        rebuild_yields(state)
-        count_trees(state, self.item_work.plan)
-        self._tidy()
-
-    def _list_trees(self) -> None:
-        plan_whole_items(self.state, self.item_work, self._parsed)
+        for move in self.moves:
+            move.run(space)
+        space.tidy()
+        space.sweeps += 1
+        return work.accepted / work.proposed if work.proposed else 1.0
 
     def log_probability(self) -> float:
-        return log_joint(self.state, self._families)
+        return log_joint(self.state, self.space.families)
 
     @property
     def discount(self) -> NDArray[np.float64]:
@@ -209,7 +141,7 @@ class Chain:
         return np.append(self.state.rule_counts[:shared], summed)
 
     def _tally(self, counts: SpanCounts) -> SpanCounts:
-        item, found = 0, self.item_work.found
+        item, found = 0, self.space.work.found
         while (item := tally_trees(self.state, counts, found, item)) < len(self.items):
             counts.reserve("tallies", counts.count + found.count + 1000, counts.count)
         return counts
@@ -226,18 +158,18 @@ class Chain:
         return listed_counts(self._span_counts)
 
     def trees(self) -> Trees:
-        self._list_trees()
-        return parsing.inline_trees(self.state, self.item_work)
+        self.space.list_trees()
+        return parsing.inline_trees(self.state, self.space.work)
 
     def snapshot(self) -> Snapshot:
         return take_snapshot(self.state, self.span_counts(), self.kept)
 
-    def restore(self, snapshot: Snapshot) -> None:
+    def restore(self, snapshot: Snapshot, sweeps: int = 0) -> None:
         """Go on from a snapshot of these items, or of the first of them. The chain must be new."""
-        state = self.state
-        self._parsed = load_snapshot(state, self._families, snapshot)
-        self._list_trees()
-        self._recount()
+        state, self.space.sweeps = self.state, sweeps
+        self.space.parsed = load_snapshot(state, self.space.families, snapshot)
+        self.space.list_trees()
+        self.space.recount()
         customers = state.tables["customers"][: state.table_count]
         require(np.array_equal(customers, snapshot.table_customers), "tables")
         self.kept = int(snapshot.kept[0])

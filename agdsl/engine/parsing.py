@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from agdsl.compiler.back.binarized import BRANCH, NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.items import Items
-from agdsl.engine.moves.passes import new_work, plan_whole_items, run_pass
-from agdsl.engine.moves.tree import RECOGNISE, SCORE, Work, advance
+from agdsl.engine.moves.passes import Work, new_work, plan_whole_items, run_pass
+from agdsl.engine.moves.tree import RECOGNISE, SCORE, advance
 from agdsl.engine.prediction import Prediction, predict
 from agdsl.engine.runtime.vectors import LANES
 from agdsl.engine.state.building import document_count, new_state, new_text

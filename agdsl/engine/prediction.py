@@ -8,8 +8,8 @@ from agdsl.engine.chart.batches import OUT_OF_ROOM, READY, next_batch, planned_u
 from agdsl.engine.chart.cells import LOG_PROBABILITY, PROBABILITY, Chart
 from agdsl.engine.chart.inside import fill_chart, log_inside
 from agdsl.engine.chart.known_spans import respects_known
+from agdsl.engine.moves.passes import Work
 from agdsl.engine.moves.proposal import propose
-from agdsl.engine.moves.tree import Work
 from agdsl.engine.runtime.kernel import inlined, kernel
 from agdsl.engine.runtime.randomness import scrambled
 from agdsl.engine.runtime.structs import Array, Int, Nested, Struct

@@ -11,7 +11,7 @@ from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import Items
 from agdsl.corpus.ragged import offsets_of
 from agdsl.engine.chain import Chain
-from agdsl.engine.chart.batches import OUT_OF_ROOM, READY, Plan, next_batch
+from agdsl.engine.chart.batches import OUT_OF_ROOM, READY, next_batch
 from agdsl.engine.chart.cells import LOG_BEST, LOG_PROBABILITY, PROBABILITY, diagonal
 from agdsl.engine.chart.inside import fill_chart, log_inside
 from agdsl.engine.chart.known_spans import respects_known
@@ -22,14 +22,14 @@ from agdsl.engine.chart.outside import (
     count_use,
     fill_marginals,
 )
-from agdsl.engine.moves.passes import aligned, new_work, plan_pass, run_pass
+from agdsl.engine.moves.passes import Work, aligned, new_work, plan_pass, run_pass
 from agdsl.engine.moves.proposal import propose
-from agdsl.engine.moves.tree import Work
 from agdsl.engine.parsing import Poll, carry_on
 from agdsl.engine.runtime.kernel import inlined, kernel
 from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
 from agdsl.engine.runtime.vectors import LANES, splat, store
 from agdsl.engine.state.building import new_text
+from agdsl.engine.state.plan import Plan
 from agdsl.engine.state.pools import State
 from agdsl.engine.state.span import SPAN
 
@@ -131,6 +131,7 @@ class WeightedChain(Chain):
         window: int | None = None,
         poll: Poll = carry_on,
         lanes: int = LANES,
+        type_moves: int = 0,
     ) -> None:
         super().__init__(indexed, items, seed, window, poll)
         state = self.state
@@ -146,7 +147,7 @@ class WeightedChain(Chain):
         )
         self._task = Task(
             outside=outside,
-            trees=self.item_work.plan,
+            trees=self.space.work.plan,
             copies=np.argsort(distinct.numbers, kind="stable"),
             copy_offsets=offsets_of(np.bincount(distinct.numbers)),
         )
@@ -192,10 +193,10 @@ class WeightedChain(Chain):
         With `best` they are those of the trees, and no random number is used up.
         """
         random_state = self.state.random.state
-        self._list_trees()
+        self.space.list_trees()
         scores = self._run(_DRAW_BEST if best else _DRAW)
         if best:
             self.state.random.state = random_state
-        self._parsed = len(self.items)
-        self._recount()
+        self.space.parsed = len(self.items)
+        self.space.recount()
         return scores

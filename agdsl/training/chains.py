@@ -99,10 +99,15 @@ class Job:
         self, kind: type[SomeChain], number: int, state: ChainState | None, poll: Poll
     ) -> SomeChain:
         chain = kind(
-            self.grammar, self.items, (self.options.seed, number), self.options.window, poll
+            self.grammar,
+            self.items,
+            (self.options.seed, number),
+            self.options.window,
+            poll,
+            type_moves=self.options.type_moves,
         )
         if state:
-            chain.restore(state.snapshot)
+            chain.restore(state.snapshot, state.sweeps)
         return chain
 
     def finished(self, trace: Reals) -> bool:

@@ -54,8 +54,6 @@ class Sampler:
     def sweep(self, sweep: int) -> tuple[list[float], bytes]:
         chain, job, rows = self.chain, self._job, b""
         acceptance = self.move()
-        if job.options.type_moves and sweep % job.options.type_moves == 0:
-            chain.move_types()
         if sweep in self._kept:
             chain.keep_sample()
             if self._moments.size:

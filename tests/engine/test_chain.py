@@ -34,7 +34,7 @@ def sentences(count, most_words, seed=0):
 
 def started(text, lines, init="batch", **settings):
     compiled = Compiled(text, lines)
-    chain = Chain(index_grammar(compiled.binarized), compiled.items, 1, **settings)
+    chain = Chain(index_grammar(compiled.binarized), compiled.items, 1, type_moves=1, **settings)
     chain.initialise(init)
     return compiled, chain
 
@@ -42,7 +42,6 @@ def started(text, lines, init="batch", **settings):
 def step(chain, sweeps):
     for _ in range(sweeps):
         chain.sweep()
-        chain.move_types()
         chain.keep_sample()
 
 
@@ -79,7 +78,7 @@ def test_counts_are_those_of_the_trees_and_labels(trained):
 
 def test_a_restored_chain_goes_on_bit_for_bit(trained):
     _, compiled, chain = trained
-    copy = Chain(chain.indexed, compiled.items, 1)
+    copy = Chain(chain.indexed, compiled.items, 1, type_moves=1)
     copy.restore(chain.snapshot())
     chain.predict(compiled.items, 2)  # Neither this nor reading the trees may leave a trace.
     chain.trees()
@@ -139,4 +138,4 @@ def test_the_estimate_of_chart_memory_is_close():
     compiled = Compiled(GRAMMARS["collocations"], [LONG[:500]])
     chain = Chain(index_grammar(compiled.binarized), compiled.items)
     chain.initialise("batch")
-    assert chart_bytes(chain.indexed, 500) == pytest.approx(8 * chain.item_work.room.values, 0.05)
+    assert chart_bytes(chain.indexed, 500) == pytest.approx(8 * chain.space.work.room.values, 0.05)

@@ -14,11 +14,12 @@ import pytest
 from agdsl.compiler.back.indexed import index_grammar
 from agdsl.corpus.items import CUT, FREE, JOINED, REQUIRED_SPAN, UNCROSSED, Known
 from agdsl.engine.chain import Chain
+from agdsl.engine.moves.labels import LabelMove
+from agdsl.engine.moves.tree import TreeMove
 from tests.support.compiling import Compiled, plain_tree, table_yields
-from tests.support.posterior import Constraint, State, prior_of, summed, total_variation
+from tests.support.posterior import Constraint, State, normalised, prior_of, summed, total_variation
 
 TOLERANCE = 0.02
-ROUND, ROUNDS = 10_000, 30  # Sampling stops after the first round that comes within the tolerance.
 PY = "adapt(discount=0.3, concentration=0.7)"
 CRP = "adapt(discount=0, concentration=0.5)"
 OPEN = "adapt(discount=0.5, concentration=20)"
@@ -35,6 +36,9 @@ class Case:
     window: int | None = None
     lanes: int = 0
     init: str = "batch"
+    type_moves: int = 0
+    slowness: int = 1  # A chain that moves seldom needs so many times the usual sweeps.
+    unordered: bool = False  # Compare only how many trees have each shape, for fewer states.
 
 
 CASES = {
@@ -51,6 +55,7 @@ CASES = {
         'adapt(discount=0, concentration=0.001) S -> X X X ; prior(0.1) X -> A | B @3 ; A -> "a" ; '
         'B -> "a"',
         "aaa aaa aaa",
+        slowness=4,
     ),
     "nothing adapted": Case('prior(0.2) S -> S S | A | B ; A -> . ; B -> "a"', "aab a"),
     "fixed rules": Case(f'fixed S -> W @3 | W S ; {PY} fixed W -> "a" | "aa" @2', "aaa aa"),
@@ -67,8 +72,10 @@ CASES = {
     "a family learns together": Case(
         TOPICS + 'S -> T[1] T[2] ; adapt(concentration~gamma(2, 1)) T[k] -> "a"', "aa aa aa"
     ),
-    "windows": Case(f'S -> W+ ; {PY} W -> "a" | "b" | "ab" | "ba" | "aba"', "ababa", window=2),
-    "windows of one": Case(f'S -> W+ ; {PY} W -> "a" | "aa"', "aaa", window=1),
+    "windows": Case(
+        f'S -> W+ ; {PY} W -> "a" | "b" | "ab" | "ba" | "aba"', "ababa", window=2, slowness=4
+    ),
+    "windows of one": Case(f'S -> W+ ; {PY} W -> "a" | "aa"', "aaa", window=1, slowness=10),
     "windows with a limit": Case(f"S -> W+ ; {CRP} limit(2) W -> C+ ; C -> .", "aaaaa", window=2),
     "windows over states": Case(
         'prior(0.3) A -> X A | X B | X ; prior(0.3) B -> Y A | Y B | "a" ; X -> "a" ; '
@@ -134,6 +141,7 @@ CASES = {
         f'output A, B ; {CRP} S -> X+ ; X -> A | B ; A -> "a" | "aa" ; B -> "a" | "aa"',
         "aa aa",
         known={0: Constraint(spans=(("A", 0, 1, 1),))},
+        slowness=5,
     ),
     "a covering span": Case(
         f'output A, B ; S -> (A | B)+ ; {PY} A -> "a" | "aa" | "aaa" ; B -> "a" | "aa"',
@@ -141,7 +149,9 @@ CASES = {
         known={0: Constraint(spans=(("A", 1, 2, 0),))},
     ),
     "a chart in logs": Case(
-        f'S -> T W+ ; fixed T -> "t" @1e-255 | "z" ; {PY} W -> C+ ; C -> "a" | "b"', "tabab"
+        f'S -> T W+ ; fixed T -> "t" @1e-255 | "z" ; {PY} W -> C+ ; C -> "a" | "b"',
+        "tabab",
+        slowness=4,
     ),
     "two lanes": Case(WORDS, "aa aa ab", lanes=2),
     "four lanes": Case(f'S -> W+ ; {CRP} W -> "a" | "b" | "ab"', "ab ab ab ab", lanes=4),
@@ -149,6 +159,15 @@ CASES = {
         'prior(0.05) S -> A | B ; prior(0.05) A -> . ; prior(0.05) B -> "a"',
         "a a a a b b a b",
         lanes=8,
+    ),
+    "eight lanes with an adaptor": Case(
+        f"S -> A | B ; {PY} A -> . ; B -> .", "a a a a a b b b", lanes=8, unordered=True
+    ),
+    "eight lanes of labels": Case(
+        f"{PY} W -> A | B ; prior(0.05) A -> . ; prior(0.05) B -> .",
+        "a b c d e f g h a",
+        lanes=8,
+        unordered=True,
     ),
     "lanes of labels": Case(
         f'{PY} W -> X+ ; prior(0.3) X -> "a" | "b" | "ab" | "ba"', "ab ba ab ba", lanes=4
@@ -196,7 +215,17 @@ def state_of(compiled, snapshot):
     return State(tuple(plain_tree(grammar, each, label) for each in items), tuple(sorted(tables)))
 
 
-def distance(case, damage=None, rounds=ROUNDS):
+def shape(tree):
+    return "." if isinstance(tree, str) else f"({tree[0]} {' '.join(map(shape, tree[1:]))})"
+
+
+def sample_size(posterior, case):
+    """Fixed before sampling: independent draws would be off by 0.4 of the tolerance on average."""
+    noise = sum(math.sqrt(p * (1 - p) / (2 * math.pi)) for p in normalised(posterior).values())
+    return int(case.slowness * max(12_000, (noise / (0.4 * TOLERANCE)) ** 2))
+
+
+def distance(case, damage=None):
     """Total variation from the posterior. On the way, checks the chain's log probability."""
     compiled = Compiled(case.rules.replace(" ; ", "\n"), case.lines.split(), case.documents)
     seatings = list(compiled.model().states(case.documents, case.known))
@@ -212,27 +241,28 @@ def distance(case, damage=None, rounds=ROUNDS):
     items = replace(
         compiled.items, known=known_arrays(compiled, case.known) if case.known else None
     )
-    chain = Chain(index_grammar(compiled.binarized), items, 1, case.window, lanes=case.lanes)
+    indexed = index_grammar(compiled.binarized)
+    chain = Chain(indexed, items, 1, case.window, lanes=case.lanes, type_moves=case.type_moves)
     if damage:
-        damage(chain)
+        damage(chain.moves)
     chain.initialise(case.init)
 
-    states, counts = {}, Counter()
-    for sweep in range(1, rounds * ROUND + 1):
+    def merged(pairs):
+        order = (lambda trees: tuple(sorted(map(shape, trees)))) if case.unordered else tuple
+        return summed((state._replace(trees=order(state.trees)), mass) for state, mass in pairs)
+
+    posterior, states, counts, live = merged(seatings), {}, Counter(), chain.state
+    for _ in range(sample_size(posterior, case)):
         chain.sweep()
-        snapshot = chain.snapshot()
-        key = (snapshot.trees.tobytes(), snapshot.labels.tobytes())
+        key = live.nodes[: live.node_count].tobytes()
         if key not in states:
-            state = states[key] = state_of(compiled, snapshot)
+            state = states[key] = state_of(compiled, chain.snapshot())
             if not medians:
                 probability = math.exp(chain.log_probability())
                 assert any(math.isclose(probability, each) for each in joints[state]), state
-        counts[key, tuple(getattr(snapshot, name)[at] > half for name, at, half in medians)] += 1
-        if sweep % ROUND == 0:
-            sampled = summed((states[k]._replace(high=high), n) for (k, high), n in counts.items())
-            if (found := total_variation(sampled, summed(seatings))) <= TOLERANCE:
-                break
-    return found
+        counts[key, tuple(getattr(live, name)[at] > half for name, at, half in medians)] += 1
+    sampled = merged((states[key]._replace(high=high), n) for (key, high), n in counts.items())
+    return total_variation(sampled, posterior)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -255,48 +285,34 @@ TYPE_CASES = {
 }
 
 
-def with_type_moves(chain, hastings=1):
-    sweep = chain.sweep
-
-    def sweep_and_move():
-        sweep()
-        chain.item_work.hastings = hastings
-        chain.move_types()
-        chain.item_work.hastings = 1
-
-    chain.sweep = sweep_and_move
-
-
 @pytest.mark.parametrize("name", TYPE_CASES)
 def test_type_moves_follow_the_posterior(name):
-    assert distance(TYPE_CASES[name], with_type_moves) <= TOLERANCE
+    assert distance(replace(TYPE_CASES[name], type_moves=1)) <= TOLERANCE
 
 
-def accept_every_type_move(chain):
-    with_type_moves(chain, hastings=0)
+def keep_labels(moves):
+    moves[:] = [move for move in moves if not isinstance(move, LabelMove)]
 
 
-def accept_every_item(chain):
-    chain.item_work.hastings = 0
+class Retry(TreeMove):
+    """Tries again after a rejection, which is not Metropolis-Hastings."""
+
+    def run(self, space):
+        for _ in range(20):
+            accepted = space.work.accepted
+            super().run(space)
+            space.tidy()
+            if space.work.accepted > accepted:
+                return
 
 
-def accept_every_label(chain):
-    chain.label_work.hastings = 0
-
-
-def keep_labels(chain):
-    chain.relabel = lambda: None
+def retry_rejections(moves):
+    moves[0] = Retry(*moves[0])
 
 
 @pytest.mark.parametrize(
     ("name", "damage"),
-    [
-        ("beside other words", accept_every_type_move),
-        ("three repeats", accept_every_item),
-        ("topics in windows", accept_every_item),
-        ("a label with dependent parts", accept_every_label),
-        ("a label with dependent parts", keep_labels),
-    ],
+    [("three repeats", retry_rejections), ("a label with dependent parts", keep_labels)],
 )
 def test_a_damaged_sampler_is_caught(name, damage):
-    assert distance((CASES | TYPE_CASES)[name], damage, rounds=2) > 3 * TOLERANCE
+    assert distance(CASES[name], damage) > 3 * TOLERANCE

@@ -113,7 +113,7 @@ def test_random_grammars_at_every_width(seed, semiring):
     compiled = Compiled(text, LINES)
     naive = naive_inside(compiled.binarized, max if semiring == LOG_BEST else log_sum)
     expected = np.array([naive(row) for row in compiled.rows])
-    indexed = index_grammar(compiled.binarized, share_rows=seed % 4 > 0)
+    indexed = index_grammar(compiled.binarized)
     state = new_state(indexed, chosen_items(compiled, []))
     # An item with no parse sends its whole batch to the logs.
     numbers = np.flatnonzero((expected > -np.inf) | (semiring != PROBABILITY))

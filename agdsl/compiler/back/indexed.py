@@ -61,7 +61,7 @@ class IndexedGrammar:
     mixture: int  # See Structure.mixture.
 
 
-def index_grammar(grammar: BinarizedGrammar, share_rows: bool = True) -> IndexedGrammar:
+def index_grammar(grammar: BinarizedGrammar) -> IndexedGrammar:
     structure = Structure(grammar)
     heights = np.array(structure.unary_heights())
     shortest, longest = yield_lengths(grammar)
@@ -89,7 +89,7 @@ def index_grammar(grammar: BinarizedGrammar, share_rows: bool = True) -> Indexed
     adapted = np.flatnonzero(grammar.symbol_kind == ADAPTED)
     by_scope = adapted[np.argsort(grammar.symbol_per_document[adapted], kind="stable")]
     symbols["restaurant"][by_scope] = np.arange(len(adapted))
-    symbols["row"] = _rows(structure, heights, spine) if share_rows else np.arange(len(symbols))
+    symbols["row"] = _rows(structure, heights, spine)
 
     outputs = np.flatnonzero(grammar.symbol_output)
     symbols["output"][outputs] = np.arange(len(outputs))

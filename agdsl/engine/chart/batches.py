@@ -1,13 +1,12 @@
 """The order of the work: units are sorted into batches, and each batch is given room."""
 
-import numpy as np
-
 from agdsl.compiler.back.binarized import NONE
-from agdsl.engine.chart.cells import UNIT, Chart, lay_out
+from agdsl.engine.chart.cells import Chart, lay_out
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.randomness import shuffle
-from agdsl.engine.runtime.structs import Array, Int, Struct, prefetch
+from agdsl.engine.runtime.structs import Int, Struct, prefetch
 from agdsl.engine.runtime.vectors import LANES
+from agdsl.engine.state.plan import Plan
 from agdsl.engine.state.pools import State, yields_end
 
 # Why a kernel has returned to Python.
@@ -15,25 +14,6 @@ READY, FINISHED, PAUSED, OUT_OF_ROOM = 0, 1, 2, 3
 
 LONGEST_SHARED = 128  # Longer units fill the vectors alone, and their charts are large.
 _WORK_BETWEEN_PAUSES = 200_000_000
-
-
-class Plan(Struct):
-    units = Array(UNIT)
-    unit_count = Int()
-    order = Array(np.int32)  # Units, sorted by length.
-    ordered = Int()
-    length_ends = Array(np.int32)
-    batches = Array(np.int64)  # (place in `order`) x 16 + width
-    batch_count = Int()
-    next_batch = Int()
-    program = Int()
-    forced_width = Int()  # 0 leaves the width to `add_batches`.
-    work = Int()
-
-    # Tables waiting to be relabelled, in one linked list per (length, program).
-    groups = Array(np.int32)
-    next_group = Int()
-    listed_tables = Int()
 
 
 class Room(Struct):

@@ -16,16 +16,9 @@ from agdsl.compiler.back.structure import AT_END, AT_START
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.structs import Array, Int, Nested, Real, Struct
 from agdsl.engine.runtime.vectors import LANES
+from agdsl.engine.state.plan import UNIT
 from agdsl.engine.state.pools import Grammar, Text
 
-UNIT = record(
-    "start length document"  # `start` is a place in the text.
-    " root first_node nodes"
-    " item table"  # One of them is NONE.
-    " exit"  # The spine symbol that follows a window, or NONE at an item's end.
-    " tail"  # The symbols between a window and its item's end.
-    " guard"  # A window's spine may not start a node within this many symbols of its end.
-)
 # `reach` is the greatest length so far at which any cell of the row is not zero.
 PLACE = np.dtype([("offset", "i8"), ("diagonals", "i4"), ("reach", "i4")])
 PATH = record("cell node")

@@ -1,4 +1,4 @@
-"""The local move for a grammar whose only choice is a class for each terminal, as in LDA.
+"""The class move, for a grammar whose only choice is a class for each terminal, as in LDA.
 
 Such a tree never changes shape, so each choice is redrawn in place from its exact conditional
 distribution, with no chart and no rejection.
@@ -8,11 +8,12 @@ import numpy as np
 
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
+from agdsl.engine.moves.workspace import Workspace
 from agdsl.engine.runtime.kernel import inlined, kernel
 from agdsl.engine.runtime.randomness import uniform
 from agdsl.engine.runtime.structs import Array, Int, Struct
 from agdsl.engine.state.counts import count_rule, first_like_rule, rule_probability
-from agdsl.engine.state.pools import KNOWN_SPANS, State
+from agdsl.engine.state.pools import State
 
 _WORK_BETWEEN_PAUSES = 50_000_000
 
@@ -26,19 +27,22 @@ class Mixture(Struct):
     running_totals = Array(np.float64)
 
 
-def new_mixture(indexed: IndexedGrammar, state: State) -> Mixture | None:
-    if indexed.mixture == NONE or np.any(state.text.constraints == KNOWN_SPANS):
-        return None
-    symbol, count = indexed.symbols[indexed.mixture], len(indexed.symbols)
-    branches = indexed.branches[symbol["first_branch"] : symbol["end_branch"]]
-    class_rules = np.full(count, NONE)
-    class_rules[branches["left"]] = branches["rule"]
-    return Mixture(
-        symbol=indexed.mixture,
-        class_rules=class_rules,
-        class_factors=np.zeros(count),
-        running_totals=np.zeros(count),
-    )
+class ClassMove:
+    def __init__(self, indexed: IndexedGrammar) -> None:
+        symbol, count = indexed.symbols[indexed.mixture], len(indexed.symbols)
+        branches = indexed.branches[symbol["first_branch"] : symbol["end_branch"]]
+        self._mixture = Mixture(
+            symbol=indexed.mixture,
+            class_rules=np.full(count, NONE),
+            class_factors=np.zeros(count),
+            running_totals=np.zeros(count),
+        )
+        self._mixture.class_rules[branches["left"]] = branches["rule"]
+
+    def run(self, space: Workspace) -> None:
+        item = 0
+        while (item := _resample_classes(space.state, self._mixture, item)) < space.parsed:
+            space.poll()
 
 
 @inlined
@@ -70,7 +74,7 @@ def _draw_rule(state: State, mixture: Mixture, terminal: int) -> int:
 
 
 @kernel
-def resample_classes(state: State, mixture: Mixture, first_item: int) -> int:
+def _resample_classes(state: State, mixture: Mixture, first_item: int) -> int:
     """Redraw the classes in some items, in order. Returns the first item left."""
     grammar, text = state.grammar, state.text
     symbol = grammar.symbols[mixture.symbol]

@@ -8,12 +8,12 @@ import numpy as np
 
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import record
-from agdsl.engine.chart.batches import Plan
 from agdsl.engine.chart.known_spans import pin_tables
 from agdsl.engine.chart.masks import constraint
 from agdsl.engine.runtime.kernel import inlined, inner, kernel
 from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
 from agdsl.engine.state.derivations import SpanList
+from agdsl.engine.state.plan import Plan
 from agdsl.engine.state.pools import UNCONSTRAINED, State, Text
 
 PLACE = record("element opens_list table next_use previous_use")  # The last three, of an element.

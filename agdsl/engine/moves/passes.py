@@ -6,20 +6,41 @@ from typing import Any
 import numpy as np
 
 from agdsl.compiler.back.binarized import NONE
-from agdsl.engine.chart.batches import FINISHED, LONGEST_SHARED, OUT_OF_ROOM, Plan, Room
-from agdsl.engine.chart.cells import PLACE, UNIT, Chart
-from agdsl.engine.moves.tree import Work, begin_items
+from agdsl.engine.chart.batches import FINISHED, LONGEST_SHARED, OUT_OF_ROOM, Room, plan_items
+from agdsl.engine.chart.cells import PLACE, Chart
+from agdsl.engine.moves.windows import cut_units
+from agdsl.engine.runtime.kernel import kernel
+from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
 from agdsl.engine.runtime.vectors import LANES
-from agdsl.engine.state.compaction import index_yields, issue_tickets
+from agdsl.engine.state.building import longest_item
 from agdsl.engine.state.derivations import SpanList
+from agdsl.engine.state.plan import UNIT, Plan
 from agdsl.engine.state.pools import State, Text
 from agdsl.engine.state.trie import grown
 
 WHOLE_ITEMS = 2**31  # A window that cuts nothing.
+Poll = Callable[[], None]
 
 
-def longest_item(text: Text) -> int:
-    return int(np.diff(text.offsets).max(initial=1))
+class Work(Struct):
+    """What a pass over some units needs, besides the state."""
+
+    chart = Nested(Chart)
+    plan = Nested(Plan)
+    room = Nested(Room)
+    found = Nested(SpanList)
+    task = Int()
+    proposed = Int()
+    accepted = Int()
+    scores = Array(np.float64)  # Per item.
+
+
+@kernel
+def begin_items(state: State, work: Work, window: int, trees: int, only_unparsed: bool) -> None:
+    """Plan a pass over the chart's text. A window of 0 keeps the units as they are."""
+    if window:
+        cut_units(state, work.chart.text, work.plan, window, trees)
+    plan_items(state, work.plan, only_unparsed)
 
 
 def aligned(size: int) -> np.ndarray:
@@ -63,7 +84,6 @@ def new_work(state: State, text: Text, chart: Chart | None = None) -> Work:
         plan=Plan(length_ends=np.zeros(longest + 1, np.int32)),
         room=Room(),
         found=found,
-        hastings=1,
     )
 
 
@@ -88,9 +108,7 @@ def plan_whole_items(state: State, work: Work, trees: int = 0) -> None:
     state.random.state = random_state
 
 
-def run_pass(
-    step: Callable[..., int], state: State, work: Work, poll: Callable[[], None], *args: Any
-) -> None:
+def run_pass(step: Callable[..., int], state: State, work: Work, poll: Poll, *args: Any) -> None:
     """Call a kernel until it has finished. In between, the pools grow and then `poll` is called."""
     while (status := step(state, work, *args)) != FINISHED:
         if status == OUT_OF_ROOM:
@@ -111,20 +129,3 @@ def _make_room(state: State, work: Work) -> None:
         _reserve_units(work.plan, state.table_count)
     if 2 * room.trie_nodes >= len(state.yield_trie.slots):
         state.yield_trie = grown(state.yield_trie, room.trie_nodes)
-
-
-def rebuild_yields(state: State) -> None:
-    """Index the tables afresh, which forgets the yields that have no table any more."""
-    state.reserve("yields", state.table_count)
-    room = max(16, state.table_count, state.live_trie_nodes * 5 // 4)
-    while True:
-        state.yield_trie.clear(room)
-        if index_yields(state):
-            break
-        room *= 2
-    state.live_trie_nodes = state.yield_trie.size
-
-
-def refill_tickets(state: State) -> None:
-    state.reserve("tickets", 2 * (state.node_count + state.yield_count))  # A customer is a node.
-    issue_tickets(state)

@@ -1,11 +1,6 @@
 """Draw a derivation from the frozen chart, and weigh derivations against the live counts.
 
-The importance weight of a derivation is its probability over its chance of being proposed:
-
-    product over adapted nodes visited (live total / frozen total)
-    x product over rules used (live probability / frozen probability)
-
-Each live value counts all that comes before it in preorder.
+The weight is the w of `tree.py`.
 """
 
 import math

@@ -1,21 +1,36 @@
-"""The exact move, and the first parse of an item."""
+"""The tree move: Metropolis-Hastings on the derivation of one item, window or label.
+
+Uncount the old derivation t, freeze the other counts, and fill a chart with them. A new derivation
+t' is drawn from the top in preorder. At a cell with inside probability I, a rule r and a split are
+drawn with probability frozen(r) I(left) I(right) / I. An adapted node joins a table or opens one by
+the live weights, which count all that t' has drawn so far: join, and open x I(base). The insides
+cancel down the tree, so t' is drawn with probability q(t') = P(t' | rest) / (I(root) w(t')), where
+
+    w(t) = product over rules used            live(r) / frozen(r)
+         x product over adapted nodes visited (join + open x I(base)) / I
+
+and P(t | rest) is the product of the live probabilities. The chart does not depend on t, so t' is
+accepted with probability min(1, P(t') q(t) / (P(t) q(t'))) = min(1, w(t') / w(t)).
+
+Johnson, Griffiths and Goldwater (2007, "Adaptor grammars: a framework for specifying compositional
+nonparametric Bayesian models", NIPS 19) draw all of t' from the frozen PCFG. There the second `ab`
+of `abab` can never join the table that the first has opened; here it can, and w allows for that.
+"""
 
 import math
-
-import numpy as np
+from typing import NamedTuple
 
 from agdsl.compiler.back.binarized import NONE
-from agdsl.engine.chart.batches import READY, Plan, Room, next_batch, plan_items, planned_unit
-from agdsl.engine.chart.cells import LOG_BEST, LOG_PROBABILITY, PROBABILITY, Chart
+from agdsl.engine.chart.batches import READY, next_batch, planned_unit
+from agdsl.engine.chart.cells import LOG_BEST, LOG_PROBABILITY, PROBABILITY
 from agdsl.engine.chart.inside import fill_chart, log_inside
-from agdsl.engine.chart.known_spans import pin_tables, respects_known
+from agdsl.engine.chart.known_spans import respects_known
+from agdsl.engine.moves.passes import Work, plan_pass
 from agdsl.engine.moves.proposal import propose, withdraw
-from agdsl.engine.moves.windows import cut_units
+from agdsl.engine.moves.workspace import Workspace
 from agdsl.engine.runtime.kernel import inlined, kernel
 from agdsl.engine.runtime.randomness import uniform
-from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
 from agdsl.engine.state.counts import add_derivation, remove_derivation
-from agdsl.engine.state.derivations import SpanList
 from agdsl.engine.state.pools import State
 
 RESAMPLE, FIRST_PARSE, SCORE, RECOGNISE = 0, 1, 2, 3
@@ -24,33 +39,12 @@ RESAMPLE, FIRST_PARSE, SCORE, RECOGNISE = 0, 1, 2, 3
 _PRIOR_TRIES = 5000
 
 
-class Work(Struct):
-    """What a pass over some units needs, besides the state."""
+class TreeMove(NamedTuple):
+    window: int  # Longer items are redrawn in windows of about this many terminals.
 
-    chart = Nested(Chart)
-    plan = Nested(Plan)
-    room = Nested(Room)
-    found = Nested(SpanList)
-    task = Int()
-    hastings = Int()  # 0 accepts every proposal.
-    proposed = Int()
-    accepted = Int()
-    scores = Array(np.float64)  # Per item.
-
-
-@kernel
-def begin_items(state: State, work: Work, window: int, trees: int, only_unparsed: bool) -> None:
-    """Plan a pass over the chart's text. A window of 0 keeps the units as they are."""
-    if window:
-        cut_units(state, work.chart.text, work.plan, window, trees)
-    plan_items(state, work.plan, only_unparsed)
-
-
-@kernel
-def begin_labels(state: State, items: Work, labels: Work) -> None:
-    pin_tables(state, items.plan, items.found)
-    plan = labels.plan
-    plan.batch_count = plan.next_batch = plan.next_group = plan.listed_tables = 0
+    def run(self, space: Workspace) -> None:
+        plan_pass(space.state, space.work, self.window, space.parsed)
+        space.run(advance, space.work)
 
 
 @kernel
@@ -90,7 +84,7 @@ def _resample(state: State, work: Work, lane: int) -> None:
     size, weight, log_weight = propose(state, chart, lane, True)
     if log_weight != old_log_weight:
         weight *= math.exp(log_weight - old_log_weight)
-    accepted = uniform(state.random) * old_weight < weight or not work.hastings
+    accepted = uniform(state.random) * old_weight < weight
     work.proposed += 1
     if accepted and respects_known(state, chart.text, unit, size, work.found):
         work.accepted += 1

@@ -8,9 +8,9 @@ the window's end, so no move shifts a cut, and the windows can be resampled in a
 import math
 
 from agdsl.compiler.back.binarized import NONE
-from agdsl.engine.chart.batches import Plan
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.randomness import uniform
+from agdsl.engine.state.plan import Plan
 from agdsl.engine.state.pools import KNOWN_SPANS, State, Text
 
 

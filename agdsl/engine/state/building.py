@@ -4,10 +4,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from agdsl.compiler.back.binarized import ADAPTED, NONE
+from agdsl.compiler.back.binarized import ADAPTED
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.items import CUT, JOINED, UNCROSSED, Items
-from agdsl.engine.moves.hyperparameters import FAMILY, MEMO, MEMO_SIZE, Families
 from agdsl.engine.runtime.kernel import kernel
 from agdsl.engine.runtime.randomness import Random
 from agdsl.engine.runtime.vectors import LANES
@@ -92,6 +91,10 @@ def new_text(items: Items) -> Text:
     return text
 
 
+def longest_item(text: Text) -> int:
+    return int(np.diff(text.offsets).max(initial=1))
+
+
 def document_count(text: Text) -> int:
     return int(text.documents.max(initial=-1)) + 1
 
@@ -124,28 +127,3 @@ def new_state(indexed: IndexedGrammar, items: Items) -> State:
         table_text=Text(),
         yield_trie=trie,
     )
-
-
-def restaurant_families(state: State) -> np.ndarray:
-    """The family of each restaurant, those of every document included."""
-    adapted = state.grammar.symbols[state.grammar.symbols["kind"] == ADAPTED]
-    families = adapted["family"][np.argsort(adapted["restaurant"])]
-    per_document = families[len(families) - state.grammar.document_restaurants :]
-    return np.append(families, np.resize(per_document, len(state.restaurants) - len(families)))
-
-
-def new_families(indexed: IndexedGrammar, family_of_restaurant: np.ndarray) -> Families:
-    adaptors = indexed.binarized.family_adaptors
-    families = np.zeros(len(adaptors), FAMILY)
-    for family, adaptor in zip(families, adaptors, strict=True):
-        family["learns_discount"] = adaptor.discount.value is None
-        family["learns_concentration"] = adaptor.concentration.value is None
-        family["discount_alpha"], family["discount_beta"] = adaptor.discount.prior
-        family["concentration_shape"], family["concentration_scale"] = adaptor.concentration.prior
-    first = [NONE] * len(adaptors)
-    following = []
-    for slot, family in enumerate(family_of_restaurant.tolist()):
-        following.append(first[family])
-        first[family] = slot
-    families["first_restaurant"] = first
-    return Families(families=families, next_restaurant=following, memo=np.zeros(MEMO_SIZE, MEMO))

@@ -6,10 +6,10 @@ that is restored from those goes on exactly as if it had never stopped.
 
 import numpy as np
 
-from agdsl.engine.chart.batches import Plan
 from agdsl.engine.runtime.kernel import inlined, kernel
 from agdsl.engine.runtime.structs import Array, Struct
 from agdsl.engine.state.counts import add_derivation, find_yield
+from agdsl.engine.state.plan import Plan
 from agdsl.engine.state.pools import NODE, State
 
 

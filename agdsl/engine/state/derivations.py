@@ -5,9 +5,9 @@ import numpy as np
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import record
 from agdsl.corpus.items import UNCROSSED
-from agdsl.engine.chart.batches import Plan
 from agdsl.engine.runtime.kernel import inlined, inner, kernel
 from agdsl.engine.runtime.structs import Array, Int, Struct
+from agdsl.engine.state.plan import Plan
 from agdsl.engine.state.pools import NODE, State, Text, push_frame
 from agdsl.engine.state.span import SPAN
 

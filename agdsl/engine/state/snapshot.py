@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import ADAPTED, NONE
 from agdsl.corpus.ragged import offsets_of
-from agdsl.engine.moves.hyperparameters import Families
-from agdsl.engine.moves.passes import longest_item
-from agdsl.engine.state.building import document_count
+from agdsl.engine.state.building import document_count, longest_item
+from agdsl.engine.state.joint import Families
 from agdsl.engine.state.pools import NODE, TABLE, State
 from agdsl.engine.state.snapshot_checks import are_derivations
 from agdsl.engine.state.span import SPAN
