@@ -4,6 +4,7 @@ A chain advances in stints. Each is a pure task from one state to the next, so D
 when a worker dies, and only the client touches the run's files.
 """
 
+import pickle
 import time
 import warnings
 from collections.abc import Iterator
@@ -50,15 +51,21 @@ def run_on_cluster(job: Job, store: ChainStore, progress: Progress, client: Any)
             warnings.filterwarnings("ignore", "Sending large graph")
             return client.submit(function, *arguments, pure=False)
 
-    def start_stint(number: int) -> None:
-        if job.unfinished(store.states[number]):
-            running[number] = submit(_stint, shared, _Parcel((number, store.states[number])))
+    # A worker hangs on a task that it cannot unpickle. So a task is only bytes and this local
+    # function, which is sent as code, and a worker that joins without agdsl fails with an error.
+    def stint(*arguments: Any) -> Any:
+        from agdsl.training.cluster import run_stint
 
-    checked: set[str] = set()
-    _check_installed(client, checked)
-    if not checked:
+        return run_stint(*arguments)
+
+    def start_stint(number: int) -> None:
+        if job.unfinished(state := store.states[number]):
+            running[number] = submit(stint, agdsl.__version__, shared, number, pickle.dumps(state))
+
+    _check_installed(client)
+    if not client.nthreads():
         progress.note("Waiting for the cluster's first worker.")
-    shared = submit(_shared, _Parcel(job))
+    shared = submit(bytes, pickle.dumps(job))
     with ExitStack() as stack:
         stack.callback(running.clear)  # Dask cancels a task when its future is dropped.
         recorders = [stack.enter_context(store.recording(n)) for n in range(options.chains)]
@@ -66,11 +73,12 @@ def run_on_cluster(job: Job, store: ChainStore, progress: Progress, client: Any)
             start_stint(number)
         while running:
             time.sleep(REFRESH_SECONDS)
-            _check_installed(client, checked)
-            for number in [number for number, stint in running.items() if stint.done()]:
+            for number in [number for number, task in running.items() if task.done()]:
                 try:
                     state, rows = running.pop(number).result()
-                except (KilledWorker, CancelledError, ImportError, OSError) as error:
+                except ImportError as error:
+                    raise _lacking("a worker", f"cannot import agdsl ({error})") from None
+                except (KilledWorker, CancelledError, OSError) as error:
                     raise AgdslError(
                         f"the cluster could not run chain {number}: {error}"
                     ) from error
@@ -80,20 +88,8 @@ def run_on_cluster(job: Job, store: ChainStore, progress: Progress, client: Any)
             progress.advance(sum(store.sweeps()), options.chains * options.sweeps)
 
 
-class _Parcel:
-    """Dask looks inside tuples and dataclasses for tasks, and rebuilds them. It leaves this."""
-
-    def __init__(self, contents: Any) -> None:
-        self.contents = contents
-
-
-def _check_installed(client: Any, checked: set[str]) -> None:
-    """Without agdsl, the scheduler cannot read a task, and a worker waits for ever.
-
-    Workers may join at any time; `checked` holds those that have been asked.
-    """
-
-    def installed() -> str:  # Local, so that it is sent as code and not by its name in agdsl.
+def _check_installed(client: Any) -> None:
+    def installed() -> str:
         try:
             import agdsl.training.cluster
         except ImportError as error:
@@ -101,29 +97,28 @@ def _check_installed(client: Any, checked: set[str]) -> None:
         return f"has agdsl {agdsl.__version__}"
 
     try:
-        found = {} if checked else {"the scheduler": client.run_on_scheduler(installed)}
-        if workers := sorted(set(client.nthreads()) - checked):
-            answers = client.run(installed, workers=workers, on_error="ignore")
-            found |= {f"the worker at {address}": answers[address] for address in answers}
-            checked.update(workers)
+        found = {"the scheduler": client.run_on_scheduler(installed)}
+        answers = client.run(installed, on_error="ignore")
     except OSError as error:
         raise AgdslError(f"the cluster does not answer: {error}") from error
+    found |= {f"the worker at {address}": answers[address] for address in answers}
     for who, answer in found.items():
         if answer != f"has agdsl {agdsl.__version__}":
-            raise AgdslError(
-                f"{who} {answer}; install agdsl {agdsl.__version__} for the Dask scheduler and"
-                " every worker"
-            )
+            raise _lacking(who, answer)
 
 
-def _shared(job: _Parcel) -> _Parcel:
-    return job
+def _lacking(who: str, answer: str) -> AgdslError:
+    return AgdslError(
+        f"{who} {answer}; the Dask scheduler and every worker need the agdsl that this machine has"
+    )
 
 
-def _stint(job: _Parcel, start: _Parcel) -> tuple[ChainState, bytes]:
-    number, state = start.contents
+def run_stint(version: str, job: bytes, number: int, start: bytes) -> tuple[ChainState, bytes]:
+    if version != agdsl.__version__:
+        raise _lacking("a worker", f"has agdsl {agdsl.__version__}, not {version}")
+    state = pickle.loads(start)
     started = time.monotonic()
-    chain = RunningChain(job.contents, number, state)
+    chain = RunningChain(pickle.loads(job), number, state)
     end = started + next_interval(time.monotonic() - started if state and state.sweeps else 0.0)
     rows = [chain.sweep()]
     while not chain.finished and time.monotonic() < end:

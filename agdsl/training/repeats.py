@@ -1,7 +1,7 @@
 """With --from, data that the earlier run holds already is not added again."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -16,40 +16,40 @@ def without_earlier_data(corpus: Corpus, ends: Sequence[int]) -> Corpus:
     The earlier sets end at these items. A line that merely occurs in both is new evidence.
     """
     items, grouped = corpus.items, set(corpus.groups.values())
-    offsets, edges = items.offsets.tolist(), corpus.edges
+    parts = [slice(*pair) for pair in pairwise(items.offsets.tolist())]
     keys = [
-        (items.symbols[start:end].tobytes(), document if document in grouped else None)
-        for (start, end), document in zip(pairwise(offsets), items.documents.tolist(), strict=True)
+        (items.symbols[part].tobytes(), document if document in grouped else None)
+        for part, document in zip(parts, items.documents.tolist(), strict=True)
     ]
-
-    def known(item: int) -> tuple[bytes, list[tuple[int, ...]]]:
-        first, last = np.searchsorted(span_items, [item, item + 1])
-        spans = [span[1:] for span in corpus.known_spans[first:last].tolist()]
-        return edges[offsets[item] : offsets[item + 1]].tobytes().rstrip(b"\0"), spans
-
-    span_items = corpus.known_spans["item"].copy()
-    new: dict[object, list[int]] = defaultdict(list)
-    for item in reversed(range(ends[-1], len(items))):
-        new[keys[item]].append(item)
+    new, known = _by_key(keys, range(ends[-1], len(items))), _known(corpus, parts)
     same, used = np.arange(len(items), dtype=np.int32), set(corpus.rows.items.tolist())
     for first, last in pairwise([0, *ends]):
-        old: dict[object, list[int]] = defaultdict(list)
-        for item in range(first, last):
-            if item not in used:
-                old[keys[item]].append(item)
+        old = _by_key(keys, (item for item in range(first, last) if item not in used))
+        lacking = (own for key, own in old.items() if len(new[key]) < len(own))
         # A known analysis is an item even where the data lacks it.
-        if all(
-            len(new[key]) >= len(own) or corpus.known_lines[own].all() for key, own in old.items()
-        ):
-            for key, own in old.items():
-                for earlier in own[: len(new[key])]:
-                    item = new[key].pop()
-                    # The earlier tree may break what has become known since.
-                    if (
-                        items.known is None
-                        and not len(span_items)
-                        or known(item) in ((b"", []), known(earlier))
-                    ):
-                        same[item] = earlier
+        if not all(corpus.known_lines[own].all() for own in lacking):
+            continue
+        for key, own in old.items():
+            for earlier, item in zip(own, new[key], strict=False):
+                # The earlier tree may break what has become known since.
+                if known[item] in ([], known[earlier]):
+                    same[item] = earlier
+            del new[key][: len(own)]
     corpus = replace(corpus, rows=replace(corpus.rows, items=same[corpus.rows.items]))
     return corpus.without(np.flatnonzero(same != np.arange(len(items))))
+
+
+def _by_key(keys: Sequence[object], items: Iterable[int]) -> dict[object, list[int]]:
+    found = defaultdict(list)
+    for item in items:
+        found[keys[item]].append(item)
+    return found
+
+
+def _known(corpus: Corpus, parts: Sequence[slice]) -> list[list[object]]:
+    """For each item, its known edges and spans."""
+    edges = (part.tobytes().rstrip(b"\0") for part in map(corpus.edges.__getitem__, parts))
+    known: list[list[object]] = [[own] if own else [] for own in edges]
+    for item, *span in corpus.known_spans.tolist():
+        known[item].append(span)
+    return known

@@ -44,7 +44,9 @@ def new_store(run: SavedRun, data: object) -> Iterator[ChainStore]:
                 store.parts = stack.enter_context(_scratch_folder(samples))
             yield store
             return
-        run = _with_gold(_with(run, samples=folder.anchored(options.samples)), options.gold, folder)
+        run = _with_gold(
+            amended(run, samples=folder.anchored(options.samples)), options.gold, folder
+        )
         store = ChainStore(run, folder, samples)
         replaces = folder.unfinished  # Then it stays until this run has something to save.
         try:
@@ -63,13 +65,13 @@ def saved_run(folder: RunFolder, given: Mapping[str, Any]) -> SavedRun:
     run = load_run(folder.saved_run())
     if "samples" in given and not run.setup.options.samples:
         raise OptionError(f"the run in {folder.path} wrote no samples, so --samples cannot go on")
-    run = _with(run, **given)
+    run = amended(run, **given)
     if "sweeps" in given:
         run = run._replace(
             setup=replace(run.setup, given={**run.setup.given, "sweeps": given["sweeps"]})
         )
     if "samples" in given:
-        run = _with(run, samples=folder.anchored(given["samples"]))
+        run = amended(run, samples=folder.anchored(given["samples"]))
     if "gold" in given:
         run = _with_gold(run, given["gold"], folder)
     elif not run.gold and (own := folder.inside(run.setup.options.gold)):
@@ -86,7 +88,7 @@ def reopened_store(folder: RunFolder, given: Mapping[str, Any], warn: Warn) -> I
         run = saved_run(folder, given)
         samples = _samples_file(run, folder, given.get("samples"), warn)
         if "samples" not in given:
-            run = _with(run, samples=folder.anchored(samples and str(samples)))
+            run = amended(run, samples=folder.anchored(samples and str(samples)))
         if folder.unfinished:
             run = run._replace(setup=screened(run.setup))
         store = ChainStore(run, folder, samples)
@@ -126,7 +128,7 @@ def _samples_file(run: SavedRun, folder: RunFolder, given: str | None, warn: War
     return None
 
 
-def _with(run: SavedRun, **options: Any) -> SavedRun:
+def amended(run: SavedRun, **options: Any) -> SavedRun:
     setup = replace(run.setup, options=replace(run.setup.options, **options))
     return run._replace(setup=setup)
 
@@ -137,7 +139,7 @@ def _with_gold(run: SavedRun, path: str | None, folder: RunFolder) -> SavedRun:
         gold = Path(path).read_bytes() if path and os.path.isfile(path) else b""
     except OSError as error:
         raise ModelError(f"cannot read {path}: {error.strerror}") from error
-    return _with(run, gold=folder.anchored(path) or path)._replace(gold=gold)
+    return amended(run, gold=folder.anchored(path) or path)._replace(gold=gold)
 
 
 def _inputs(run: SavedRun, data: object) -> list[object]:

@@ -22,6 +22,8 @@ from agdsl.training.threads import run_on_threads
 from agdsl.training.trained import Trained
 from agdsl.training.warm_start import warm_starts
 
+Given = Mapping[str, Any]  # The options that the user gave.
+
 
 class Trainer(Protocol):
     """It reads the data itself, and leaves any number of states in the store."""
@@ -31,11 +33,7 @@ class Trainer(Protocol):
     draws_samples: bool
 
     def prepare(
-        self,
-        grammar: ExpandedGrammar,
-        data: Source,
-        given: Mapping[str, Any],
-        earlier: Trained | None,
+        self, grammar: ExpandedGrammar, data: Source, given: Given, earlier: Trained | None
     ) -> SavedRun:
         """The run before its first step. It writes nothing."""
 
@@ -65,11 +63,7 @@ class ChainTrainer:
         return options
 
     def prepare(
-        self,
-        grammar: ExpandedGrammar,
-        data: Source,
-        given: Mapping[str, Any],
-        earlier: Trained | None,
+        self, grammar: ExpandedGrammar, data: Source, given: Given, earlier: Trained | None
     ) -> SavedRun:
         setup = set_up(grammar, data, given, earlier.setup if earlier else None)
         setup = screened(replace(setup, options=self.settled(setup.options)))

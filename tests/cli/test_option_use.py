@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from agdsl.options import CHECK_OPTIONS, OPTIONS, RESUME_OPTIONS, spelling
+from agdsl.training.trial import Trial
 from tests.support.cli import agc
 from tests.support.runs import WORDS, sentences, write
 
@@ -24,7 +25,7 @@ RUNS = {
 }
 VALUES = {
     "method": "em", "sweeps": 7, "budget": 2e3, "min_sweeps": 7, "burn_in": 1, "thin": 2,
-    "chains": 3, "init": "incremental", "window": 3, "type_moves": 1, "tolerance": 0.5,
+    "jobs": 3, "chains": 3, "init": "incremental", "window": 3, "type_moves": 1, "tolerance": 0.5,
     "from_": "earlier", "input": "wordlist", "tokens": "words", "encoding": "cp037",
     "column": "text", "group": "text", "min_count": 2, "stop_words": "stop", "inner_stop_words": 1,
     "known": "known", "spans": "S", "threshold": 0.01, "decode": "boundaries", "format": "labelled",
@@ -86,6 +87,18 @@ def test_resume(kind, home, monkeypatch):
     monkeypatch.chdir(home)
     agc("run", *RUNS[kind].split(), "--out", kind + "-run")
     assert not ignored(f"resume {kind}-run", RESUME_OPTIONS)
+
+
+def test_check_with_data(home, monkeypatch):
+    """It prints a count and two times, so look at what the trial is given."""
+    monkeypatch.chdir(home)
+    tried = []
+    monkeypatch.setattr("agdsl.api.fitting.try_out", lambda s: tried.append(s) or Trial(1, 0, ()))
+    agc("check", "words.ag", "data")
+    for name in CHECK_OPTIONS:
+        if agc("check", "words.ag", "data", *flags(name)).status == 0:
+            assert getattr(tried[-1].options, name) != getattr(tried[0].options, name), name
+    assert len(tried) > len(CHECK_OPTIONS) / 2
 
 
 def test_check_without_data(home, monkeypatch):

@@ -13,7 +13,7 @@ import agdsl
 from agdsl.render.tables import Table
 from agdsl.store.folder import RunFolder
 from agdsl.training.run_file import load_run, save_run
-from agdsl.training.run_store import _with
+from agdsl.training.run_store import amended
 from tests.support.cli import agc
 from tests.support.runs import WORDS, Watcher, fit, sentences, write
 
@@ -68,7 +68,7 @@ def test_stored_paths_are_not_followed_out_of_the_folder(stored, tmp_path):
     before, file = Path("s.jsonl").read_bytes(), Path("o/training-data.npz")
     Path("o/link").symlink_to(tmp_path)
     samples, gold = (stored.format(name, home=tmp_path) for name in ("s.jsonl", "data"))
-    save_run(file, _with(load_run(file), samples=samples, gold=gold))
+    save_run(file, amended(load_run(file), samples=samples, gold=gold))
     assert agdsl.resume("o", sweeps=6).scores is None
     assert Path("s.jsonl").read_bytes() == before
 

@@ -43,13 +43,15 @@ def test_a_fault_on_a_worker_is_told_as_it_is_locally(client, tmp_path):
         fit(["ab"], 'S -> Word\nadapt Word -> "ab" | "c"', known=known, client=client)
 
 
-@pytest.mark.parametrize("lacking", ["scheduler", "worker"])
-def test_a_cluster_without_agdsl_says_so_before_sampling(lacking, client, tmp_path):
-    run = client.run if lacking == "worker" else client.run_on_scheduler
+@pytest.mark.parametrize("lacking", ["the scheduler", "the worker", "a worker"])
+def test_a_cluster_without_agdsl_says_so_before_sampling(lacking, client, tmp_path, monkeypatch):
+    run = client.run_on_scheduler if lacking == "the scheduler" else client.run
+    if lacking == "a worker":  # One that joins after the check.
+        monkeypatch.setattr(cluster_module, "_check_installed", lambda _: None)
     modules = "import sys; name = 'agdsl.training.cluster'; modules = sys.modules\n"
     run(exec, modules + "modules['kept'], modules[name] = modules.get(name), None", {})
     try:
-        with pytest.raises(agdsl.AgdslError, match=f"the {lacking} .*cannot import agdsl"):
+        with pytest.raises(agdsl.AgdslError, match=f"{lacking} .*cannot import agdsl"):
             fit(client=client, out=tmp_path)
     finally:
         restore = "modules[name] = modules.pop('kept')\nif not modules[name]: del modules[name]"

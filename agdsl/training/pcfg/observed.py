@@ -1,6 +1,5 @@
 """`--trees`: the trees are given, so counting their rules is all there is to do."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -21,17 +20,14 @@ from agdsl.training.pcfg.best_trees import Untrained, distributions_of, tree_cou
 from agdsl.training.run_file import SavedRun
 from agdsl.training.setup import set_up
 from agdsl.training.trained import Trained
+from agdsl.training.trainer import Given
 
 
 class ObservedTrees(Untrained):
     unused = (*Untrained.unused, "column", "group", "keep_spaces", "skip_unparsable", "scheduler")
 
     def prepare(
-        self,
-        grammar: ExpandedGrammar,
-        data: Source,
-        given: Mapping[str, Any],
-        earlier: Trained | None,
+        self, grammar: ExpandedGrammar, data: Source, given: Given, earlier: Trained | None
     ) -> SavedRun:
         """The log probability is the trees' likelihood under `em`, and else their evidence."""
         bank = read_treebank(data, given.get("encoding"))
