@@ -45,7 +45,7 @@ def read_known(path: str, options: ReadOptions, rows: Iterable[Any]) -> list[Kno
     for row in file.filled if options.input == "text" else ():
         if not regex.fullmatch(TEXT_WORD, composed(row.text)):
             raise DataError(f"{name}:{row.line}: for running text, list one word to a line")
-    if not file.labelled:
+    if not (file.labelled or file.is_word_list):
         _require_analyses(file, lines, texts)
     tokenizer = options.tokenizer
     return [_analysis(row, file.exact, tokenizer, f"{name}:{row.line}") for row in file.filled]
@@ -55,7 +55,7 @@ def _require_analyses(file: AnalysedFile, lines: Sequence[str], texts: set[str])
     """An analysis of an item that the data lacks is worth having, but not a line of junk."""
     unmatched = [row for row in file.filled if row.text.lower() not in texts]
     marks = {mark for row in unmatched for mark in regex.findall(r"[\p{P}\p{S}]", row.text)}
-    foreign = marks.difference(*texts) if marks and not file.is_word_list else set()
+    foreign = marks.difference(*texts) if marks else marks
     idle = [row for row in unmatched if len(row.cuts) == 2 or not foreign.isdisjoint(row.text)]
     if 2 * len(idle) > len(file.filled):
         raise DataError(

@@ -103,11 +103,13 @@ def choose_notation(
         wanted = sum(row.text.lower() in texts for row in rows)
         if notation.head is None:
             return 2 * wanted
+        if notation.head == "\t":
+            return 2 * len(rows) or -1
         # Without a tab, `bye bye` is an utterance.
         is_list = 2 * len(rows) > len(sample) and (
             notation.head != " " or any(len(row.cuts) > 2 for row in rows)
         )
-        return len(rows) + wanted if is_list or (rows and notation.head == "\t") else -1
+        return len(rows) + wanted if is_list else -1
 
     usual = mostly(map(ANY_LABEL.search, first)) if labelled is None else labelled
     unsure = labelled is None and any(map(ANY_LABEL.search, sample))

@@ -13,7 +13,11 @@ from agdsl.text import read_blocks
 # `-ing`, `un-` and `-s-`; but not `-`, `--`, `-5` or `a -`.
 _AFFIX_HYPHEN = re.compile(r"^[-‐‑–](?=[^-‐‑–\s\d])|(?<=[^-‐‑–\s])[-‐‑–]$")
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)+"')
-_COUNT = r"(?P<count>[0-9]{1,20}(?:\.[0-9]{1,20})?(?:[eE][-+]?[0-9]{1,2})?)"
+_COUNT = (
+    r'"?(?P<count>(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,6}|[0-9]{1,20})'
+    r'(?:\.[0-9]{1,20})?(?:[eE][-+]?[0-9]{1,2})?)"?'
+)
+_THOUSANDS_POINT = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 _COUNTED = [
     re.compile(rf"(?P<literal>[^\t]+?)[\t ,;] {{0,80}}{_COUNT}"),
     re.compile(rf"{_COUNT}[\t ,;](?P<literal>[^\t]+)"),
@@ -70,14 +74,24 @@ def read_list(path: str | Path) -> tuple[tuple[str, ...], tuple[float, ...]]:
     lines = {n: text for n, line in enumerate(_read_lines(path), 1) if (text := line.strip())}
     layout = _counted_layout(list(lines.values()))
     counts: dict[str, float] = {}
+    pointed: dict[int, str] = {}
     for number, line in lines.items():
         counted = layout and layout.fullmatch(line)
         if not counted and (layout or "\t" in line):
             fault = "has no count, where most have one" if layout else "has a tab, but no count"
-            hint = "delete it if it is a header" if number == min(lines) else _LAYOUTS
+            hint = "delete it if it is a header; " * (number == min(lines)) + _LAYOUTS
             raise GrammarError(f"{os.fspath(path)}:{number}: the line {fault}; {hint}")
         literal = _literal(counted["literal"].strip() if counted else line)
-        counts[literal] = counts.get(literal, 0) + (float(counted["count"]) if counted else 0)
+        count = counted["count"] if counted else "0"
+        if "." in count:
+            pointed[number] = count
+        counts[literal] = counts.get(literal, 0) + float(count.replace(",", ""))
+    if 0 < len(pointed) < len(lines) and all(map(_THOUSANDS_POINT.fullmatch, pointed.values())):
+        number, count = next(iter(pointed.items()))
+        raise GrammarError(
+            f"{os.fspath(path)}:{number}: {count} may be thousands or a fraction; write counts"
+            " without separators, or give every one a decimal point"
+        )
     # A member that was never counted is still a member.
     least = min(filter(None, counts.values()), default=0)
     return tuple(counts), tuple(count or least / 2 for count in counts.values()) if least else ()

@@ -104,6 +104,7 @@ def test_clusters(files):
         ("a\nb", "a", None, "found:2: this file has 2 rows, but .*gold has 1"),
         ("ab\ta b", "ab\tab\ncd\tc d", None, "gold:2: the word 'cd' is not in"),
         ("ab\ta b", "ab\tab\ncd\tc e", None, "gold:2: .* is not a word, then units that spell it"),
+        ("ab\ta b", "a b\tab", None, "gold:1: .* the units come before the word"),
         ("a/X\nb/Y", "class\nx\ny", "clusters", "header"),
         ("a/X b/Y", "x", "roles", "gold:1: there are 1 roles for the 2 words"),
         ("a b\nc d", "x\nx", "clusters", "have no labels"),

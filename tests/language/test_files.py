@@ -55,6 +55,7 @@ def test_lists_as_people_save_them(tmp_path, data):
     ("data", "cause"),
     [
         ("a\ning\tb", ":2: .* tab"),
+        ("a 9.743\nb 30", ":1: 9.743 may be thousands"),
         ("word count\na 1\nb 2", ":1: .* header"),
         (b"\xe9", "not UTF-8"),
     ],
@@ -71,10 +72,22 @@ def test_size_is_limited(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "line", ["{} {}", "{}\t{}", "{},{}", "{1} {0}", "   {1} {0}", "{1}\t{0}", "{} {} n", "{}   {}"]
+    "line",
+    [
+        "{} {}",
+        "{}\t{}",
+        "{},{}",
+        "{1} {0}",
+        "   {1} {0}",
+        "{1}\t{0}",
+        "{} {} n",
+        "{}   {}",
+        "{} {:,}",
+        '"{}","{}"',
+    ],
 )
 def test_a_number_on_every_line_is_a_count(tmp_path, line):
-    rows = [("the", 9743), ("-ing", 2), ("the", 7), ("42", 0)]
+    rows = [("the", 9743), ("ing", 2), ("the", 7), ("42", 0)]
     read(tmp_path, "\n".join(line.format(*row) for row in rows))
     assert read_list(tmp_path / "list.txt") == (("the", "ing", "42"), (9750, 2, 1))
 

@@ -2,24 +2,57 @@
 
 import math
 from collections import Counter
-from itertools import pairwise
+from itertools import chain, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
 
 from agdsl.analysis.scores.measures import FScore, Mistake, Scores, commonest
 from agdsl.analysis.scores.pairing import Pairs
 from agdsl.corpus.analysed import AnalysedRow, composed
+from agdsl.corpus.ragged import offsets_of
 from agdsl.errors import DataError
 
 
+class _Side:
+    """The rows of one side, end to end."""
+
+    def __init__(self, rows: list[AnalysedRow]) -> None:
+        origins = offsets_of([len(row.text) for row in rows])
+        starts = np.fromiter(chain.from_iterable(row.cuts[:-1] for row in rows), np.int64)
+        starts += np.repeat(origins[:-1], [len(row.cuts) - 1 for row in rows])
+        self.cuts, text = np.append(starts, origins[-1]), "".join(row.text for row in rows)
+        self.words = self.units = [text[start:end] for start, end in pairwise(self.cuts.tolist())]
+        if any(row.symbols for row in rows):
+            self.units = [unit for row in rows for unit in row.units]
+
+
+class _Comparison:
+    """A stretch runs from one cut that both sides have to the next."""
+
+    def __init__(self, pairs: Pairs) -> None:
+        self.found = _Side([found for found, _ in pairs])
+        self.gold = _Side([_nearest(found, wanted) for found, wanted in pairs])
+        _, *self.edges = np.intersect1d(self.gold.cuts, self.found.cuts, True, return_indices=True)
+        # Whether each stretch is one unit on both sides.
+        self.right = (np.diff(self.edges) == 1).all(axis=0)
+
+    def mistakes(self) -> list[Mistake]:
+        wrong = np.flatnonzero(~self.right)
+
+        def stretches(side: _Side, edges: NDArray[np.intp]) -> list[str]:
+            bounds = zip(edges[wrong].tolist(), edges[wrong + 1].tolist(), strict=True)
+            return [" ".join(side.units[start:end]) for start, end in bounds]
+
+        sides = map(stretches, (self.gold, self.found), self.edges)
+        return commonest(Counter(zip(*sides, strict=True)))
+
+
 def score_segments(pairs: Pairs) -> Scores:
-    pairs = [(found, _nearest(found, wanted)) for found, wanted in pairs]
-    right_tokens = right_cuts = 0
-    words: tuple[list[str], list[str]] = [], []
-    for found, wanted in pairs:
-        right_tokens += len(set(pairwise(found.cuts)).intersection(pairwise(wanted.cuts)))
-        right_cuts += len(set(found.cuts).intersection(wanted.cuts))
-        for side, row in zip(words, (found, wanted), strict=True):
-            side += [row.text[start:end] for start, end in pairwise(row.cuts)]
-    rows, (tokens, gold_tokens), (types, gold_types) = len(pairs), map(len, words), map(set, words)
+    compared, rows = _Comparison(pairs), len(pairs)
+    words = compared.found.words, compared.gold.words
+    (tokens, gold_tokens), (types, gold_types) = map(len, words), map(set, words)
+    right_tokens, right_cuts = int(compared.right.sum()), len(compared.right) + rows
     return Scores(
         "segments",
         rows,
@@ -30,7 +63,7 @@ def score_segments(pairs: Pairs) -> Scores:
             "boundary_all": FScore.of_counts(right_cuts, tokens + rows, gold_tokens + rows),
         },
         f"{rows:,} rows; a line's two edges are not counted as boundaries, except in boundary_all",
-        _mistakes(pairs),
+        compared.mistakes(),
     )
 
 
@@ -51,7 +84,7 @@ def score_bpr(pairs: Pairs) -> Scores:
         len(pairs),
         {"bpr": FScore.of(precision / len(pairs), recall / len(pairs))},
         f"the mean over {len(pairs):,} words; a word's two edges are not counted",
-        _mistakes([(found, _nearest(found, wanted)) for found, wanted in pairs]),
+        _Comparison(pairs).mistakes(),
     )
 
 
@@ -63,19 +96,3 @@ def _nearest(found: AnalysedRow, wanted: AnalysedRow) -> AnalysedRow:
     if not wanted.alternatives:
         return wanted
     return min(wanted.analyses, key=lambda other: len(set(found.cuts) ^ set(other.cuts)))
-
-
-def _mistakes(pairs: Pairs) -> list[Mistake]:
-    """Each runs from one cut that both sides have to the next."""
-    wrong = []
-    for found, wanted in pairs:
-        if found.cuts != wanted.cuts:
-            units, gold_units = found.units, wanted.units
-            gold_at = {cut: unit for unit, cut in enumerate(wanted.cuts)}
-            shared = [(unit, gold_at[cut]) for unit, cut in enumerate(found.cuts) if cut in gold_at]
-            wrong += [
-                (" ".join(gold_units[gold_start:gold_end]), " ".join(units[start:end]))
-                for (start, gold_start), (end, gold_end) in pairwise(shared)
-                if end - start > 1 or gold_end - gold_start > 1
-            ]
-    return commonest(Counter(wrong))
