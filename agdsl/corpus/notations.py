@@ -12,7 +12,9 @@ from agdsl.corpus.analysed import AnalysedRow, composed, edges_of, spelled
 
 _SAMPLE_ROWS = 200  # How many rows decide a file's notation.
 _UNIT = re.compile(r"(?:\\.?|\S)+")
-_LABELLED_UNIT = re.compile(r"((?:\\.?|[^/])+)((?:/[^/]+)*)")
+_LABELLED_UNIT = re.compile(r"((?:\\.?|[^/])+)(/.+)?")
+# A template's arguments may hold slashes: Run</[a-z]/,3>.
+_LABEL_NAME = re.compile(r"[^/<]+<.*?>(?=/\w[\w.]*(?:[/<\[]|$)|$)|[^/]+")
 _SYMBOL = re.compile(r"(?:\\.?|[^_])+")
 _ESCAPE = re.compile(r"\\([\\/_ ])")
 _LABEL = r"(?<=[^\s\\](?:\\\\)*|\\\\)(?:/{}[\w.#'-]*(?:[\[<]\S*[\]>])?)+(?=\s|$|, )"
@@ -63,12 +65,12 @@ class Notation(NamedTuple):
         units, labels = [], []
         for unit in _UNIT.findall(text) if "\\ " in text else text.split():
             match = _LABELLED_UNIT.fullmatch(unit) if self.labelled else None
-            unit, names = match.groups() if match else (unit, "")
+            unit, names = match.groups("") if match else (unit, "")
             parts = (_SYMBOL.findall(unit) if self.words else None) or [unit]
             parts = [_ESCAPE.sub(r"\1", part) for part in parts] if "\\" in unit else parts
             symbols += parts
             units.append("".join(parts))
-            labels.append(composed(names).split("/")[1:])
+            labels.append(_LABEL_NAME.findall(composed(names)) if names else [])
         cuts = edges_of(units)
         stretches = zip(labels, pairwise(cuts), strict=True)
         spans = [(name, start, end) for names, (start, end) in stretches for name in names]

@@ -10,12 +10,11 @@ from agdsl.compiler.back.rule_text import quoted
 from agdsl.corpus.escapes import unescaped
 from agdsl.corpus.treebank import ROOT, nonterminal_name, parse_treebank
 from agdsl.errors import GrammarError
-from agdsl.language.nltk_rules import PARENT, read_alternatives
+from agdsl.language.nltk_rules import PARENT, START, read_alternatives
 from agdsl.language.source import Mistake, Place, SourceFile
 
 _SUM_TOLERANCE = 0.01  # NLTK's own.
 
-_NLTK_START = re.compile(r"%\s*start\s+(\S+)")
 _NLTK_PRINTED = re.compile(r"Grammar with \d+ productions \(start state = (\S+)\)")
 _NLTK_SIGN = re.compile(
     r"""^\s*%\s*start\s|^Grammar with \d"""
@@ -52,6 +51,9 @@ def from_treebank(text: str, source: str, learned: bool = False) -> str:
     names, rules = _Names(source), new_rules()
     for number, count in Counter(chain.from_iterable(bank.trees)).items():
         label, children = bank.local_trees[number]
+        if any(isinstance(x, str) and not unescaped(x).strip() for x in children):
+            line = bank.local_lines[number]
+            raise GrammarError(f"{source}:{line}: a leaf is white space, which is no symbol")
         body = (quoted(unescaped(x)) if isinstance(x, str) else names[x[0]] for x in children)
         rules[names[label]][tuple(body)] += count
     roots = Counter(names[bank.local_trees[tree[0]].label] for tree in bank.trees)
@@ -76,7 +78,7 @@ def from_nltk(text: str, source: str, learned: bool = False) -> str:
     lines = list(_joined_lines(text, printed))
     parents = {rule[1] for _, line in lines if (rule := PARENT.match(line))}
     for number, line in lines:
-        if header := _NLTK_START.fullmatch(line) or _NLTK_PRINTED.fullmatch(line):
+        if header := START.fullmatch(line) or _NLTK_PRINTED.fullmatch(line):
             start = names[header[1]]
             continue
         place = f"{source}:{number}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agdsl.language.nltk_rules import PARENT, Child, read_alternatives
+from agdsl.language.nltk_rules import PARENT, START, Child, read_alternatives
 from agdsl.language.source import Mistake, Place, ProblemLog, SourceFile
 
 ARROW = "-->"
@@ -183,10 +183,13 @@ class _PyAdaGramReader(_Reader):
     def __init__(self, problems: ProblemLog) -> None:
         super().__init__(problems)
         self.adaptors: list[tuple[Place, Number, Number]] = []
+        self.start = ""
 
     def read(self, line: Place) -> None:
         text = line.text
-        if comment := _NLTK_COMMENT.match(text):
+        if start := START.fullmatch(text.strip()):
+            self.start = start[1]
+        elif comment := _NLTK_COMMENT.match(text):
             self.comments.append(comment[1].strip())
         elif text.lstrip().startswith("@"):
             self._read_adaptor(line)
@@ -214,6 +217,7 @@ class _PyAdaGramReader(_Reader):
             parent.rules.append(LtRule(children, Number(1.0, parent.place)))
 
     def finish(self) -> None:
+        self.parents = dict(sorted(self.parents.items(), key=lambda each: each[0] != self.start))
         for parent in self.parents.values():
             weight = Number(1 / max(1, len(parent.rules)), parent.place)
             parent.rules = [LtRule(rule.children, weight) for rule in parent.rules]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agdsl.language.source import Mistake, Place
 
+START = re.compile(r"%\s*start\s+(\S+)")
 PARENT = re.compile(r"\s*(\S+?)\s*->")
 # `NP|<JJ-NN>` is what NLTK calls a node that it binarized. Its own reader refuses that name.
 _NAME = r"(?P<name>[\w/][\w/^<>-]*(?:\|<\S*>)?)"

@@ -1,10 +1,8 @@
 """Checks on a grammar that was read from a file: kernels index its arrays without bounds checks."""
 
 import sys
-from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import (
     ADAPTED,
@@ -17,6 +15,10 @@ from agdsl.compiler.back.binarized import (
 from agdsl.compiler.back.sets import simple_sets
 from agdsl.compiler.front.expanded import Adaptor, ExpandedGrammar, Listed
 from agdsl.errors import ModelError
+from agdsl.graphs import satisfied
+from agdsl.validation import Validator, divides, is_vector, within
+
+_require = Validator(ModelError, "the saved grammar is damaged: {}")
 
 ARRAY_TYPES: dict[str, type] = {
     "symbol_kind": np.int32,
@@ -70,17 +72,8 @@ def validate_expanded(grammar: ExpandedGrammar) -> None:
     _require(used <= names, "a nonterminal is not defined")
 
 
-def _require(holds: bool | np.bool_ | NDArray[np.bool_], fault: str) -> None:
-    if holds is not True and not np.all(holds):
-        raise ModelError(f"the saved grammar is damaged: {fault}")
-
-
 def _positive(*values: float) -> bool:
     return all(0 < value <= sys.float_info.max for value in values)
-
-
-def _within(values: NDArray, low: int, stop: int) -> NDArray[np.bool_]:
-    return (values >= low) & (values < stop)
 
 
 def _check_adaptor(adaptor: Adaptor) -> None:
@@ -100,7 +93,7 @@ def _check_shapes(grammar: BinarizedGrammar) -> None:
     sizes = {"symbol": len(grammar.symbol_names)}
     for name, dtype in ARRAY_TYPES.items():
         array, group = getattr(grammar, name), name.partition("_")[0]
-        _require(array.dtype == dtype and array.ndim == 1, f"{name} has the wrong type")
+        _require(is_vector(array, dtype), f"{name} has the wrong type")
         if group != "literal":
             _require(sizes.setdefault(group, len(array)) == len(array), f"{name} has a wrong size")
     for names in (grammar.symbol_names, grammar.terminals, grammar.family_names):
@@ -115,12 +108,11 @@ def _check_literals(grammar: BinarizedGrammar) -> None:
         grammar.literal_terminals,
     )
     _require(grammar.terminals[:1] == ("",), "the first terminal is not the gap")
-    _require(_within(flat, 0, count), "a terminal is out of range")
+    _require(within(flat, 0, count), "a terminal is out of range")
     _require(
         np.array_equal(offsets[: count + 1], np.arange(count + 1))
         and np.array_equal(flat[:count], np.arange(count))
-        and offsets[-1] == len(flat)
-        and _within(offsets, 0, len(flat) + 1).all()
+        and divides(offsets, len(flat))
         and (np.diff(offsets[count:]) > 1).all(),
         "the literals are out of order",
     )
@@ -130,14 +122,14 @@ def _check_symbols(grammar: BinarizedGrammar) -> None:
     count, kind = len(grammar.symbol_names), grammar.symbol_kind
     _require(0 <= grammar.start < count, "the start symbol is out of range")
     _require(np.isin(kind, (BRANCH, LEXICAL, ADAPTED)), "a symbol is of no kind")
-    _require(_within(grammar.symbol_limit, 1, UNLIMITED + 1), "a limit is out of range")
+    _require(within(grammar.symbol_limit, 1, UNLIMITED + 1), "a limit is out of range")
     adapted = kind == ADAPTED
     bases, families = grammar.symbol_base[adapted], grammar.symbol_family[adapted]
     _require(
         (grammar.symbol_base[~adapted] == NONE) & (grammar.symbol_family[~adapted] == NONE),
         "a symbol that is not adapted has a base or a family",
     )
-    _require(_within(bases, 0, count), "a base is out of range")
+    _require(within(bases, 0, count), "a base is out of range")
     _require(
         np.array_equal(np.unique(families), np.arange(len(grammar.family_names))),
         "a family is out of range",
@@ -156,10 +148,10 @@ def _check_rules(grammar: BinarizedGrammar) -> None:
     symbol, left, right = grammar.rule_symbol, grammar.rule_left, grammar.rule_right
     literal = grammar.rule_literal
     _require(
-        _within(symbol, 0, count)
-        & _within(left, NONE, count)
-        & _within(right, NONE, count)
-        & _within(literal, NONE, len(grammar.literal_offsets) - 1),
+        within(symbol, 0, count)
+        & within(left, NONE, count)
+        & within(right, NONE, count)
+        & within(literal, NONE, len(grammar.literal_offsets) - 1),
         "a part of a rule is out of range",
     )
     lexical = literal != NONE
@@ -182,8 +174,8 @@ def _check_distributions(grammar: BinarizedGrammar) -> None:
         owners[:1].tolist() == [NONE] and not grammar.distribution_learned[0],
         "the distribution of helper rules is missing",
     )
-    _require(_within(owners[1:], 0, len(grammar.symbol_names)), "a nonterminal is out of range")
-    _require(_within(distribution, 0, len(owners)), "a distribution is out of range")
+    _require(within(owners[1:], 0, len(grammar.symbol_names)), "a nonterminal is out of range")
+    _require(within(distribution, 0, len(owners)), "a distribution is out of range")
     per_document = np.append(False, grammar.symbol_per_document[owners[1:]])
     _require(per_document[1:] >= per_document[:-1], "the distributions are out of order")
     helper = distribution == 0
@@ -200,12 +192,9 @@ def _check_distributions(grammar: BinarizedGrammar) -> None:
 def _check_unary_cycles(grammar: BinarizedGrammar) -> None:
     unary = (grammar.rule_left != NONE) & (grammar.rule_right == NONE)
     adapted = np.flatnonzero(grammar.symbol_kind == ADAPTED)
-    parents = np.concatenate([grammar.rule_symbol[unary], adapted])
-    children = np.concatenate([grammar.rule_left[unary], grammar.symbol_base[adapted]])
-    sorter: TopologicalSorter[int] = TopologicalSorter()
-    for parent, child in zip(parents.tolist(), children.tolist(), strict=True):
-        sorter.add(parent, child)
-    try:
-        sorter.prepare()
-    except CycleError:
-        raise ModelError("the saved grammar is damaged: its unary rules form a cycle") from None
+    parents = np.concatenate([grammar.rule_symbol[unary], adapted]).tolist()
+    children = np.concatenate([grammar.rule_left[unary], grammar.symbol_base[adapted]]).tolist()
+    needs: dict[int, list[list[int]]] = {symbol: [[]] for symbol in [*parents, *children]}
+    for parent, child in zip(parents, children, strict=True):
+        needs[parent][0].append(child)
+    _require(len(satisfied(needs)) == len(needs), "its unary rules form a cycle")

@@ -144,3 +144,8 @@ def test_the_summary_counts_what_matched(hold):
     assert known_summary(corpus) == (
         "Known analyses: 2 matched the data, and 1 more joined it for training."
     )
+
+
+def test_a_templates_label_may_hold_slashes(tmp_path):
+    corpus = read(["ab"], known=written(tmp_path, "known", "ab/Run</[ab]/,3>/Two</a/,/b/>/Stem"))
+    assert set(corpus.known_labels) == {"Run</[ab]/,3>", "Two</a/,/b/>", "Stem"}

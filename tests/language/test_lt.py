@@ -106,3 +106,7 @@ def test_mangled_files_give_no_traceback():
         except GrammarError:
             outcomes.add(False)
     assert outcomes == {True, False}
+
+
+def test_nltks_start_directive_is_no_comment():
+    assert parse_grammar('% start S\nA -> "a"\nS -> A A', path="g.lt").start == "S"

@@ -12,10 +12,14 @@ from agdsl.engine.state.joint import Families
 from agdsl.engine.state.pools import NODE, TABLE, State
 from agdsl.engine.state.snapshot_checks import are_derivations
 from agdsl.engine.state.span import SPAN
+from agdsl.validation import Validator, divides, within
 
 
 class InvalidSnapshot(ValueError):
     """A snapshot does not fit the grammar and the items."""
+
+
+require = Validator(InvalidSnapshot, "its {} do not fit the grammar and the data")
 
 
 class Snapshot(NamedTuple):
@@ -54,15 +58,6 @@ def take_snapshot(state: State, span_counts: NDArray[np.void], kept: int) -> Sna
         span_counts=span_counts,
         kept=np.array([kept]),
     )
-
-
-def require(holds: object, what: str) -> None:
-    if not np.all(np.asarray(holds)):
-        raise InvalidSnapshot(f"its {what} do not fit the grammar and the data")
-
-
-def _within(values: NDArray, low: object, high: object) -> NDArray[np.bool_]:
-    return (values >= low) & (values < high)
 
 
 def load_snapshot(state: State, families: Families, snapshot: Snapshot) -> int:
@@ -105,32 +100,31 @@ def _check_shapes(state: State, snapshot: Snapshot) -> None:
         (snapshot.tree_offsets, snapshot.trees),
         (snapshot.label_offsets, snapshot.labels),
     ):
-        require(offsets[0] == 0 and offsets[-1] == len(nodes), "offsets")
-        require(offsets[1:] > offsets[:-1], "offsets")
+        require(divides(offsets, len(nodes), 1), "offsets")
 
 
 def _check_ranges(state: State, families: Families, snapshot: Snapshot) -> None:
     symbols, positions = state.grammar.symbols, len(state.text.symbols)
-    require(_within(snapshot.table_symbol, 0, len(symbols)), "tables")
+    require(within(snapshot.table_symbol, 0, len(symbols)), "tables")
     require(symbols["kind"][snapshot.table_symbol] == ADAPTED, "tables")
-    require(_within(snapshot.table_document, 0, document_count(state.text)), "tables")
-    require(_within(snapshot.table_length, 1, longest_item(state.text) + 1), "tables")
+    require(within(snapshot.table_document, 0, document_count(state.text)), "tables")
+    require(within(snapshot.table_length, 1, longest_item(state.text) + 1), "tables")
     require(snapshot.table_length.sum() == len(snapshot.table_yields), "tables")
-    require(_within(snapshot.table_yields, 0, state.grammar.literal_count), "tables")
+    require(within(snapshot.table_yields, 0, state.grammar.literal_count), "tables")
     require(snapshot.table_customers > 0, "tables")
 
     for name, low, high in (("discount", 0, 1), ("concentration", 1e-101, 1e22)):
         learned = families.families[f"learns_{name}"] == 1
         stored = getattr(snapshot, name)
         held = stored == getattr(state, name)
-        require(np.where(learned, _within(stored, low, high), held), "hyperparameters")
+        require(within(stored[learned], low, high) and held[~learned].all(), "hyperparameters")
 
     spans = snapshot.span_counts
-    require(_within(spans["start"], 0, spans["end"]) & (spans["end"] <= positions), "span counts")
-    require(_within(spans["symbol"], 0, len(symbols)), "span counts")
+    require(within(spans["start"], 0, spans["end"]) & (spans["end"] <= positions), "span counts")
+    require(within(spans["symbol"], 0, len(symbols)), "span counts")
     require(symbols["output"][spans["symbol"]] != NONE, "span counts")
     item = np.searchsorted(state.text.offsets, spans["start"], side="right")
     require(spans["end"] <= state.text.offsets[item], "span counts")
-    require(_within(spans["depth"], 0, len(state.stack)), "span counts")
-    require(_within(spans["count"], 1, int(snapshot.kept[0]) + 1), "span counts")
-    require(_within(snapshot.kept, 0, 2**31), "span counts")
+    require(within(spans["depth"], 0, len(state.stack)), "span counts")
+    require(within(spans["count"], 1, int(snapshot.kept[0]) + 1), "span counts")
+    require(within(snapshot.kept, 0, 2**31), "span counts")
