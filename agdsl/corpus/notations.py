@@ -117,15 +117,13 @@ def choose_notation(
     unsure = labelled is None and any(map(ANY_LABEL.search, sample))
     joined = [False] + [True] * any("_" in line for line in sample) if words is None else [words]
     separators = [head for head in heads if mostly(head in line.strip() for line in first)]
-    marks = [mark for mark in _MARKS if any(map(mark.search, sample))]
-    marks = [None, *marks]
+    marks = [None, *(mark for mark in _MARKS if any(map(mark.search, sample)))]
     if mostly(re.match(r"\d+ \S", line) for line in first) and any(" + " in x for x in sample):
         marks.insert(0, MORFESSOR)  # It shows itself, even where no word of it is in the data.
     best, best_fit = Notation(), -1
-    for mark, *rest in product(
-        marks, [*separators, None], [usual, not usual][: 1 + unsure], joined
-    ):
-        notation = Notation(rest[0], mark, *rest[1:])
+    labellings = [usual, not usual] if unsure else [usual]
+    for mark, head, *manner in product(marks, [*separators, None], labellings, joined):
+        notation = Notation(head, mark, *manner)
         if (score := fit(notation)) > best_fit:
             best, best_fit = notation, score
         if best_fit == 2 * len(sample):

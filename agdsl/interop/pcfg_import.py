@@ -59,8 +59,8 @@ def from_treebank(text: str, source: str, learned: bool = False) -> str:
     roots = Counter(names[bank.local_trees[tree[0]].label] for tree in bank.trees)
     start = next(iter(roots))
     if len(roots) > 1:
-        start, children = ROOT, {part for each in rules.values() for body in each for part in body}
-        while start in children or (start in rules and start not in roots):
+        start, parts = ROOT, {part for each in rules.values() for body in each for part in body}
+        while start in parts or (start in rules and start not in roots):
             start += "_"
         for root in (root for root in roots if root != start):
             rules[start][root,] += roots[root]

@@ -60,11 +60,9 @@ def _opened(
     """Its rows; or its lines, if their notation is still to be found."""
     if isinstance(source, Analyses):
         return name, analysed_file(source)._replace(name=name)
-    rows: list[Any]
     if isinstance(source, str | os.PathLike):
-        name, rows = name_of(source), read_lines(source, encoding)
-    else:
-        rows = list(source)
+        name, source = name_of(source), read_lines(source, encoding)
+    rows: list[Any] = list(source)
     if rows and all(isinstance(row, Analysis) for row in rows):
         found = [
             AnalysedRow.of_spans(number, row.symbols, row.spans, bool(words))
