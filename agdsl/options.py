@@ -109,7 +109,10 @@ class Options:
         None,
         str,
         "What one symbol is. Default: as the grammar declares.",
-        choices=("chars", "words", "ipa"),
+        choices=("chars", "words", "ipa", "phones"),
+    )
+    letters: str | None = _data(
+        None, os.PathLike, "The language's letters and digraphs: a list or an orthography profile."
     )
     encoding: str | None = _data(
         None, str, "The data's encoding, if it is not UTF-8 and has no byte-order mark."
@@ -131,6 +134,13 @@ class Options:
     )
     keep_spaces: bool = _data(
         False, bool, "A space in the data is a known boundary.", settable=True
+    )
+    keep_spaces_at: str | None = _data(
+        None,
+        str,
+        "Only the spaces and non-joiners that this pattern matches are known boundaries.",
+        settable=True,
+        metavar="PATTERN",
     )
     known: str | None = _data(None, os.PathLike, "Items whose analyses are known.")
     trees: bool = _data(False, bool, "The data is bracketed trees: estimate from their counts.")
@@ -186,7 +196,7 @@ CHECK_OPTIONS = (
 SCORE_OPTIONS = (*READ_OPTIONS, "tokens", "quiet")
 GENERATE_OPTIONS = ("seed", "input", "tokens", "encoding", "column", "quiet")
 COMPILE_OPTIONS = (
-    *("spans", "input", "tokens", "encoding", "column", "group"),
+    *("spans", "input", "tokens", "letters", "encoding", "column", "group"),
     *("lowercase", "min_count", "stop_words"),
 )
 STOP_WORD_LISTS = ("english", "none")

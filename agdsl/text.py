@@ -1,9 +1,9 @@
-"""The one place where bytes become text. Line ends of every kind are read as `\\n`."""
+"""The one place where bytes become text. Lines end in `\\n`, whatever the file has."""
 
 import codecs
 import gzip
-import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -19,6 +19,17 @@ PathLike = str | os.PathLike[str]
 STDIN = "-"
 MAX_LINE = 20_000_000  # Characters.
 _BLOCK_BYTES = 1 << 18
+_SIGNATURES = {
+    b"PAR1": "a Parquet file",
+    b"ARROW1": "an Arrow file",
+    b"SQLite format": "an SQLite database",
+    b"PK\x03\x04": "a zip archive, or an Excel or Word file",
+    b"\xd0\xcf\x11\xe0": "an Excel or Word file",
+    b"%PDF-": "a PDF file",
+    b"BZh": "compressed with bzip2",
+    b"\xfd7zXZ": "compressed with xz",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd",
+}
 
 
 def name_of(path: PathLike) -> str:
@@ -60,11 +71,36 @@ def read_blocks(path: PathLike, encoding: str | None = None) -> Iterator[list[st
 
 
 def _decoded(path: PathLike, blocks: Iterable[bytes], encoding: str | None) -> Iterator[str]:
+    """A carriage return ends a line only before a line feed, or in a file that has none."""
+    held, has_line_feeds = "", False
+    for text in _characters(path, blocks, encoding):
+        has_line_feeds = has_line_feeds or "\n" in text
+        text, held = held + text, ""
+        if "\r" not in text:
+            yield text
+        elif has_line_feeds:
+            body = text.rstrip("\r")
+            held = text[len(body) :]
+            body = body.replace("\r\n", "\n")
+            yield re.sub(r"(?<!\r)\r++\n", "\n", body) if "\r\n" in body else body
+        elif len(text) > MAX_LINE:
+            yield text.replace("\r", "\n")
+        else:
+            held = text
+    yield "\n" if held and has_line_feeds else held.replace("\r", "\n")
+
+
+def _characters(path: PathLike, blocks: Iterable[bytes], encoding: str | None) -> Iterator[str]:
     decoder = webencodings.IncrementalDecoder(_lookup(encoding or "utf-8"), errors="strict")
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    line = 1
+    line, opening = 1, b""
 
     def not_text(earlier_lines: int) -> DataError:
+        for signature, kind in _SIGNATURES.items():
+            if opening.startswith(signature):
+                return DataError(
+                    f"{name_of(path)}: this is {kind}, not text; save its content as UTF-8 text, CSV"
+                    " or JSON Lines"
+                )
         return DataError(
             f"{name_of(path)}:{line + earlier_lines}: this is not {encoding or 'UTF-8'} text; save"
             " it as UTF-8 text, or give the data's encoding with --encoding (such as cp1252,"
@@ -72,8 +108,9 @@ def _decoded(path: PathLike, blocks: Iterable[bytes], encoding: str | None) -> I
         )
 
     for data in blocks:
+        opening = opening or data[:16]
         try:
-            text = newlines.decode(decoder.decode(data, final=not data), final=not data)
+            text = decoder.decode(data, final=not data)
         except UnicodeDecodeError as error:
             raise not_text(error.object.count(b"\n", 0, error.start)) from None
         except UnicodeError:

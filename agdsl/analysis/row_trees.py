@@ -1,6 +1,7 @@
 """The tree of each input row."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from agdsl.compiler.back.binarized import BinarizedGrammar
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.ragged import offsets_of, ranges
+from agdsl.render.layout import Stretch, is_blank
 from agdsl.render.trees import Tree, bracketed, build_tree
 
 # The labels of roots that no grammar has: over the words of running text, and over no analysis.
@@ -28,7 +30,6 @@ class RowTrees(Sequence[Tree | None]):
     ) -> None:
         """Item i has the in-line tree nodes[offsets[i]:offsets[i + 1]]."""
         self._grammar, self._corpus, self._nodes, self._offsets = grammar, corpus, nodes, offsets
-        self._spellings = np.array(corpus.rows.spellings, object)
         self._running_text = corpus.options.input == "text"
 
     def __len__(self) -> int:
@@ -73,14 +74,12 @@ class RowTrees(Sequence[Tree | None]):
         rows, item_starts = self._corpus.rows, self._corpus.items.offsets
         items = rows.items[rows.item_offsets[first] : rows.item_offsets[last]]
         sizes = self._offsets[items + 1] - self._offsets[items]
-        tokens = slice(rows.offsets[first], rows.offsets[last])
-        spelled = self._spellings[rows.tokens[tokens][rows.analysed[tokens]]].tolist()
+        stretch = Stretch(self._corpus, first, last)
+        spelled = list(compress(stretch.tokens, stretch.analysed.tolist()))
         ends = offsets_of(item_starts[items + 1] - item_starts[items]).tolist()
         leaves = [spelled[start:end] for start, end in zip(ends, ends[1:], strict=False)]
         return self._nodes[ranges(self._offsets[items], sizes)], offsets_of(sizes), leaves
 
     def _unanalysed(self, row: int) -> Tree | None:
-        rows = self._corpus.rows
-        spelled = self._spellings[rows.tokens[rows.offsets[row] : rows.offsets[row + 1]]]
-        symbols = [symbol for symbol in spelled.tolist() if not symbol.isspace()]
+        symbols = [s for s in Stretch(self._corpus, row, row + 1).tokens if not is_blank(s)]
         return Tree(UNANALYSED, symbols) if symbols else None

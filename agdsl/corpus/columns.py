@@ -13,13 +13,15 @@ from agdsl.corpus.tokens import normalise
 from agdsl.errors import DataError
 from agdsl.text import MAX_LINE
 
-Record = tuple[int, list[str]]  # A row's first line, and its cells in the wanted columns.
+# A row's first line, its cells in the wanted columns, and all its cells.
+Record = tuple[int, list[Any], Mapping[str, Any]]
 
 _DELIMITERS = "\t,;|"
 _NO_DELIMITER = "\x1f"
 _TITLE_LINES = 20  # How far down a header is looked for.
 # A cell that opens with a quotation and goes on after it, as only unquoted tables have.
 _BARE_QUOTE = regex.compile(r'(?:^|\t)"(?:[^"]|"")*+"(?!\t|$)')
+_OPEN_QUOTE = regex.compile(r'(?:^|\t)"(?:[^"]|"")*+$')
 
 
 class _Lines:
@@ -38,6 +40,14 @@ class _Lines:
             self.waiting.extend(next(self.blocks))
         self.number += 1
         return self.waiting.popleft()
+
+    def peek(self) -> str | None:
+        """The next line that is not blank."""
+        while (line := next(filter(str.strip, self.waiting), None)) is None:
+            if (block := next(self.blocks, None)) is None:
+                break
+            self.waiting.extend(block)
+        return line
 
 
 def read_table(
@@ -101,63 +111,101 @@ def _json_records(
     for line in rows:
         place = f"{name}:{lines.number}"
         record = json_object(line, place) if line.strip() else dict.fromkeys(columns)
-        yield lines.number, cells_of(record, columns, place)
+        yield lines.number, cells_of(record, columns, place), record
 
 
 def _delimited_records(
     name: str, rows: Iterator[str], lines: _Lines, columns: Sequence[str]
 ) -> Iterator[Record]:
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-    delimiter, width, wanted = _find_header(name, rows, lines, columns)
-    may_be_unquoted = delimiter in ("\t", _NO_DELIMITER)
+    delimiter, header, wanted = _find_header(name, rows, lines, columns)
+    width = len(header)
     for line in rows:
         number = lines.number
-        if '"' not in line or (may_be_unquoted and _BARE_QUOTE.search(line)):
+        if '"' not in line or _is_unquoted(line, lines, delimiter, width):
             cells = line.split(delimiter)
         else:
-            rest = (text + "\n" for text in chain([line], rows))
-            try:
-                cells = next(
-                    csv.reader(
-                        rest, delimiter=delimiter, strict=True, skipinitialspace=not may_be_unquoted
-                    )
-                )
-            except csv.Error:
+            cells = _quoted_cells(f"{name}:{number}", chain([line], rows), delimiter)
+            if lines.number > number and _may_be_rows(name, cells, delimiter):
                 raise DataError(
-                    f"{name}:{number}: a quoted cell is not closed where it ends;"
-                    ' a quote inside one is written ""'
-                ) from None
+                    f"{name}:{number}: the quote (\") on this line is closed on line"
+                    f" {lines.number}, and the lines between could be rows of their own. Save the"
+                    " table as .csv with each such cell quoted, or as JSON Lines"
+                )
         if not "".join(cells).strip():
-            yield number, [""] * len(wanted)
+            yield number, [""] * len(wanted), {}
         elif len(cells) <= max(wanted) or "".join(cells[width:]).strip():
             raise DataError(
                 f"{name}:{number}: this row has {len(cells)} cells, but the header has {width};"
                 f" a cell that holds {delimiter!r} or a line break must be in double quotes"
             )
         else:
-            yield number, [cells[index] for index in wanted]
+            yield number, [cells[index] for index in wanted], dict(zip(header, cells, strict=False))
+
+
+def _is_unquoted(line: str, lines: _Lines, delimiter: str, width: int) -> bool:
+    """Whether a line's quotes are text, as they are in many tables with tabs."""
+    if delimiter not in ("\t", _NO_DELIMITER):
+        return False
+    if _BARE_QUOTE.search(line):
+        return True
+    if delimiter != "\t" or line.count("\t") + 1 != width or not _OPEN_QUOTE.search(line):
+        return False
+    following = lines.peek()  # A quoted cell would not go on with a whole row's tabs.
+    return following is None or following.count("\t") + 1 == width
+
+
+def _quoted_cells(place: str, rows: Iterator[str], delimiter: str) -> list[str]:
+    padded = delimiter not in ("\t", _NO_DELIMITER)
+    rest = (line.replace("\r", " ") + "\n" for line in rows)
+    try:
+        return next(csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=padded))
+    except csv.Error:
+        raise DataError(
+            f'{place}: a quoted cell is not closed where it ends; a quote inside one is written ""'
+        ) from None
+
+
+def _may_be_rows(name: str, cells: list[str], delimiter: str) -> bool:
+    """Whether a row that has several lines may be several rows, with stray quotes."""
+    if delimiter == _NO_DELIMITER:
+        return not name.lower().removesuffix(".gz").endswith(".csv")
+    starts = [line.partition(delimiter) for line in delimiter.join(cells).split("\n") if line]
+    return len(starts) > 1 and all(first.isdigit() and found for first, found, _ in starts)
 
 
 def _find_header(
     name: str, rows: Iterator[str], lines: _Lines, columns: Sequence[str]
-) -> tuple[str, int, list[int]]:
-    """The delimiter, the number of columns and the places of the wanted ones."""
+) -> tuple[str, list[str], list[int]]:
+    """The delimiter, the header and the places of the wanted columns.
+
+    The header is the first line, unless each line above it has fewer cells, as a title has.
+    """
     widest: list[str] = []
-    place = name
+    place, most_above = name, dict.fromkeys(_DELIMITERS, 0)
     for _, line in zip(range(_TITLE_LINES), rows, strict=False):
-        for delimiter in _DELIMITERS:
-            header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = [normalise(cell).strip() for cell in header]
+        if regex.fullmatch(r"sep=.\W*", line):  # Excel's hint.
+            continue
+        headers = {delimiter: _header(line, delimiter) for delimiter in _DELIMITERS}
+        for delimiter, header in headers.items():
             found = [_places(header, column) for column in columns]
-            if all(found):
+            filled = sum(map(bool, header))
+            if all(found) and filled > most_above[delimiter]:
                 if any(len(places) > 1 for places in found):
                     raise DataError(f"{name}:{lines.number}: two columns have the wanted name")
                 delimiter = delimiter if len(header) > 1 else _NO_DELIMITER
-                return delimiter, len(header), [places[0] for places in found]
-            if len(header) > len(widest) and place in (name, f"{name}:{lines.number}"):
-                widest, place = header, f"{name}:{lines.number}"
-    missing = next(column for column in columns if not _places(widest, column))
+                return delimiter, header, [places[0] for places in found]
+            most_above[delimiter] = max(most_above[delimiter], filled)
+        header = max(headers.values(), key=len)
+        if len(widest) < 2 and len(named := list(filter(None, header))) > len(widest):
+            widest, place = named, f"{name}:{lines.number}"
+    missing = next((column for column in columns if not _places(widest, column)), columns[0])
     raise _no_column(place, missing, widest)
+
+
+def _header(line: str, delimiter: str) -> list[str]:
+    cells = csv.reader([line.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True)
+    return [normalise(cell).strip() for cell in next(cells, [])]
 
 
 def _places(header: list[str], column: str) -> list[int]:

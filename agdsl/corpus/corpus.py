@@ -2,12 +2,15 @@
 
 import difflib
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from agdsl.corpus.characters import line_starts
+from agdsl.corpus.lazy import lazy
 from agdsl.corpus.items import REQUIRED_SPAN, Items, Known
 from agdsl.corpus.ragged import offsets_of, part_sums
 from agdsl.corpus.settings import ReadOptions
@@ -18,28 +21,38 @@ MAX_ITEM = 1_000_000  # Symbols.
 
 # A REQUIRED_SPAN before compiling: `label` indexes Corpus.known_labels.
 KNOWN_SPAN = np.dtype([(name, "i4") for name in ("item", "label", "start", "end", "exact")])
+_NO_SPANS = np.zeros(0, KNOWN_SPAN)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rows:
-    """The input as tokens. A row's analysed tokens are the symbols of its items, in order."""
+    """The input as it came, and its tokens. The analysed ones are the symbols of a row's items.
 
-    spellings: tuple[str, ...]
-    tokens: NDArray[np.int32]  # Each indexes `spellings`.
+    A token runs from its start to the next one's, less any white space.
+    """
+
+    text: str  # A line for each row. Of a word list it has the words, and of a table one column.
+    starts: NDArray[np.int64]  # Of each token in `text`.
     analysed: NDArray[np.bool_]  # Per token.
-    spaced: NDArray[np.bool_]  # Per token: a kept space comes before it.
-    offsets: NDArray[np.int64]  # Of each row in `tokens`.
+    after_spaces: NDArray[np.int64]  # The tokens that a kept space parts from the one before.
+    offsets: NDArray[np.int64]  # Of each row in the tokens.
     items: NDArray[np.int32]
     item_offsets: NDArray[np.int64]  # Of each row in `items`. Only text has several to a row.
-    lines: NDArray[np.int64]  # Where each row starts in its file.
-    names: tuple[str, ...] = ()  # Each row's file, when the data is a folder.
+    lines: Sequence[int]  # Where each row starts in its file.
+    names: Sequence[str] = ()  # Each row's file, when the data is a folder.
+    cells: Sequence[Mapping[str, Any]] = ()  # Each row of a table, whole. They are not stored.
     first: int = 0  # How many rows of a stream came before these.
+
+    @lazy
+    def text_offsets(self) -> NDArray[np.int64]:
+        """Where each row starts in `text`, and where one more would."""
+        return line_starts(self.text)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Corpus:
     name: str
     options: ReadOptions
@@ -48,11 +61,12 @@ class Corpus:
     rows: Rows
     item_counts: NDArray[np.int64]  # A word list's counts, or how often a word is in a text.
     known_lines: NDArray[np.int32]  # Per item: its line in the file of known analyses, or 0.
-    known_spans: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, KNOWN_SPAN))
+    known_spans: NDArray[np.void] = field(default_factory=lambda: _NO_SPANS)
     known_labels: tuple[str, ...] = ()
     stop_words: frozenset[str] = frozenset()
     groups: Mapping[str, int] = field(default_factory=dict)  # The document of each group.
     unseen: tuple[str, ...] = ()  # In new data, the symbols that follow the vocabulary's.
+    dropped: Mapping[str, int] = field(default_factory=dict)  # Tokens, by what they were.
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -151,6 +165,7 @@ def make_items(
 ) -> Items:
     """Items with no required spans yet."""
     offsets = offsets_of(lengths)
-    no_spans = np.zeros(len(offsets), np.int64), np.zeros(0, REQUIRED_SPAN)
-    known = Known(edges, *no_spans) if edges.any() else None
+    known = None
+    if np.count_nonzero(edges):
+        known = Known(edges, np.zeros(len(offsets), np.int64), np.zeros(0, REQUIRED_SPAN))
     return Items(symbols, offsets, np.asarray(documents, np.int32), known)

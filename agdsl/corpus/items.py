@@ -26,7 +26,7 @@ class Known:
     spans: NDArray[np.void]  # REQUIRED_SPAN
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Items:
     """Item i is symbols[offsets[i]:offsets[i + 1]], and is never empty."""
 

@@ -1,27 +1,26 @@
 """Rows cut into tokens. A piece is what may become one item: a row, or a word of running text."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, count
-from typing import Any
+from itertools import count, groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from agdsl.corpus.corpus import MAX_ITEM
-from agdsl.corpus.ragged import first_of_parts, offsets_of, part_sums
-from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.sources import RowBlock
+from agdsl.corpus import scripts
+from agdsl.corpus.characters import line_starts
+from agdsl.corpus.cutting import Cutter
+from agdsl.corpus.ragged import NO_PLACES, offsets_of, ranges
+from agdsl.corpus.sources import Row
 from agdsl.corpus.tokens import normalise
+from agdsl.corpus.vocabulary import Codes
 from agdsl.errors import DataError
 
-TEXT_WORD = r"\p{L}(?:[\p{L}\p{M}]|['’\u200c\u200d](?=\p{L}))*"
-_TEXT_PIECE = regex.compile(rf"{TEXT_WORD}|\s+|\d+|\X")
-_IS_WORD = regex.compile(r"\p{L}").match
-_LINE_BREAK = regex.compile(r"[\n\r]")
-_SPACE = ""  # Marks a kept space among a row's tokens.
+TEXT_WORD = scripts.text_word()
+_BATCH_CHARACTERS = 1 << 20
 
 
 def numbering(*first: Hashable) -> defaultdict[Any, int]:
@@ -33,120 +32,144 @@ def numbers_of(keys: Iterable[Hashable], numbers: defaultdict[Any, int]) -> NDAr
     return np.fromiter(map(numbers.__getitem__, keys), np.int32)
 
 
+class Pieces(NamedTuple):
+    text: str  # A line for each piece.
+    starts: NDArray[np.int64]  # Of each token in `text`.
+    codes: NDArray[np.int32]
+    offsets: NDArray[np.int64]  # Of each piece in the tokens.
+    after_spaces: NDArray[np.int64]  # The tokens that a kept space parts from the one before.
+
+
+def as_lines(rows: Sequence[str]) -> str:
+    text = "\n".join(rows)
+    if text.count("\n") >= len(rows):
+        return "\n".join([row.replace("\n", " ") for row in rows])
+    return text
+
+
+def cut_rows(rows: Sequence[Row], cutter: Cutter, codes: Codes, keep_spaces: bool) -> Pieces:
+    try:
+        text = as_lines(rows)  # type: ignore[arg-type]
+    except TypeError:  # Some rows are lists of symbols.
+        runs = [list(run) for _, run in groupby(rows, lambda row: isinstance(row, str))]
+        if len(runs) == 1:
+            return _given_symbols(rows, codes, keep_spaces)
+        return joined([cut_rows(run, cutter, codes, keep_spaces) for run in runs])
+    if len(text) > _BATCH_CHARACTERS and len(rows) > 1:  # What cutting needs is kept small.
+        halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+        return joined([cut_rows(half, cutter, codes, keep_spaces) for half in halves])
+    starts, found, after_spaces = cutter.cut(text, codes)
+    if len(rows) == 1:
+        offsets = np.array((0, len(starts)))
+    else:
+        offsets = starts.searchsorted(line_starts(text))[: len(rows) + 1]
+    if len(after_spaces):
+        after_spaces = np.setdiff1d(after_spaces, offsets)
+    return Pieces(text, starts, found, offsets, after_spaces)
+
+
+def joined(parts: Sequence[Pieces]) -> Pieces:
+    places = offsets_of([len(part.text) + 1 for part in parts])
+    tokens = offsets_of([len(part.starts) for part in parts])
+
+    def shifted(arrays: Iterable[NDArray[np.int64]], shifts: NDArray[np.int64]) -> NDArray[Any]:
+        return np.concatenate([array + n for array, n in zip(arrays, shifts, strict=False)])
+
+    return Pieces(
+        "\n".join(part.text for part in parts),
+        shifted((part.starts for part in parts), places),
+        np.concatenate([part.codes for part in parts]),
+        np.append(shifted((part.offsets[:-1] for part in parts), tokens), tokens[-1]),
+        shifted((part.after_spaces for part in parts), tokens),
+    )
+
+
+def _given_symbols(rows: Sequence[Sequence[str]], codes: Codes, keep_spaces: bool) -> Pieces:
+    """Rows that came already cut. Their text has a space between symbols; a blank is a space."""
+    lines, widths, found, lengths, after_spaces = [], [], [], [], []
+    for row in rows:
+        symbols = list(map(_given, row))
+        if not all(symbols):
+            gaps = np.cumsum([bool(symbol) for symbol in symbols])[[not s for s in symbols]]
+            symbols = [symbol for symbol in symbols if symbol]
+            after_spaces += [len(found) + gap for gap in gaps if 0 < gap < len(symbols)]
+        lines.append(" ".join(symbols))
+        widths += map(len, symbols)
+        found += map(codes.__getitem__, symbols)
+        lengths.append(len(symbols))
+    blank_rows = np.cumsum(np.equal(lengths, 0)).repeat(lengths)
+    return Pieces(
+        "\n".join(lines),
+        offsets_of(np.add(widths, 1))[:-1] + blank_rows,
+        np.array(found, np.int32),
+        offsets_of(lengths),
+        np.unique(after_spaces) if after_spaces and keep_spaces else NO_PLACES,
+    )
+
+
 @lru_cache(maxsize=1 << 16)
 def _given(symbol: str) -> str:
-    """A symbol that came already cut."""
-    return " ".join(normalise(symbol).split())
+    return " ".join(normalise(symbol.replace("\0", " ")).split())
 
 
-class Pieces:
-    """Gathers blocks of rows; `close` then makes the arrays."""
+class RunningText:
+    """Rows as their words, and what lies between. Each distinct spelling is one piece."""
 
-    def __init__(self, name: str, options: ReadOptions) -> None:
-        self.name, self.options, self.tokenizer = name, options, options.tokenizer
-        self.spellings = numbering(_SPACE)
-        self.group_numbers = numbering()
-        self.names: list[str] = []
-        self._text_pieces = numbering()
-        self._parts: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
-
-    def add_rows(self, block: RowBlock) -> None:
-        self.names += block.names
-        self._parts["lines"].append(np.asarray(block.lines, np.int64))
-        self._parts["counts"].append(np.asarray(block.counts, np.float64))
-        if self.options.input == "text":
-            self._add_text(block)
-            return
-        spell = self._spell if self.options.keep_spaces else self.tokenizer.spell
-        rows: list[list[str]] = []
-        try:
-            for row in block.rows:
-                rows.append(spell(row) if isinstance(row, str) else list(map(_given, row)))
-        except DataError as error:
-            raise DataError(f"{self._place(block, len(rows))}: {error}") from None
-        lengths = self.add_pieces(rows, block.groups)
-        for row_number in np.flatnonzero(lengths > MAX_ITEM)[:1]:
-            raise self._too_long(self._place(block, row_number), lengths[row_number])
-
-    def add_pieces(
-        self, pieces: Sequence[list[str]], groups: Sequence[str] = (), words: Sequence[bool] = ()
-    ) -> NDArray[np.int64]:
-        """Returns their lengths. Only `words` can become items; by default all can."""
-        tokens = numbers_of(chain.from_iterable(pieces), self.spellings)
-        lengths = np.fromiter(map(len, pieces), np.int64, len(pieces))
-        spaced = np.zeros(len(tokens), np.bool_)
-        if not tokens.all():
-            real = tokens != 0
-            spaced[1:] = ~real[:-1] & self.options.keep_spaces
-            tokens, spaced = tokens[real], spaced[real]
-            lengths = part_sums(real, offsets_of(lengths))
-            spaced &= ~first_of_parts(offsets_of(lengths))
-        parts, size = self._parts, len(pieces)
-        parts["tokens"].append(tokens)
-        parts["spaced"].append(spaced)
-        parts["lengths"].append(lengths)
-        parts["words"].append(np.array(words) if words else np.ones(size, np.bool_))
-        parts["groups"].append(
-            numbers_of(groups, self.group_numbers) if groups else np.full(size, -1, np.int32)
+    def __init__(self, rows: Sequence[Row], groups: Sequence[str], letters: Sequence[str]) -> None:
+        lines = [row.rstrip("\r\n") if isinstance(row, str) else " ".join(row) for row in rows]
+        self.text = as_lines(lines)
+        if "\0" in self.text:
+            raise DataError("the data holds '\\x00', which is not text")
+        word = scripts.text_word(letters)
+        # Most words are followed by a space, and then they are no address.
+        cut = regex.compile(
+            rf"{word}(?= )|[^\S\n]+|{scripts.ADDRESS}|{word}|\d+"
+            r"|[\r\n]|\X"
         )
-        return lengths
+        numbers = numbering("\n")
+        found = [numbers_of(cut.findall(part), numbers) for part in _batches(self.text)]
+        used, spellings = np.concatenate(found), list(numbers)
+        starts = offsets_of(np.fromiter(map(len, spellings), np.int64)[used])[:-1]
+        row_of = np.cumsum(used == 0)[used > 0]
+        self._starts, self.used = starts[used > 0], used[used > 0]
+        self.offsets = row_of.searchsorted(np.arange(len(rows) + 1))  # Of each row in `used`.
 
-    def close(self) -> None:
-        def joined(name: str, dtype: type) -> NDArray[Any]:
-            return np.concatenate([np.zeros(0, dtype), *self._parts.pop(name, ())])
+        is_word = regex.compile(word).fullmatch
+        # What is not a word is an empty piece, which becomes no item.
+        self.words = [spelling if is_word(spelling) else "" for spelling in spellings]
+        self.groups: Sequence[str] = ()
+        if groups:
+            pairs = numbering()
+            keys = zip(self.used.tolist(), map(groups.__getitem__, row_of.tolist()), strict=True)
+            self.used = numbers_of(keys, pairs)
+            self.words = [self.words[word] for word, _ in pairs]
+            self.groups = [group for _, group in pairs]
 
-        self.tokens = joined("tokens", np.int32)
-        self.spaced = joined("spaced", np.bool_)
-        self.lengths = joined("lengths", np.int64)
-        self.offsets = offsets_of(self.lengths)
-        self.words = joined("words", np.bool_)
-        self.groups = joined("groups", np.int32)  # -1 for none.
-        self.lines = joined("lines", np.int64)
-        self.counts = joined("counts", np.float64)  # Of each row, if a word list has them.
-        # Running text only: the pieces of each row. Elsewhere, piece i is row i.
-        self.row_pieces = joined("row_pieces", np.int32)
-        self.row_offsets = offsets_of(joined("row_lengths", np.int64))
+    def row_of(self, piece: int) -> int:
+        return int(self.offsets.searchsorted(np.argmax(self.used == piece), "right")) - 1
 
-    def _add_text(self, block: RowBlock) -> None:
-        texts = (row if isinstance(row, str) else " ".join(row) for row in block.rows)
-        rows = [
-            _TEXT_PIECE.findall(_LINE_BREAK.sub(" ", normalise(text).rstrip("\r\n")))
-            for text in texts
-        ]
-        keys: Sequence[Any] = rows
-        if block.groups:
-            pairs = zip(rows, block.groups, strict=True)
-            keys = [[(text, group) for text in row] for row, group in pairs]
-        known = len(self._text_pieces)
-        numbers = numbers_of(chain.from_iterable(keys), self._text_pieces)
-        self._parts["row_pieces"].append(numbers)
-        self._parts["row_lengths"].append(np.fromiter(map(len, rows), np.int64, len(rows)))
-
-        added = range(len(self._text_pieces) - known)
-        new = [key for _, key in zip(added, reversed(self._text_pieces), strict=False)][::-1]
-        new_texts = [key[0] for key in new] if block.groups else new
-        words = [bool(_IS_WORD(text)) for text in new_texts]
-        spell = self.tokenizer.spell
-        pieces = [spell(t) if word else [t] for t, word in zip(new_texts, words, strict=True)]
-        lengths = self.add_pieces(pieces, [key[1] for key in new] if block.groups else (), words)
-        for piece in np.flatnonzero(lengths > MAX_ITEM)[:1]:
-            row = next(number for number, row in enumerate(rows) if new_texts[piece] in row)
-            raise self._too_long(self._place(block, row), lengths[piece])
-
-    def _spell(self, text: str) -> list[str]:
-        tokens = []
-        for run in normalise(text).split():
-            tokens += self.tokenizer.spell(run)
-            tokens.append(_SPACE)
-        return tokens
-
-    def _place(self, block: RowBlock, row: int) -> str:
+    def tokens(
+        self, words: Pieces, analysed: NDArray[np.bool_]
+    ) -> tuple[NDArray[np.int64], NDArray[np.bool_], NDArray[np.int64], NDArray[np.int64]]:
+        """The rows' tokens: starts, which are analysed, offsets, and those after kept spaces."""
+        lengths = np.diff(words.offsets)
+        inside = words.starts - line_starts(words.text)[: len(lengths)].repeat(lengths)
+        sizes = lengths[self.used].clip(1)
+        taken = ranges(words.offsets[self.used], sizes)
+        taken[(lengths[self.used] == 0).repeat(sizes)] = len(inside)
+        spaced = np.zeros(len(inside) + 1, np.bool_)
+        spaced[words.after_spaces] = True
         return (
-            f"{self.name}/{block.names[row]}" if block.names else f"{self.name}:{block.lines[row]}"
+            self._starts.repeat(sizes) + np.append(inside, 0)[taken],
+            np.append(analysed, False)[taken],
+            offsets_of(sizes)[self.offsets],
+            spaced[taken].nonzero()[0],
         )
 
-    def _too_long(self, place: str, length: int) -> DataError:
-        return DataError(
-            f"{place}: this item has {length:,} symbols, and the limit is {MAX_ITEM:,};"
-            " cut it into shorter lines or files"
-        )
+
+def _batches(text: str) -> Iterator[str]:
+    start = 0
+    while (end := text.find("\n", start + _BATCH_CHARACTERS)) >= 0:
+        yield text[start:end]
+        start = end
+    yield text[start:]

@@ -5,21 +5,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+NO_PLACES = np.zeros(0, np.int64)
+_COUNTING = np.arange(1 << 12)
+_COUNTING.flags.writeable = False
+
+
+def counting(count: int) -> NDArray[np.int64]:
+    """`np.arange` for reading only, and quicker for a short range."""
+    return _COUNTING[:count] if count <= len(_COUNTING) else np.arange(count)
+
 
 def offsets_of(lengths: ArrayLike) -> NDArray[np.int64]:
-    offsets = np.zeros(np.size(lengths) + 1, np.int64)
-    offsets[1:] = np.cumsum(lengths, dtype=np.int64)
+    lengths = np.asarray(lengths)
+    offsets = np.zeros(lengths.size + 1, np.int64)
+    offsets[1:] = lengths
+    np.add.accumulate(offsets, out=offsets)
     return offsets
 
 
 def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:
     """range(start, start + length) for each pair, one after another."""
     offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
 
 
 def part_sums(values: NDArray[Any], offsets: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.diff(offsets_of(values)[offsets])
+    sums = offsets_of(values)[offsets]
+    return sums[1:] - sums[:-1]
 
 
 def first_of_parts(offsets: NDArray[np.int64]) -> NDArray[np.bool_]:

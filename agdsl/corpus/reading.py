@@ -1,51 +1,39 @@
-"""Reading the data: a whole corpus to train on, or a stream for a trained model."""
+"""Reading the data: a whole corpus to train on, or chunks for a trained model."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.corpus.corpus import Corpus, Rows, make_items
-from agdsl.corpus.items import GAP, UNCROSSED
+from agdsl.corpus.account import TooLittleLeft, refuse_unsegmented, require_most_kept
+from agdsl.corpus.appending import appended
+from agdsl.corpus.building import CutBlock, corpus_of, cut_block, plain_corpus, without_tags
+from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.cutting import Cutter, cutter_for
 from agdsl.corpus.known import KnownAnalysis, hold_items, read_known
-from agdsl.corpus.pieces import Pieces, numbering, numbers_of
-from agdsl.corpus.ragged import first_of_parts, offsets_of, part_sums, ranges
+from agdsl.corpus.pieces import cut_rows, joined
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.sources import Source, row_blocks, source_name
-from agdsl.corpus.vocabulary import choose_symbols, read_stop_words
-from agdsl.errors import DataError, OptionError
+from agdsl.corpus.sources import Row, Source, merged, row_blocks, source_name
+from agdsl.corpus.stop_words import read_stop_words
+from agdsl.corpus.tagged import are_phones
+from agdsl.corpus.vocabulary import (
+    Codes,
+    Vocabulary,
+    count_dropped,
+    in_order_of_use,
+    with_inner_stop_words,
+    without_rare,
+)
+from agdsl.errors import OptionError
+from agdsl.text import read_lines
 
 __all__ = ["ReadOptions", "Reader", "read_corpus"]
 
-
-def read_corpus(
-    source: Source, options: ReadOptions, earlier: Corpus | None = None, lenient: bool = False
-) -> Corpus:
-    """All the data. An `earlier` corpus's vocabulary and items come first, but not its rows.
-
-    If `lenient`, a least count that would leave nothing is not applied.
-    """
-    stop_words = _stop_words(options, earlier)
-    pieces, rows = Pieces(source_name(source), options), []
-    for block in row_blocks(source, options):
-        pieces.add_rows(block)
-        rows += block.rows if options.known else ()
-    known = read_known(options.known, options, rows) if options.known else []
-    pieces.add_pieces([analysis.tokens for analysis in known])
-    pieces.close()
-    numbers = {symbol: n for n, symbol in enumerate(earlier.vocabulary if earlier else [""])}
-    corpus = _build(pieces, known, stop_words, earlier, numbers, training=True)
-    if lenient and not earlier and not len(corpus.rows.items):
-        pieces.options = replace(options, min_count=1)
-        corpus = _build(pieces, known, stop_words, earlier, numbers, training=True)
-    if not len(corpus.rows.items):
-        cause = "it is empty"
-        if len(corpus.rows.tokens):
-            cause = "it has no words, or all are stop words or rarer than --min-count"
-        raise DataError(f"{corpus.name}: there is nothing to analyse: {cause}")
-    return _appended(earlier, corpus) if earlier else corpus
+_SAMPLE_ROWS = 2000
 
 
 class Reader:
@@ -56,28 +44,93 @@ class Reader:
     ) -> None:
         self.options, self.vocabulary = options.for_new_data(), vocabulary
         self.stop_words = stop_words
-        self._numbers = {symbol: number for number, symbol in enumerate(vocabulary)}
+        self._vocabulary = Vocabulary(vocabulary, self.options, stop_words)
+        self._cutter = _cutter(self.options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reader, (self.options, self.vocabulary, self.stop_words)
 
     def chunks(self, source: Source, **given: Any) -> Iterator[Corpus]:
         """The data, some rows at a time; `given` are reading options, where None is no choice.
 
         A symbol that the vocabulary lacks is in the chunk's `unseen`, or under a least count is
         dropped as a rare one was. Documents count from 0 in each chunk, and data with groups is
-        one chunk, since any row may belong to any group.
+        one chunk, since any row may belong to any group. Chunks share arrays: change none.
         """
-        options = self.options.for_new_data(**given) if given else self.options
-        _require_same_symbols(options, self.options)
-        blocks = row_blocks(source, options)
-        first = 0
-        for batch in [blocks] if options.group else ([block] for block in blocks):
-            pieces = Pieces(source_name(source), options)
-            for block in batch:
-                pieces.add_rows(block)
-            pieces.close()
-            chunk = _build(pieces, [], self.stop_words, None, self._numbers, training=False)
-            rows = replace(chunk.rows, first=first)
-            yield replace(chunk, vocabulary=self.vocabulary, unseen=chunk.vocabulary[1:], rows=rows)
-            first += len(rows)
+        options, cutter, vocabulary = self.options, self._cutter, self._vocabulary
+        if given and any(value is not None for value in given.values()):
+            options = options.for_new_data(**given)
+            _require_same_symbols(options, self.options)
+            cutter = _cutter(options)
+        name, blocks, first = source_name(source), row_blocks(source, options), 0
+        for block in [merged(blocks)] if options.group else blocks:
+            codes = Codes(vocabulary, options.min_count <= 1)
+            cut = cut_block(name, without_tags(block, options), options, cutter, codes)
+            chunk = None if vocabulary.drops else plain_corpus(cut, self.vocabulary, first)
+            if chunk is None:
+                if not first:
+                    refuse_unsegmented(name, cut.pieces.text, options)
+                chunk, _ = corpus_of(cut, _placed(cut.pieces.codes, cut), self.vocabulary)
+                chunk.rows.first = first
+            chunk.stop_words, chunk.unseen = self.stop_words, tuple(codes.unseen)
+            yield chunk
+            first += len(block.rows)
+
+
+def read_corpus(
+    source: Source,
+    options: ReadOptions,
+    earlier: Corpus | None = None,
+    lenient: bool = False,
+    tokens_given: bool = True,
+    gold: str | None = None,
+) -> Corpus:
+    """All the data. An `earlier` corpus's vocabulary and items come first, but not its rows.
+
+    If `lenient`, a least count that would leave next to nothing is not applied. Unless
+    `tokens_given`, lines of phones between spaces are read as such. If the data is the `gold`
+    file's text, its spaces are the answers, and `keep_spaces_at` keeps none.
+    """
+    if earlier:
+        options = _cut_as(earlier.options, options)
+    same = earlier and options.stop_words == earlier.options.stop_words
+    stop_words = earlier.stop_words if earlier and same else read_stop_words(options)
+    name, block = source_name(source), merged(row_blocks(source, options))
+    sample = [row for row in block.rows[:_SAMPLE_ROWS] if isinstance(row, str)]
+    if not tokens_given and not earlier and _may_be_phones(options) and are_phones(sample):
+        options = replace(options, tokens="phones")
+    block = without_tags(block, options)
+    known = read_known(options.known, options, block.rows) if options.known else []
+
+    vocabulary = Vocabulary(earlier.vocabulary if earlier else ("",), options, stop_words)
+    codes, cutter = Codes(vocabulary, takes_new=True), _cutter(options)
+    if gold and options.keep_spaces_at and _is_gold(sample, gold, options):
+        cutter = _cutter(replace(options, keep_spaces_at=None))
+    cut = cut_block(name, block, options, cutter, codes)
+    refuse_unsegmented(name, cut.pieces.text, options)
+    if known:
+        rows: list[Row] = [analysis.tokens for analysis in known]
+        cut.pieces = joined([cut.pieces, cut_rows(rows, cutter, codes, keep_spaces=False)])
+    try:
+        corpus = _training_corpus(cut, codes, vocabulary, known, earlier, options.min_count)
+    except TooLittleLeft:
+        if not lenient or earlier:
+            raise
+        cut.options = replace(options, min_count=1)
+        corpus = _training_corpus(cut, codes, vocabulary, known, earlier, 1)
+    return appended(earlier, corpus) if earlier else corpus
+
+
+def _cutter(options: ReadOptions) -> Cutter:
+    return cutter_for(options.tokenizer, options.keep_spaces, options.keep_spaces_at)
+
+
+def _cut_as(trained: ReadOptions, options: ReadOptions) -> ReadOptions:
+    """A model's vocabulary is in its own pattern's symbols, whatever the grammar says today."""
+    letters = options.letters or trained.letters
+    options = replace(options, token_pattern=trained.token_pattern, letters=letters)
+    _require_same_symbols(options, trained)
+    return options
 
 
 def _require_same_symbols(options: ReadOptions, trained: ReadOptions) -> None:
@@ -86,93 +139,78 @@ def _require_same_symbols(options: ReadOptions, trained: ReadOptions) -> None:
             "new data must be cut into symbols as the model's was: input"
             f" {trained.input}, tokens {trained.tokens}, lowercase"
             f" {'on' if trained.lowercase else 'off'}"
+            + ", and the same --letters" * (options.letters != trained.letters)
         )
 
 
-def _stop_words(options: ReadOptions, earlier: Corpus | None) -> frozenset[str]:
-    if earlier is None:
-        return read_stop_words(options)
-    _require_same_symbols(options, earlier.options)
-    same = options.stop_words == earlier.options.stop_words
-    return earlier.stop_words if same else read_stop_words(options)
+def _may_be_phones(options: ReadOptions) -> bool:
+    says_more = options.token_pattern or options.letters
+    return options.input == "lines" and options.tokens == "chars" and not says_more
 
 
-def _build(
-    pieces: Pieces,
+def _is_gold(rows: Sequence[str], gold: str, options: ReadOptions) -> bool:
+    if not os.path.isfile(gold):
+        return False
+    answers = {tuple(line.split()) for line in read_lines(gold, options.encoding)}
+    spaced = [words for row in rows if len(words := tuple(row.split())) > 1]
+    return 2 * sum(words in answers for words in spaced) > len(spaced)
+
+
+def _placed(codes: NDArray[np.int32], cut: CutBlock) -> NDArray[np.int32]:
+    longest = cut.options.inner_stop_words
+    return with_inner_stop_words(codes, cut.pieces.offsets, longest) if longest else codes
+
+
+def _training_corpus(
+    cut: CutBlock,
+    lookup: Codes,
+    vocabulary: Vocabulary,
     known: list[KnownAnalysis],
-    stop_words: frozenset[str],
     earlier: Corpus | None,
-    numbers: Mapping[str, int],
-    training: bool,
+    min_count: int,
 ) -> Corpus:
     """The last pieces are those of the `known` analyses."""
-    options, lengths = pieces.options, pieces.lengths
-    forms = numbering()
-    token_forms = numbers_of(map(pieces.tokenizer.fold, pieces.spellings), forms)[pieces.tokens]
-    owners, held = _owners(pieces, token_forms, len(known))
-    owning = (owners == np.arange(len(owners))) & pieces.words
-    counted = np.repeat(owning, lengths)
-    analysed, symbol_of_form, added = choose_symbols(
-        pieces, list(forms), token_forms, counted, stop_words, numbers, training
-    )
-
-    item_lengths = lengths if analysed.all() else part_sums(analysed, pieces.offsets)
-    owning &= item_lengths > 0
-    piece_items = np.where(owning, np.cumsum(owning) - 1, -1).astype(np.int32)[owners]
-    in_items = analysed & counted
-    breaks = pieces.spaced.copy()
-    if not options.close_gaps:
-        breaks[1:] |= ~analysed[:-1]
-    breaks = breaks[in_items] & ~first_of_parts(offsets_of(item_lengths[owning]))
-    documents, groups = _documents(pieces, owning, earlier)
-    items = make_items(
-        symbol_of_form[token_forms[in_items]],
-        item_lengths[owning],
-        documents,
-        breaks * np.int8(UNCROSSED),
-    )
-    rows = _rows(pieces, analysed, piece_items)
-    counts = np.ones(len(items), np.int64)
-    if options.distinct:
-        weights = pieces.counts[np.diff(rows.item_offsets) > 0] if len(pieces.counts) else None
-        if weights is not None or options.input == "text":
-            counts = np.bincount(rows.items, weights, len(items)).astype(np.int64).clip(1)
-    corpus = Corpus(
-        pieces.name,
-        options,
-        (earlier.vocabulary if earlier else ("",)) + tuple(added),
-        items,
-        rows,
-        counts,
-        known_lines=np.zeros(len(items), np.int32),
-        stop_words=stop_words,
-        groups=groups,
-    )
+    pieces, old = cut.pieces, len(vocabulary.symbols)
+    codes, (owners, held) = pieces.codes, _owners(cut, len(known))
+    if min_count > 1:
+        counted = np.repeat(owners == np.arange(len(owners)), np.diff(pieces.offsets))
+        codes = without_rare(codes, counted, old, min_count, vocabulary.tokenizer.documents)
+    codes = _placed(codes, cut)
+    corpus, piece_items = corpus_of(cut, codes, (), owners, earlier)
+    items = corpus.items
+    items.symbols, added = in_order_of_use(pieces.codes, items.symbols, old, list(lookup.unseen))
+    corpus.vocabulary, corpus.stop_words = vocabulary.symbols + added, vocabulary.stop_words
+    corpus.dropped = count_dropped(codes[: len(corpus.rows.starts)])
+    require_most_kept(corpus)
     if not known:
         return corpus
-    kept = np.split(analysed, pieces.offsets[-len(known) - 1 : -1])[1:]
+    kept = np.split(codes >= 0, pieces.offsets[-len(known) - 1 : -1])[1:]
     held_items = [[item for item in piece_items[found].tolist() if item >= 0] for found in held]
     return hold_items(corpus, known, kept, held_items)
 
 
-def _owners(
-    pieces: Pieces, token_forms: NDArray[np.int32], known_count: int
-) -> tuple[NDArray[np.int64], list[list[int]]]:
+def _owners(cut: CutBlock, known_count: int) -> tuple[NDArray[np.int64], list[list[int]]]:
     """The piece whose item each piece shares, and the pieces that each known analysis holds."""
-    owners = np.arange(len(pieces.lengths))
-    if not pieces.options.distinct and not known_count:
+    pieces = cut.pieces
+    owners = np.arange(len(pieces.offsets) - 1)
+    if not cut.options.distinct and not known_count:
         return owners, []
-    data, ends = token_forms.tobytes(), (pieces.offsets * token_forms.itemsize).tolist()
-    keys = [data[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+
+    def parts(array: NDArray[Any]) -> list[bytes]:
+        data = array.tobytes()
+        return [data[a:b] for a, b in pairwise((pieces.offsets * array.itemsize).tolist())]
+
+    keys = parts(pieces.codes)
     data_count = len(keys) - known_count
-    if pieces.options.distinct:
+    if cut.options.distinct:
+        alike: Sequence[object] = keys[:data_count]
+        if cut.groups:
+            alike = list(zip(alike, cut.groups, strict=True))
+        if len(pieces.after_spaces):
+            spaces = np.bincount(pieces.after_spaces, minlength=len(pieces.codes)) > 0
+            alike = list(zip(alike, parts(spaces), strict=False))
         first: dict[object, int] = {}
-        groups = pieces.groups.tolist()
-        for piece in range(data_count):
-            spaces = b""
-            if pieces.options.keep_spaces:
-                spaces = pieces.spaced[pieces.offsets[piece] : pieces.offsets[piece + 1]].tobytes()
-            owners[piece] = first.setdefault((keys[piece], groups[piece], spaces), piece)
+        owners[:data_count] = list(map(first.setdefault, alike, range(data_count)))
     matches: dict[bytes, list[int]] = {key: [] for key in keys[data_count:]}
     for piece, key in enumerate(keys if known_count else ()):
         found = matches.get(key)
@@ -181,85 +219,3 @@ def _owners(
         elif found is not None and owners[piece] == piece:
             found.append(piece)
     return owners, [matches[key] for key in keys[data_count:]]
-
-
-def _documents(
-    pieces: Pieces, owning: NDArray[np.bool_], earlier: Corpus | None
-) -> tuple[NDArray[np.int64], dict[str, int]]:
-    """Each group is a document, and so is each item without one."""
-    item_groups = pieces.groups[owning]
-    groups = dict(earlier.groups) if earlier else {}
-    count = earlier.document_count if earlier else 0
-    names = list(pieces.group_numbers)
-    for group in np.unique(item_groups[item_groups >= 0]).tolist():
-        if names[group] not in groups:
-            groups[names[group]] = count
-            count += 1
-    documents = np.array([*(groups.get(name, -1) for name in names), -1])[item_groups]
-    alone = item_groups < 0
-    documents[alone] = count + np.arange(alone.sum())
-    return documents, groups
-
-
-def _rows(pieces: Pieces, analysed: NDArray[np.bool_], piece_items: NDArray[np.int32]) -> Rows:
-    size = len(pieces.lines)
-    taken: slice | NDArray[np.int64]
-    if pieces.options.input == "text":
-        used, row_offsets = pieces.row_pieces, pieces.row_offsets
-        taken = ranges(pieces.offsets[used], pieces.lengths[used])
-        offsets, items = offsets_of(pieces.lengths[used])[row_offsets], piece_items[used]
-    else:
-        row_offsets, taken = np.arange(size + 1), slice(pieces.offsets[size])
-        offsets, items = pieces.offsets[: size + 1], piece_items[:size]
-    return Rows(
-        tuple(pieces.spellings),
-        pieces.tokens[taken],
-        analysed[taken],
-        pieces.spaced[taken],
-        offsets,
-        items[items >= 0],
-        offsets_of(items >= 0)[row_offsets],
-        pieces.lines,
-        tuple(pieces.names),
-    )
-
-
-def _appended(earlier: Corpus, new: Corpus) -> Corpus:
-    old, added = earlier.items, new.items
-    labels = numbering(*earlier.known_labels)
-    spans = new.known_spans.copy()
-    spans["label"] = numbers_of(new.known_labels, labels)[spans["label"]]
-    spans["item"] += len(old)
-    joined = replace(
-        new,
-        items=make_items(
-            np.concatenate([old.symbols, added.symbols]),
-            np.concatenate([np.diff(old.offsets), np.diff(added.offsets)]),
-            np.concatenate([old.documents, added.documents]),
-            np.concatenate([earlier.edges, new.edges]),
-        ),
-        rows=replace(new.rows, items=new.rows.items + np.int32(len(old))),
-        item_counts=np.concatenate([earlier.item_counts, new.item_counts]),
-        known_lines=np.concatenate([earlier.known_lines, new.known_lines]),
-        known_spans=np.concatenate([earlier.known_spans, spans]),
-        known_labels=tuple(labels),
-    )
-    return _without_repeats(joined, len(old)) if new.options.distinct else joined
-
-
-def _without_repeats(corpus: Corpus, old_count: int) -> Corpus:
-    """A word that the earlier corpus had is still one item, unless more is now known of it."""
-    items, edges = corpus.items, corpus.edges
-    grouped = set(corpus.groups.values())
-    ends, documents = items.offsets.tolist(), items.documents.tolist()
-    first: dict[object, int] = {}
-    same = np.arange(len(items), dtype=np.int32)
-    for item, document in enumerate(documents):
-        part = slice(ends[item], ends[item + 1])
-        key = items.symbols[part].tobytes(), document if document in grouped else None
-        if item < old_count:
-            first.setdefault(key, item)
-        elif not (corpus.known_lines[item] or edges[part].any() or GAP in items.symbols[part]):
-            same[item] = first.get(key, item)
-    corpus = replace(corpus, rows=replace(corpus.rows, items=same[corpus.rows.items]))
-    return corpus.without(np.flatnonzero(same != np.arange(len(items))))

@@ -1,8 +1,10 @@
 """The options that decide how files become items."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
+from agdsl.corpus.letters import read_letters
 from agdsl.corpus.tokens import Tokenizer
 from agdsl.errors import OptionError
 from agdsl.options import Options
@@ -23,31 +25,41 @@ class ReadOptions:
     close_gaps: bool = False
     keep_spaces: bool = False
     known: str | None = None
+    keep_spaces_at: str | None = None
+    letters: tuple[str, ...] = ()  # Themselves, and not their file.
 
     def __post_init__(self) -> None:
         if self.group is not None and self.column is None:
             raise OptionError("--group needs --column, the column that holds the items")
+        if self.letters and self.tokenizer.spaced and self.input not in ("text", "documents"):
+            raise OptionError(f"--letters has no effect here: spaces part the {self.tokens}")
 
-    @classmethod
-    def of(cls, options: Options, input: str, tokens: str, pattern: str | None) -> "ReadOptions":
+    @staticmethod
+    def of(options: Options, input: str, tokens: str, pattern: str | None) -> "ReadOptions":
         """A run's options, over a grammar's declarations."""
         declared: dict[str, Any] = {
             "input": options.input or input,
             "tokens": options.tokens or tokens,
             "token_pattern": pattern if options.tokens in (None, tokens) else None,
+            "letters": read_letters(options.letters) if options.letters else (),
         }
-        names = [entry.name for entry in fields(cls) if entry.name not in declared]
-        return cls(**{name: getattr(options, name) for name in names} | declared)
+        names = [entry.name for entry in fields(ReadOptions) if entry.name not in declared]
+        return ReadOptions(**{name: getattr(options, name) for name in names} | declared)
 
     def for_new_data(self, **given: Any) -> "ReadOptions":
         """These options without what described the training file, and with those given."""
         unset: dict[str, Any] = dict.fromkeys(("encoding", "column", "group", "known"))
         return replace(self, **unset | {name: v for name, v in given.items() if v is not None})
 
-    @property
+    def as_options(self) -> dict[str, Any]:
+        """Those that a command line can give as they are here."""
+        names = {entry.name for entry in fields(self)} - {"token_pattern", "letters"}
+        return {name: getattr(self, name) for name in names}
+
+    @cached_property
     def tokenizer(self) -> Tokenizer:
         documents = self.input == "documents" and self.tokens == "words"
-        return Tokenizer(self.tokens, self.token_pattern, self.lowercase, documents)
+        return Tokenizer(self.tokens, self.token_pattern, self.lowercase, documents, self.letters)
 
     @property
     def distinct(self) -> bool:

@@ -1,6 +1,7 @@
 """Rows of text from files, folders, tables and Python objects."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from agdsl.corpus.columns import Record, cells_of, is_missing, read_table
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.tokens import normalise
-from agdsl.corpus.wordlists import WordList, refuse_total
+from agdsl.corpus.wordlists import WordList, is_total
 from agdsl.errors import DataError
 from agdsl.text import STDIN, PathLike, name_of, read_blocks, read_text
 
@@ -19,6 +20,7 @@ Row = str | list[str]  # Text, or symbols that are already cut.
 _BLOCK_ROWS = 10_000
 _BLOCK_FILES = 100
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
+_IS_CHAT = re.compile(r"@(?:UTF8|Begin)\s*$|\*[A-Z]{3}:\t").match
 
 
 class RowBlock(NamedTuple):
@@ -26,44 +28,68 @@ class RowBlock(NamedTuple):
     lines: Sequence[int]
     groups: Sequence[str] = ()
     names: Sequence[str] = ()
-    counts: Sequence[float] = ()
+    counts: Sequence[float] = ()  # A word list's.
+    cells: Sequence[Mapping[str, Any]] = ()  # A table's.
+
+
+def merged(blocks: Iterable[RowBlock]) -> RowBlock:
+    whole: Any = RowBlock([], [], [], [], [], [])
+    for block in blocks:
+        if block.counts:  # Blank lines may have come before the layout showed.
+            whole.counts.extend([0] * (len(whole.rows) - len(whole.counts)))
+        for gathered, part in zip(whole, block, strict=True):
+            gathered += part
+    return RowBlock(*whole)
 
 
 def source_name(source: Source) -> str:
-    return name_of(source) if isinstance(source, str | os.PathLike) else "<data>"
+    if isinstance(source, list) or not isinstance(source, str | os.PathLike):
+        return "<data>"
+    return name_of(source)
 
 
-def row_blocks(source: Source, options: ReadOptions) -> Iterator[RowBlock]:
-    is_path = isinstance(source, str | os.PathLike)
-    name = source_name(source)
-    if not isinstance(source, str | os.PathLike):
+def row_blocks(source: Source, options: ReadOptions) -> Iterable[RowBlock]:
+    blocks: Iterable[RowBlock]
+    if isinstance(source, list) and len(source) == 1 and isinstance(source[0], str):
+        # One sentence at a time is common, and has no time for generators.
+        blocks = _python_blocks(source, options) if options.column else [RowBlock(source, (1,))]
+    elif not isinstance(source, str | os.PathLike):
         blocks = _python_blocks(source, options)
     elif source != STDIN and os.path.isdir(source):
         blocks = _folder_blocks(Path(source), options)
     elif options.column is not None:
+        name = name_of(source)
         tables = read_table(name, read_blocks(source, options.encoding), _columns(options))
         blocks = (_table_block(records, name) for records in tables)
     else:
         blocks = _line_blocks(source, options)
-    return _word_blocks(blocks, name, options, is_path) if options.input == "wordlist" else blocks
+    if options.input == "wordlist" and options.column is None:
+        return _word_blocks(blocks, source_name(source), options)
+    return blocks
 
 
-def _word_blocks(
-    blocks: Iterator[RowBlock], name: str, options: ReadOptions, is_file: bool
-) -> Iterator[RowBlock]:
-    word_list = WordList(name, options.tokens == "words" or options.keep_spaces, is_file)
-    last: tuple[int, Row] = 0, ""
+def _word_blocks(blocks: Iterable[RowBlock], name: str, options: ReadOptions) -> Iterator[RowBlock]:
+    word_list = WordList(name, options.tokenizer.spaced or options.keep_spaces)
+    last, total, size = (0, "", 0.0), 0.0, 0
     for block in blocks:
-        rows = block.rows
-        if options.column is None:
-            words = word_list.words([r if isinstance(r, str) else "" for r in rows], block.lines)
-            block = block._replace(counts=word_list.counts(rows, words))
-            rows = [w if isinstance(r, str) else r for w, r in zip(words, rows, strict=True)]
-        backwards = zip(reversed(block.lines), reversed(rows), strict=True)
-        last = next((entry for entry in backwards if entry[1]), last)
-        yield block._replace(rows=rows)
-    if is_file and (options.column is not None or word_list.has_counts):
-        refuse_total(f"{name}:{last[0]}", str(last[1]))
+        rows: Any = block.rows
+        try:
+            words, counts = word_list.read(rows, block.lines)
+        except TypeError:  # A list of symbols is a word as it is.
+            texts = [row if isinstance(row, str) else "" for row in rows]
+            words, counts = word_list.read(texts, block.lines)
+            words = [w if isinstance(r, str) else r for w, r in zip(words, rows, strict=True)]
+        if counts:
+            backwards = zip(*map(reversed, (block.lines, words, counts)), strict=True)
+            last = next((entry for entry in backwards if entry[1]), last)
+            total, size = total + sum(counts), size + len(counts)
+        yield block if words is rows else block._replace(rows=words, counts=counts)
+    line, word, count = last
+    if size and is_total(str(word), count, total - count, size - 1):
+        raise DataError(
+            f"{name}:{line}: the count of {word!r} is the sum of all the others. If this is a row"
+            " of totals, delete it; if it is a word, move it up the list"
+        )
 
 
 def _columns(options: ReadOptions) -> list[str]:
@@ -79,15 +105,21 @@ def _line_blocks(path: PathLike, options: ReadOptions) -> Iterator[RowBlock]:
                 f"{name}:1: this is a table; name the column of the items with --column. Its first"
                 f" line is {lines[0][:80]!r}. To read whole lines, give it on standard input"
             )
+        if number == 1 and _IS_CHAT(lines[0]):
+            raise DataError(
+                f"{name}:1: this is a CHAT transcript, with headers and codes. Convert it to one"
+                " utterance a line first, for instance with CLAN's `flo +cr`"
+            )
         yield RowBlock(lines, range(number, number + len(lines)))
         number += len(lines)
 
 
 def _table_block(records: list[Record], name: str) -> RowBlock:
     return RowBlock(
-        [_row(cells[0], name, line) for line, cells in records],
-        [line for line, _ in records],
-        [" ".join(normalise(str(cells[1])).split()) for _, cells in records if len(cells) > 1],
+        [_row(wanted[0], name, line) for line, wanted, _ in records],
+        [line for line, _, _ in records],
+        [" ".join(normalise(str(cells[1])).split()) for _, cells, _ in records if len(cells) > 1],
+        cells=[cells for _, _, cells in records],
     )
 
 
@@ -98,15 +130,7 @@ def _folder_blocks(folder: Path, options: ReadOptions) -> Iterator[RowBlock]:
             " (--input documents, without --column)"
         )
 
-    def refuse(error: OSError) -> None:
-        raise DataError(f"{error.filename}: {error.strerror}")
-
-    names = []
-    for parent, folders, files in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        paths = [Path(parent, name) for name in files if not _is_hidden(name)]
-        names += [path.relative_to(folder).as_posix() for path in paths if path.is_file()]
-    names.sort()
+    names = sorted(path.relative_to(folder).as_posix() for path in _files(folder, ()))
     for start in range(0, len(names), _BLOCK_FILES):
         block = names[start : start + _BLOCK_FILES]
         texts = [read_text(folder / name, options.encoding) for name in block]
@@ -114,8 +138,24 @@ def _folder_blocks(folder: Path, options: ReadOptions) -> Iterator[RowBlock]:
         yield RowBlock(texts, [1] * len(block), names=shown)
 
 
+def _files(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Links are followed, but not back to a folder that is being read."""
+    real = folder.resolve()
+    if any(outer.is_relative_to(real) for outer in above):
+        return
+    try:
+        paths = [path for path in folder.iterdir() if not _is_hidden(path.name)]
+    except OSError as error:
+        raise DataError(f"{folder}: {error.strerror}") from None
+    for path in paths:
+        if os.path.isdir(path):
+            yield from _files(path, (*above, real))
+        elif os.path.isfile(path) or not os.path.exists(path):  # Reading names a broken link.
+            yield path
+
+
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini")
+    return name.startswith((".", "__MACOSX")) or name.lower() in ("thumbs.db", "desktop.ini")
 
 
 def _python_blocks(source: Any, options: ReadOptions) -> Iterator[RowBlock]:
@@ -128,15 +168,19 @@ def _python_blocks(source: Any, options: ReadOptions) -> Iterator[RowBlock]:
         raise DataError(
             f"the data must be a path, strings or lists of symbols, not {type(source).__name__}"
         )
-    numbered = enumerate(source, 1)
-    while block := list(islice(numbered, _BLOCK_ROWS)):
-        if columns and not all(isinstance(row, Mapping) for _, row in block):
+    remaining, first = iter(source), 1
+    while rows := list(islice(remaining, _BLOCK_ROWS)):
+        lines = range(first, first := first + len(rows))
+        if not columns:
+            if set(map(type, rows)) != {str}:
+                rows = [_row(row, "<data>", line) for row, line in zip(rows, lines, strict=True)]
+            yield RowBlock(rows, lines)
+        elif all(isinstance(row, Mapping) for row in rows):
+            numbered = zip(lines, rows, strict=True)
+            records = [(n, cells_of(row, columns, f"<data>:{n}"), row) for n, row in numbered]
+            yield _table_block(records, "<data>")
+        else:
             raise DataError("<data>: column= needs a data frame, or a mapping for each row")
-        records = [
-            (line, cells_of(row, columns, f"<data>:{line}") if columns else [row])
-            for line, row in block
-        ]
-        yield _table_block(records, "<data>")
 
 
 def _row(value: Any, name: str, line: int) -> Row:

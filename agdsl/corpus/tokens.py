@@ -1,41 +1,54 @@
-"""Cutting text into symbols."""
+"""What one symbol is, and how a short text is cut. `cutting` does the same to data in bulk."""
 
+import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import regex
 
+from agdsl.corpus import scripts
+from agdsl.corpus.scripts import NON_JOINER, SILENT, ZERO_WIDTH_SPACE
 from agdsl.errors import DataError, OptionError
 
-PATTERN_SECONDS = 2.0  # What a token pattern may spend on one item.
+PATTERN_SECONDS = 2.0  # What a pattern may spend on one item.
 
-_GRAPHEME = regex.compile(r"\X")
-# Only these can share a grapheme cluster with a neighbour.
-_JOINER = regex.compile(r"[^\p{GCB=Other}\p{GCB=Control}]")
-# Stress marks and runs of tone letters stand alone; other modifiers belong to a segment.
-_MODIFIER = r"(?:(?![ˈˌ])[\p{Lm}\p{M}˞˔˕˖˗˭])"
-_IPA_SEGMENT = regex.compile(
-    rf"[ˈˌ]|[˥-˩]+|{_MODIFIER}*[^ˈˌ˥-˩](?:[\u0361\u035c]\p{{M}}*\p{{L}}|{_MODIFIER})*|."
-)
-_WORD_OR_MARK = regex.compile(
-    r"(?:\p{L}\.){2,}(?!\w)"  # U.S.
-    r"|\w+(?:['’\-‐‑]\w+|(?<=\d)[.,]\d\w*)*"  # don't, e-mail, 3.5
-    r"|(?=\S)\X"
-)
+_WITHOUT_SILENT = re.compile(f"[{SILENT}]").sub
+
+
+class SlowPattern(DataError):
+    def __init__(self, pattern: str | None, text: str) -> None:
+        super().__init__(
+            f"the pattern /{pattern}/ passed its limit of {PATTERN_SECONDS:g} seconds on"
+            f" {text[:30]!r}; write it without nested repetition"
+        )
+        self.text = text
 
 
 def normalise(text: str) -> str:
-    """NFC, in which a zero-width space is a space and a stray byte-order mark is nothing."""
+    """NFC, in which a zero-width space is a space and a silent character is nothing."""
     if text.isascii():
         return text
-    return unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u200b", " "))
+    return unicodedata.normalize("NFC", _WITHOUT_SILENT("", text).replace(ZERO_WIDTH_SPACE, " "))
 
 
 def without_spaces(text: str) -> str:
     if text.isascii():
         return "".join(text.split())
     return normalise("".join(normalise(text).split()))
+
+
+def lowered(text: str) -> str:
+    """Lower case, in which the Turkish İ is an i."""
+    return text.lower() if text.isascii() else normalise(text.lower().replace("i\u0307", "i"))
+
+
+def compiled(pattern: str) -> "regex.Pattern[str]":
+    try:
+        return regex.compile(pattern)
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise OptionError(f"the pattern /{pattern}/ is faulty: {error}") from None
 
 
 def marked(stop_word: str) -> str:
@@ -50,58 +63,87 @@ def unmarked(symbol: str) -> str:
 
 @dataclass(frozen=True)
 class Tokenizer:
-    kind: str = "chars"  # chars, words or ipa
+    kind: str = "chars"  # chars, ipa, phones or words
     pattern: str | None = None  # Each match is one symbol.
     lowercase: bool = False
     documents: bool = False  # Under `words`, a punctuation mark is a symbol of its own.
+    letters: tuple[str, ...] = ()  # A language's own, each of which is one symbol.
+
+    @cached_property
+    def spaced(self) -> bool:
+        """Whether spaces part the symbols. If not, they are removed before anything else."""
+        return self.kind in ("words", "phones")
+
+    @cached_property
+    def of_words(self) -> bool:
+        return self.kind == "words"
+
+    @cached_property
+    def joiner(self) -> str:
+        """What stands between symbols when people read them."""
+        return " " * self.of_words
 
     def cut(self, text: str) -> list[str]:
         """The symbols of a text."""
         pieces = self.spell(text)
-        return [self.fold(piece) for piece in pieces] if self.folds else pieces
+        return list(map(self.fold, pieces)) if self.lowercase or self.documents else pieces
 
     def spell(self, text: str) -> list[str]:
-        """The same symbols, as the text spells them."""
-        # Spaces go first: they must not decide where a pattern's match or a cluster ends.
-        text = normalise(text) if self.kind == "words" else without_spaces(text)
-        if self.pattern is None:
-            return self._cut_plainly(text)
-        pieces, done = [], 0
-        try:
-            for match in self._compiled.finditer(text, timeout=PATTERN_SECONDS):
-                if symbol := " ".join(match[0].split()):
-                    pieces += self._cut_plainly(text[done : match.start()])
-                    pieces.append(symbol)
-                    done = match.end()
-        except TimeoutError:
-            raise DataError(
-                f"the token pattern /{self.pattern}/ passed its limit of {PATTERN_SECONDS:g}"
-                f" seconds on {text[:30]!r}; write it without nested repetition"
-            ) from None
-        return pieces + self._cut_plainly(text[done:])
-
-    @property
-    def folds(self) -> bool:
-        return self.lowercase or self.documents
+        """The same symbols, with their case."""
+        if self.spaced:
+            return [" ".join(words) for p in self.pieces(normalise(text)) if (words := p.split())]
+        return self.pieces(without_spaces(text.replace(NON_JOINER, "")))
 
     def fold(self, spelling: str) -> str:
         """The symbol that a spelling stands for."""
         if self.documents:
             spelling = spelling.replace("’", "'")
-        return normalise(spelling.lower()) if self.lowercase else spelling
+        return lowered(spelling) if self.lowercase else spelling
+
+    def pieces(self, line: str) -> list[str]:
+        """A clean line in pieces that join to give it: each a symbol, with any space after it."""
+        if self.matcher is None:
+            return self.plain_pieces(line)
+        pieces, done = [], 0
+        try:
+            for match in self.matcher.finditer(line, timeout=PATTERN_SECONDS):
+                if match[0].strip():
+                    start, end = match.span()
+                    if done < start:
+                        pieces += self.plain_pieces(line[done:start])
+                    pieces.append(match[0])
+                    done = end
+        except TimeoutError:
+            raise SlowPattern(self.pattern, line) from None
+        return pieces + self.plain_pieces(line[done:])
 
     @cached_property
-    def _compiled(self) -> "regex.Pattern[str]":
-        try:
-            return regex.compile(self.pattern or "")
-        except (regex.error, RecursionError, OverflowError) as error:
-            raise OptionError(f"the token pattern /{self.pattern}/ is faulty: {error}") from None
+    def matcher(self) -> "regex.Pattern[str] | None":
+        """The token pattern, and then the letters that have several characters."""
+        longer = [] if self.spaced else [letter for letter in self.letters if len(letter) > 1]
+        own = compiled(self.pattern) if self.pattern else None
+        if not longer:
+            return own
+        mark = scripts.IPA_MARK if self.kind == "ipa" else scripts.CHARACTER_MARK
+        return compiled(f"(?:{self.pattern})|" * bool(own) + f"{scripts.any_of(longer)}{mark}*")
 
-    def _cut_plainly(self, text: str) -> list[str]:
-        if self.kind == "words":
-            return _WORD_OR_MARK.findall(" ".join(text.split())) if self.documents else text.split()
-        if text.isascii():
-            return list(text)
+    @cached_property
+    def joins(self) -> Callable[[str], object]:
+        """Whether a text has a character that may share a symbol with its neighbour."""
+        pattern = scripts.JOINS_IPA if self.kind == "ipa" else scripts.JOINS_CHARACTER
+        return regex.compile(pattern).search
+
+    @cached_property
+    def plain_pieces(self) -> Callable[[str], list[str]]:
+        """`pieces`, where there is no pattern. The text may have several lines."""
+        if self.documents:
+            return regex.compile(rf"(?:{scripts.document_token(self.letters)})\s*|\s+").findall
+        if self.spaced:
+            return re.compile(r"\S+\s*|\s+").findall
         if self.kind == "ipa":
-            return _IPA_SEGMENT.findall(text)
-        return _GRAPHEME.findall(text) if _JOINER.search(text) else list(text)
+            return regex.compile(scripts.IPA_SEGMENT).findall
+        clusters, joins = regex.compile(scripts.CHARACTER).findall, self.joins
+        return lambda text: clusters(text) if not text.isascii() and joins(text) else list(text)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}

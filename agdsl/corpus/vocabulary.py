@@ -1,99 +1,142 @@
 """Which tokens reach the model, and as which symbols."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
-
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from agdsl.corpus.characters import CODE_POINTS, NEWLINE, text_of
 from agdsl.corpus.items import GAP
-from agdsl.corpus.pieces import Pieces
 from agdsl.corpus.ragged import first_of_parts
+from agdsl.corpus.scripts import ADDRESS
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.tokens import marked, normalise
-from agdsl.errors import DataError
-from agdsl.language.library import STDLIB
-from agdsl.text import read_text
+from agdsl.corpus.stop_words import stop_key
+from agdsl.corpus.tokens import lowered, marked
 
+# A token's code is its symbol, or says why it has none.
+NO_TOKEN = -1
+PUNCTUATION, LINK, RARE, STOP = -2, -3, -4, -5
+INNER_STOP = -6  # Less its symbol, for a stop word that stays if it lies between other words.
+
+_DROPPED = {STOP: "stop word", RARE: "rare word", PUNCTUATION: "punctuation mark", LINK: "link"}
 _HAS_WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]").search
+_IS_ADDRESS = regex.compile(ADDRESS).fullmatch
 
 
-class Symbols(NamedTuple):
-    analysed: NDArray[np.bool_]  # Per token.
-    of_form: NDArray[np.int32]
-    added: list[str]  # What the vocabulary gains.
+class Vocabulary:
+    """The symbols that a model has, ready for looking up."""
+
+    def __init__(
+        self, symbols: tuple[str, ...], options: ReadOptions, stop_words: frozenset[str]
+    ) -> None:
+        self.symbols, self.options, self.stop_words = symbols, options, stop_words
+        self.tokenizer = options.tokenizer
+        self.numbers = {symbol: number for number, symbol in enumerate(symbols)}
+        for symbol in symbols if options.lowercase else ():
+            if "\u0307" in symbol:  # Format 1 lowered İ to i and a dot.
+                self.numbers.setdefault(lowered(symbol), self.numbers[symbol])
+        # The code of each character as a token, or 0 until it is looked up.
+        self.of_characters = np.zeros(CODE_POINTS, np.int32)
+        self.of_characters[NEWLINE] = NO_TOKEN
+        self.drops = bool(stop_words) or self.tokenizer.documents
+
+    def not_a_word(self, form: str) -> int | None:
+        """Why a token of a document is no word. What the token pattern asks for is one."""
+        pattern = self.options.token_pattern
+        if form.isalnum() or (pattern and regex.fullmatch(pattern, form)):
+            return None
+        if not _HAS_WORD_CHARACTER(form):
+            return PUNCTUATION
+        return LINK if _IS_ADDRESS(form) else None
 
 
-def read_stop_words(options: ReadOptions) -> frozenset[str]:
-    choice = options.stop_words or ("english" if options.tokenizer.documents else "none")
-    if choice == "none":
-        return frozenset()
-    try:
-        text = read_text(STDLIB / "stop-words.txt" if choice == "english" else choice)
-    except DataError as error:
-        raise DataError(f"{error} (--stop-words takes english, none or a UTF-8 file)") from None
-    lines = (line.partition("#")[0] for line in normalise(text).split("\n"))
-    words = (word.strip('"') for line in lines for word in regex.split(r"[\s,;]+", line))
-    return frozenset(_stop_key(word) for word in words if word)
+class Codes(dict[str, int]):
+    """The code of each spelling in one reading. Symbols that are new follow the vocabulary's."""
+
+    __slots__ = ("_takes_new", "_vocabulary", "of_characters", "unseen")
+
+    def __init__(self, vocabulary: Vocabulary, takes_new: bool) -> None:
+        self._vocabulary, self._takes_new = vocabulary, takes_new
+        self.of_characters = vocabulary.of_characters
+        self.unseen: dict[str, int] = {}
+
+    def __missing__(self, piece: str) -> int:
+        spelling = " ".join(piece.split())
+        if spelling != piece:
+            code = self[spelling]
+        else:
+            code = self._code(spelling) if spelling else NO_TOKEN
+        self[piece] = code
+        return code
+
+    def _code(self, spelling: str) -> int:
+        vocabulary = self._vocabulary
+        tokenizer = vocabulary.tokenizer
+        name, stop = tokenizer.fold(spelling), False
+        if vocabulary.drops:
+            if stop := stop_key(name) in vocabulary.stop_words:
+                if not vocabulary.options.inner_stop_words:
+                    return STOP
+                name = marked(name)
+            elif tokenizer.documents and (code := vocabulary.not_a_word(name)):
+                return code
+        number = vocabulary.numbers.get(name)
+        if number is None:
+            if not self._takes_new:
+                return STOP if stop else RARE if tokenizer.documents else GAP
+            number = self.unseen.setdefault(name, len(vocabulary.symbols) + len(self.unseen))
+        return INNER_STOP - number if stop else number
+
+    def fill_in(self, found: NDArray[np.int32], points: NDArray[np.intp]) -> None:
+        """Look up the characters that the table lacks. It keeps the codes that cannot change."""
+        places = (found == 0).nonzero()[0]
+        characters = text_of(points[places])
+        for character in dict.fromkeys(characters):
+            if 0 < (code := self[character]) < len(self._vocabulary.symbols):
+                self.of_characters[ord(character)] = code
+        found[places] = np.fromiter(map(self.__getitem__, characters), np.int32, len(places))
 
 
-def choose_symbols(
-    pieces: Pieces,
-    forms: list[str],
-    token_forms: NDArray[np.int32],
-    counted: NDArray[np.bool_],
-    stop_words: frozenset[str],
-    vocabulary: Mapping[str, int],
-    training: bool,
-) -> Symbols:
-    """`forms` are the folded spellings, and the `counted` tokens are those that items hold."""
-    options = pieces.options
-    stop = np.array([bool(stop_words) and _stop_key(form) in stop_words for form in forms])
-    names = [marked(form) if is_stop else form for form, is_stop in zip(forms, stop, strict=True)]
-    numbers = np.array([vocabulary.get(name, -1) for name in names], np.int32)
-    frequent = (numbers >= 0) | (options.min_count <= 1)
-    if training and options.min_count > 1:
-        frequent |= np.bincount(token_forms[counted], minlength=len(forms)) >= options.min_count
-
-    kept = ~stop
-    if options.tokenizer.documents:
-        kept &= frequent & np.array([_is_word(form, options) for form in forms])
-    analysed = kept[token_forms]
-    if options.inner_stop_words:
-        inner = (stop & frequent)[token_forms]
-        analysed |= _short_runs(inner, analysed, pieces.offsets, options.inner_stop_words)
-    if not pieces.words.all():
-        analysed &= np.repeat(pieces.words, pieces.lengths)
-
-    new = np.zeros(len(forms), np.bool_)
-    new[token_forms[analysed & counted]] = True
-    new &= frequent & (numbers < 0)
-    numbers[new] = len(vocabulary) + np.arange(new.sum())
-    numbers[numbers < 0] = GAP
-    return Symbols(analysed, numbers, [names[form] for form in np.flatnonzero(new)])
+def without_rare(
+    codes: NDArray[np.int32], counted: NDArray[np.bool_], old: int, least: int, documents: bool
+) -> NDArray[np.int32]:
+    """The codes, less the symbols from `old` on that the `counted` tokens have too seldom."""
+    inner = codes <= INNER_STOP
+    symbols = np.where(inner, INNER_STOP - codes, codes).clip(0)
+    counts = np.bincount(symbols[counted], minlength=symbols.max(initial=0) + 1)
+    rare = (symbols >= old) & (counts < least)[symbols]
+    return np.where(rare, np.where(inner, STOP, RARE if documents else GAP), codes).astype(np.int32)
 
 
-def _stop_key(word: str) -> str:
-    return word.lower().replace("’", "'")
-
-
-def _is_word(form: str, options: ReadOptions) -> bool:
-    """Punctuation is not, unless the token pattern asks for it."""
-    pattern = options.token_pattern
-    return bool(_HAS_WORD_CHARACTER(form) or (pattern and regex.fullmatch(pattern, form)))
-
-
-def _short_runs(
-    inner: NDArray[np.bool_], outer: NDArray[np.bool_], offsets: NDArray[np.int64], longest: int
-) -> NDArray[np.bool_]:
-    """The runs of `inner` tokens, up to `longest`, that lie between `outer` ones of one piece."""
+def with_inner_stop_words(
+    codes: NDArray[np.int32], offsets: NDArray[np.int64], longest: int
+) -> NDArray[np.int32]:
+    """Runs of stop words, up to `longest`, become symbols if they lie between words of a piece."""
+    inner, outer = codes <= INNER_STOP, np.append(codes >= 0, False)  # Also what index -1 finds.
     starts = np.flatnonzero(inner & ~np.append(False, inner[:-1]))
     ends = np.flatnonzero(inner & ~np.append(inner[1:], False)) + 1
     piece = np.append(np.cumsum(first_of_parts(offsets)), -1)
-    outer = np.append(outer, False)  # Also what index -1 finds.
     wanted = (ends - starts <= longest) & outer[starts - 1] & outer[ends]
     wanted &= piece[starts - 1] == piece[ends]
-    runs = np.zeros_like(inner)
-    runs[inner] = np.repeat(wanted, ends - starts)
-    return runs
+    codes = codes.copy()
+    codes[inner] = np.where(np.repeat(wanted, ends - starts), INNER_STOP - codes[inner], STOP)
+    return codes
+
+
+def in_order_of_use(
+    codes: NDArray[np.int32], used: NDArray[np.int32], old: int, unseen: list[str]
+) -> tuple[NDArray[np.int32], tuple[str, ...]]:
+    """The `used` codes again, with the new symbols that they have numbered as `codes` meet them."""
+    size = old + len(unseen)
+    symbols = np.where(codes <= INNER_STOP, INNER_STOP - codes, codes).clip(0)
+    first = np.full(size, len(codes))
+    np.minimum.at(first, symbols, np.arange(len(codes)))
+    new = old + np.flatnonzero(np.bincount(used, minlength=size)[old:])
+    new = new[np.argsort(first[new])]
+    numbers = np.arange(size, dtype=np.int32)
+    numbers[new] = old + np.arange(len(new))
+    return numbers[used], tuple(unseen[symbol - old] for symbol in new.tolist())
+
+
+def count_dropped(codes: NDArray[np.int32]) -> dict[str, int]:
+    counts = np.bincount(-codes[codes < 0], minlength=-INNER_STOP).tolist()
+    return {name: counts[-code] for code, name in _DROPPED.items() if counts[-code]}

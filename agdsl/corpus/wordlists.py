@@ -3,108 +3,106 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
-from agdsl.corpus.tokens import normalise
 from agdsl.errors import DataError
 
 MAX_WORD_LINE = 1000  # Characters.
 
 _SAMPLE_LINES = 200  # How many lines decide the layout.
 _NUMBER = r"\d+(?:[.,'’]\d+|[\xa0\u202f]\d{3})*(?:[eE][-+]?\d+)?"
-_COUNT = rf'(?:{_NUMBER}|"{_NUMBER}")'
+_COUNT = rf'(?P<count>{_NUMBER}|"{_NUMBER}")'
 _IS_NUMERIC = re.compile(rf"(?:{_COUNT}(?!\d)|[\s,;])*+").fullmatch
-_IS_HEADING = re.compile(
-    r"(?:word|word[ _-]?form|word[ _-]?list|form|token|type|lemma|term|item|text|headword)s?"
-    r"|entry|wort|wörter|mots?|palabras?|palavras?|parola|woord|слово|kelime|词|単語",
-    re.IGNORECASE,
-).fullmatch
-_IS_TOTAL = re.compile(
-    r"(?:Grand ?)?(?:Total|TOTAL)s?:?|Gesamt|Summe|Totale|Итого|合计|合計"
-).fullmatch
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\D\d{3})+").fullmatch
+_BARE = rf'[^\s,;"\u200b\ufeff]{{1,{MAX_WORD_LINE - 20}}}+'
+_LARGEST_COUNT = 1e15
 
 
 class _Layout(NamedTuple):
     name: str
-    pattern: re.Pattern[str]  # Its one group is the word.
+    pattern: re.Pattern[str]  # With the groups `word` and, if it has one, `count`.
+    tidy: re.Pattern[str] | None = None  # Lines that need only be split.
 
 
-_PADDED = _Layout("word", re.compile(r"[,;]*([^\s,;]+)[,;]*"))  # A spreadsheet's empty columns.
+def _tidy(line: str) -> re.Pattern[str]:
+    return re.compile(rf"{line}(?:\n{line})*+")
 
 
-def _counted_layouts(spaces: bool) -> list[_Layout]:
+_ARE_BARE_WORDS = _tidy(rf"(?:{_BARE})?").fullmatch
+# With a spreadsheet's empty columns.
+_PADDED = _Layout("word", re.compile(r"[,;]*(?P<word>[^\s,;]+)[,;]*"))
+
+
+@cache
+def _layouts(spaces: bool) -> tuple[_Layout, list[_Layout]]:
+    """That of words alone, and those with counts."""
     layouts = []
     for separator in (";", " ", ","):  # Commas last, since a count may hold them.
         between = r"\s+" if separator == " " else rf"\s*{separator}\s*"
         banned = (r"\t" if spaces else r"\s") + separator.strip()
-        word = rf'("(?:[^"\s]|"")+"|[^{banned}]+?)'
+        word = rf'(?P<word>"(?:[^"\s]|"")+"|[^{banned}]+?)'
         padding = rf"[\s{separator}]*"
-        layouts += [
-            _Layout(
-                f"count{separator}word", re.compile(padding + _COUNT + between + word + padding)
-            ),
-            _Layout(
-                f"word{separator}count", re.compile(padding + word + between + _COUNT + padding)
-            ),
-        ]
-    return layouts
+        for order in (1, -1):
+            name = separator.join(("count", "word")[::order])
+            pattern = re.compile(padding + between.join((_COUNT, word)[::order]) + padding)
+            tidy = _tidy(r"[ \t]".join((r"[0-9]{1,15}+", _BARE)[::order]))
+            layouts.append(_Layout(name, pattern, tidy if separator == " " else None))
+    return _Layout("word", re.compile(r"(?P<word>[^\t]+)" if spaces else r"(?P<word>\S+)")), layouts
 
 
 class WordList:
     """Takes the words from a list's lines, a block at a time."""
 
-    def __init__(self, name: str, spaces: bool, may_have_header: bool) -> None:
+    def __init__(self, name: str, spaces: bool) -> None:
         """With `spaces`, a word may hold spaces, as between its phones."""
         self.name = name
-        self.may_have_header = may_have_header
-        self.counted = _counted_layouts(spaces)
-        self.alone = _Layout("word", re.compile(r"([^\t]+)" if spaces else r"(\S+)"))
+        self.alone, self.counted = _layouts(spaces)
         self.layout: _Layout | None = None
 
-    def words(self, lines: Sequence[str], numbers: Sequence[int]) -> list[str]:
-        numbered = [(n, normalise(line).strip()) for n, line in zip(numbers, lines, strict=True)]
-        for number, line in numbered:
-            if len(line) > MAX_WORD_LINE:
-                raise DataError(
-                    f"{self.name}:{number}: a word list's line may have {MAX_WORD_LINE:,}"
-                    " characters at most; use --input text for running text"
-                )
+    def read(
+        self, lines: Sequence[str], numbers: Sequence[int]
+    ) -> tuple[Sequence[str], Sequence[float]]:
+        """Each line's word and, if the list has counts, its count."""
+        text = "\n".join(lines)
+        whole = text.count("\n") < len(lines)  # In Python, a row may have line ends of its own.
+        if whole and self.layout in (None, self.alone) and _ARE_BARE_WORDS(text):
+            self.layout = self.alone if text.strip() else self.layout
+            return lines, ()
         if self.layout is None:
-            filled = [entry for entry in numbered if _filled(entry[1])][:_SAMPLE_LINES]
-            if not filled:
-                return [line for _, line in numbered]
-            self.layout = self._choose_layout([line for _, line in filled])
-            if self.may_have_header and len(filled) > 1:
-                self._refuse_header(self.layout, *filled[0])
-        words = []
-        for number, line in numbered:
-            word = self._word(self.layout, line)
-            if word is None and _filled(line):
-                raise DataError(
-                    f"{self.name}:{number}: {line[:60]!r} breaks the layout `{self.layout.name}`;"
-                    " a word list has one layout throughout: `word`, `count word` or `word count`."
-                    " Use --column for a table with a header, or --input text for running text"
-                )
-            words.append(word or "")
-        return words
+            self._choose_layout(lines, numbers)
+        layout = self.layout or self.alone
+        if whole and layout.tidy and layout.tidy.fullmatch(text):
+            cells, word = text.split(), layout.name.startswith("count")
+            return cells[word::2], list(map(float, cells[not word :: 2]))
+        matches = [self._match(layout, *entry) for entry in zip(numbers, lines, strict=True)]
+        words = [_unquoted(match["word"]) if match else "" for match in matches]
+        if layout.name == "word":
+            return words, ()
+        return words, [_count(match["count"]) if match else 0 for match in matches]
 
-    def counts(self, lines: Sequence[object], words: Sequence[str]) -> list[float]:
-        if not self.has_counts:
-            return [0.0] * len(lines)
-        assert self.layout is not None
-        end = 0 if self.layout.name.startswith("count") else -1
-        numbers = [re.findall(_NUMBER, str(line)) or ["0"] for line in lines]
-        return [float(re.sub(r"\D", "", found[end])[:15]) for found in numbers]
+    def _match(self, layout: _Layout, number: int, line: str) -> re.Match[str] | None:
+        line = self._trimmed(number, line)
+        match = self._fitting(layout, line)
+        if match is None and _filled(line):
+            raise DataError(
+                f"{self.name}:{number}: {line[:60]!r} breaks the layout `{layout.name}`;"
+                " a word list has one layout throughout: `word`, `count word` or `word count`."
+                " Use --input text for running text, or --column for a table with a header"
+            )
+        return match
 
-    @property
-    def has_counts(self) -> bool:
-        return self.layout in self.counted
+    def _trimmed(self, number: int, line: str) -> str:
+        if len(line := line.replace("\ufeff", "").replace("\u200b", " ").strip()) > MAX_WORD_LINE:
+            raise DataError(
+                f"{self.name}:{number}: a word list's line may have {MAX_WORD_LINE:,}"
+                " characters at most; use --input text for running text"
+            )
+        return line
 
-    def _word(self, layout: _Layout, line: str) -> str | None:
-        match = layout.pattern.fullmatch(line)
-        if match is None or (layout.name == "word" and self._counted_layout(line)):
-            return None
-        return _unquoted(match[1])
+    def _fitting(self, layout: _Layout, line: str) -> re.Match[str] | None:
+        counted = layout.name == "word" and self._counted_layout(line)
+        return None if counted else layout.pattern.fullmatch(line)
 
     def _counted_layout(self, line: str) -> _Layout | None:
         """The one that a line clearly has. `12 1990` could have either."""
@@ -112,41 +110,56 @@ class WordList:
             return None
         for layout in self.counted:
             # In `walk, 12` the comma is between the columns, not at the end of the word.
-            if (match := layout.pattern.fullmatch(line)) and match[1] == match[1].strip(",;"):
+            match = layout.pattern.fullmatch(line)
+            if match and match["word"] == match["word"].strip(",;"):
                 return layout
         return None
 
-    def _choose_layout(self, lines: list[str]) -> _Layout:
+    def _choose_layout(self, lines: Sequence[str], numbers: Sequence[int]) -> None:
+        sample = []
+        for number, line in zip(numbers, lines, strict=True):
+            if _filled(line := self._trimmed(number, line)):
+                sample.append((number, line))
+                if len(sample) == _SAMPLE_LINES:
+                    break
+        if not sample:
+            return
         votes = Counter(
             self._counted_layout(line) or (self.alone if line == line.strip(",;") else _PADDED)
-            for line in lines
+            for _, line in sample
             if not _IS_NUMERIC(line)
         )
-        if votes:
-            return votes.most_common(1)[0][0]
-        return next((kind for kind in self.counted if kind.pattern.fullmatch(lines[0])), self.alone)
-
-    def _refuse_header(self, layout: _Layout, number: int, line: str) -> None:
-        place, word = f"{self.name}:{number}", self._word(layout, line)
-        columns = layout.name == "word" and re.search(r"[^\d,;][,;]+[^,;]", line)
-        if word is None or columns:
+        number, first = sample[0]
+        numeric = (layout for layout in self.counted if layout.pattern.fullmatch(first))
+        layout = self.layout = votes.most_common(1)[0][0] if votes else next(numeric, self.alone)
+        if layout.name == "word":
+            sentences = [entry for entry in sample if not layout.pattern.fullmatch(entry[1])]
+            if 2 * len(sentences) > len(sample):
+                number, line = sentences[0]
+                raise DataError(
+                    f"{self.name}:{number}: {line[:60]!r} is not one word, and the grammar reads a"
+                    " word list. Give --input text for running text, or --column for a table"
+                )
+        columns = layout.name == "word" and re.search(r"[^\d,;][,;]+[^,;]", first)
+        if len(sample) > 1 and (columns or not self._fitting(layout, first)):
             raise DataError(
-                f"{place}: {line[:60]!r} does not have the layout `{layout.name}`. If it is a"
-                " header, name the column of the words with --column, or delete the line"
-            )
-        if layout.name == "word" and _IS_HEADING(word):
-            raise DataError(
-                f"{place}: {word!r} looks like a header. If it is, pass --column {word};"
-                " if it is a word, move it down the list"
+                f"{self.name}:{number}: {first[:60]!r} does not have the layout `{layout.name}`."
+                " If it is a header, name the column of the words with --column, or delete the line"
             )
 
 
-def refuse_total(place: str, last_word: str) -> None:
-    if _IS_TOTAL(last_word.strip()):
-        raise DataError(
-            f"{place}: {last_word.strip()!r} looks like a spreadsheet's row of totals. If it is,"
-            " delete it; if it is a word, move it up the list"
-        )
+def is_total(word: str, count: float, others: float, other_rows: int) -> bool:
+    """Whether a last row is a spreadsheet's sum of the others."""
+    return count == others and other_rows > 2 and not word.islower()
+
+
+def _count(cell: str) -> float:
+    cell = cell.strip('"')
+    if _IN_THOUSANDS(cell):
+        return min(float(re.sub(r"\D", "", cell)), _LARGEST_COUNT)
+    # All but the last of the marks part thousands.
+    cell = re.sub(r"['’\s]|[.,](?=.*[.,])", "", cell)
+    return min(float(cell.replace(",", ".")), _LARGEST_COUNT)
 
 
 def _filled(line: str) -> bool:
