@@ -98,8 +98,8 @@ def _characters(path: PathLike, blocks: Iterable[bytes], encoding: str | None) -
         for signature, kind in _SIGNATURES.items():
             if opening.startswith(signature):
                 return DataError(
-                    f"{name_of(path)}: this is {kind}, not text; save its content as UTF-8 text, CSV"
-                    " or JSON Lines"
+                    f"{name_of(path)}: this is {kind}, not text; save its content as UTF-8 text,"
+                    " CSV or JSON Lines"
                 )
         return DataError(
             f"{name_of(path)}:{line + earlier_lines}: this is not {encoding or 'UTF-8'} text; save"

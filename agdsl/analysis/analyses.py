@@ -45,7 +45,7 @@ class Analyses(Sequence[Analysis]):
         if not -size <= row < size:
             raise IndexError(f"there are {size} rows, so there is no row {row}")
         row %= size
-        return Analysis(self._block(row, row + 1), 0)
+        return Analysis(self.layout(row, row + 1), 0)
 
     def __iter__(self) -> Iterator[Analysis]:
         for block in self._blocks():
@@ -86,7 +86,8 @@ class Analyses(Sequence[Analysis]):
     def _item_spans(self) -> NDArray[np.int64]:
         return self.spans["start"].searchsorted(self.corpus.items.offsets)
 
-    def _block(self, first: int, last: int) -> Block:
+    def layout(self, first: int, last: int) -> Block:
+        """Rows first..last, with their spans."""
         corpus = self.corpus
         rows, size = corpus.rows, len(corpus.items.offsets) - 1
         # Most new data has no need to carry spans over: its tokens are its items' symbols.
@@ -106,5 +107,5 @@ class Analyses(Sequence[Analysis]):
             last = len(self)
             if offsets[last] - offsets[first] > 3 * _BLOCK_TOKENS:
                 last = int(offsets.searchsorted(offsets[first] + _BLOCK_TOKENS))
-            yield self._block(first, last)
+            yield self.layout(first, last)
             first = last

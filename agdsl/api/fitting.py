@@ -12,6 +12,7 @@ from agdsl.api.run import Model
 from agdsl.compiler.back.sets import given_set_coverage
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import Params, load_grammar, parse_grammar
+from agdsl.corpus.account import account
 from agdsl.corpus.known import known_summary
 from agdsl.corpus.sources import Source
 from agdsl.errors import ModelError, OptionError
@@ -155,6 +156,7 @@ def loaded(grammar: ExpandedGrammar | PathLike, params: Params) -> ExpandedGramm
 def _review(setup: Setup, given: Mapping[str, Any], progress: Progress) -> None:
     check_options_apply(setup, given)
     grammar, corpus = setup.grammar, setup.corpus
+    progress.note(account(corpus))
     coverage = given_set_coverage(grammar, corpus.tokenizer, corpus.vocabulary, corpus.items)
     for name, (found, total) in coverage.items():
         progress.note(f"-p {name}: {found:,} of {total:,} occur in the data")

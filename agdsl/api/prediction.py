@@ -21,7 +21,7 @@ from agdsl.corpus.items import Items
 from agdsl.engine.chain import Chain, InvalidSnapshot, Snapshot
 from agdsl.errors import DataError, ModelError
 from agdsl.options import Options
-from agdsl.render.drawing import notebook_html
+from agdsl.render.boxes import notebook_html
 from agdsl.training.alignment import Alignment
 from agdsl.training.chains import ChainState
 from agdsl.training.derivability import SKIP_HINT, check_chart_size, describe_failure

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from agdsl.corpus.scripts import NON_JOINER
 from agdsl.corpus.tokens import normalise
 
 Span = tuple[str, int, int]  # Label, start and end.
@@ -16,7 +17,7 @@ Span = tuple[str, int, int]  # Label, start and end.
 
 def spelled(text: str) -> str:
     """As a row's `text` has it."""
-    return unicodedata.normalize("NFD", "".join(normalise(text).split()))
+    return unicodedata.normalize("NFD", "".join(normalise(text).replace(NON_JOINER, "").split()))
 
 
 def composed(text: str) -> str:

@@ -128,7 +128,7 @@ def _delimited_records(
             cells = _quoted_cells(f"{name}:{number}", chain([line], rows), delimiter)
             if lines.number > number and _may_be_rows(name, cells, delimiter):
                 raise DataError(
-                    f"{name}:{number}: the quote (\") on this line is closed on line"
+                    f'{name}:{number}: the quote (") on this line is closed on line'
                     f" {lines.number}, and the lines between could be rows of their own. Save the"
                     " table as .csv with each such cell quoted, or as JSON Lines"
                 )

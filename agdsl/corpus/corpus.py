@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from agdsl.corpus.characters import line_starts
-from agdsl.corpus.lazy import lazy
 from agdsl.corpus.items import REQUIRED_SPAN, Items, Known
+from agdsl.corpus.lazy import lazy
 from agdsl.corpus.ragged import offsets_of, part_sums
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.tokens import Tokenizer

@@ -120,7 +120,9 @@ class Cutter:
     def _by_pieces(self, text: str, kinds: bytes, codes: Codes) -> tuple[Any, NDArray[np.int32]]:
         tokenizer, pieces, done = self.tokenizer, [], 0
         if tokenizer.matcher:
-            for start, end in _lines_with(_OPENS, text, kinds.replace(bytes([_JOINS]), bytes([_OPENS]))):
+            for start, end in _lines_with(
+                _OPENS, text, kinds.replace(bytes([_JOINS]), bytes([_OPENS]))
+            ):
                 pieces += tokenizer.plain_pieces(text[done:start])
                 pieces += tokenizer.pieces(text[start:end])
                 done = end

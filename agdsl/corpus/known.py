@@ -14,10 +14,10 @@ from agdsl.corpus.analysis_files import misspelling, parse_analyses
 from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, make_items
 from agdsl.corpus.items import CUT, FREE, JOINED, UNCROSSED
 from agdsl.corpus.notations import has_labels
-from agdsl.corpus.pieces import TEXT_WORD, numbering
+from agdsl.corpus.pieces import numbering
 from agdsl.corpus.ragged import offsets_of
+from agdsl.corpus.scripts import text_word
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.tokens import Tokenizer
 from agdsl.errors import DataError
 from agdsl.text import name_of, read_lines
 
@@ -32,9 +32,10 @@ class KnownAnalysis(NamedTuple):
 def read_known(path: str, options: ReadOptions, rows: Iterable[Any]) -> list[KnownAnalysis]:
     """The data's `rows` show whether a mark, as in `walk-ing`, is a boundary or a letter."""
     name, lines = name_of(path), read_lines(path, options.encoding)
-    items = {row if isinstance(row, str) else " ".join(row) for row in rows}
+    word = text_word(options.letters)
+    items = dict.fromkeys(row if isinstance(row, str) else " ".join(row) for row in rows)
     if options.input == "text":
-        items = set(regex.findall(TEXT_WORD, " ".join(items)))
+        items = dict.fromkeys(regex.findall(word, " ".join(items)))
     texts = {spelled(item).lower() for item in items}
     # One label makes the file labelled: taken for text, it would join the training data unseen.
     file = parse_analyses(name, lines, texts, options.tokens == "words", has_labels(lines) or None)
@@ -43,12 +44,25 @@ def read_known(path: str, options: ReadOptions, rows: Iterable[Any]) -> list[Kno
     if not file.filled:
         raise DataError(f"{name}: there are no analyses in this file")
     for row in file.filled if options.input == "text" else ():
-        if not regex.fullmatch(TEXT_WORD, composed(row.text)):
+        if not regex.fullmatch(word, composed(row.text)):
             raise DataError(f"{name}:{row.line}: for running text, list one word to a line")
     if not (file.labelled or file.is_word_list):
         _require_analyses(file, lines, texts)
-    tokenizer = options.tokenizer
-    return [_analysis(row, file.exact, tokenizer, f"{name}:{row.line}") for row in file.filled]
+    fold = options.tokenizer.fold
+    alike = {fold(composed(spelled(item))): item for item in items}
+    return [
+        _analysis(row, file.exact, _tokens(row, alike.get(fold(composed(row.text))), options), name)
+        for row in file.filled
+    ]
+
+
+def _tokens(row: AnalysedRow, item: str | None, options: ReadOptions) -> list[str]:
+    """Spaces can decide where symbols end. Those of the data's `item` do, if the cuts fit them."""
+    if item is not None and not options.tokenizer.of_words:
+        tokens = options.spell(item)
+        if set(edges_of(tokens)).issuperset(row.cuts):
+            return tokens
+    return options.spell(" ".join(row.symbols or row.units))
 
 
 def _require_analyses(file: AnalysedFile, lines: Sequence[str], texts: set[str]) -> None:
@@ -77,8 +91,8 @@ def known_summary(corpus: Corpus) -> str:
     return f"{held}, and {added:,} more joined it for training." if added else f"{held}."
 
 
-def _analysis(row: AnalysedRow, exact: bool, tokenizer: Tokenizer, place: str) -> KnownAnalysis:
-    tokens = tokenizer.spell(" ".join(row.symbols or row.units))
+def _analysis(row: AnalysedRow, exact: bool, tokens: list[str], name: str) -> KnownAnalysis:
+    place = f"{name}:{row.line}"
     if len(tokens) > MAX_ITEM:
         raise DataError(f"{place}: this item has more symbols than the limit of {MAX_ITEM:,}")
     token_at = {offset: token for token, offset in enumerate(edges_of(tokens))}

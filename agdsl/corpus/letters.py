@@ -21,8 +21,8 @@ def read_letters(path: str) -> tuple[str, ...]:
     letters = tuple(dict.fromkeys(cell for cell in cells if cell))
     if not letters or len(letters) > MAX_LETTERS or max(map(len, letters)) > MAX_LETTER:
         raise DataError(
-            f"{name}: --letters takes 1 to {MAX_LETTERS:,} letters of up to {MAX_LETTER} characters:"
-            " a list, or an orthography profile with the column Grapheme"
+            f"{name}: --letters takes 1 to {MAX_LETTERS:,} letters of up to {MAX_LETTER}"
+            " characters: a list, or an orthography profile with the column Grapheme"
         )
     return letters
 

@@ -19,7 +19,6 @@ from agdsl.corpus.tokens import normalise
 from agdsl.corpus.vocabulary import Codes
 from agdsl.errors import DataError
 
-TEXT_WORD = scripts.text_word()
 _BATCH_CHARACTERS = 1 << 20
 
 
@@ -169,7 +168,7 @@ class RunningText:
 
 def _batches(text: str) -> Iterator[str]:
     start = 0
-    while (end := text.find("\n", start + _BATCH_CHARACTERS)) >= 0:
+    while (end := text.find("\n", start + 1 + _BATCH_CHARACTERS)) >= 0:
         yield text[start:end]
         start = end
     yield text[start:]

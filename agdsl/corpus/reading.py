@@ -139,7 +139,8 @@ def _require_same_symbols(options: ReadOptions, trained: ReadOptions) -> None:
             "new data must be cut into symbols as the model's was: input"
             f" {trained.input}, tokens {trained.tokens}, lowercase"
             f" {'on' if trained.lowercase else 'off'}"
-            + ", and the same --letters" * (options.letters != trained.letters)
+            + ", and the same --letters"
+            * (options.letters != trained.letters)
         )
 
 

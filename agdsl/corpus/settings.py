@@ -1,13 +1,16 @@
 """The options that decide how files become items."""
 
+import re
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 from agdsl.corpus.letters import read_letters
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.tokens import Tokenizer, compiled, normalise
 from agdsl.errors import OptionError
 from agdsl.options import Options
+
+_BLANK = re.compile(r"[\s\u200b\u200c]")
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,13 @@ class ReadOptions:
         """Those that a command line can give as they are here."""
         names = {entry.name for entry in fields(self)} - {"token_pattern", "letters"}
         return {name: getattr(self, name) for name in names}
+
+    def spell(self, text: str) -> list[str]:
+        """The symbols of one row, with their case. None crosses a kept space."""
+        if self.keep_spaces_at:
+            text = compiled(self.keep_spaces_at).sub(lambda match: _BLANK.sub("\n", match[0]), text)
+        runs = normalise(text).split() if self.keep_spaces else text.split("\n")
+        return [symbol for run in runs for symbol in self.tokenizer.spell(run)]
 
     @cached_property
     def tokenizer(self) -> Tokenizer:

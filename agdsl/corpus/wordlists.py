@@ -16,7 +16,7 @@ _COUNT = rf'(?P<count>{_NUMBER}|"{_NUMBER}")'
 _IS_NUMERIC = re.compile(rf"(?:{_COUNT}(?!\d)|[\s,;])*+").fullmatch
 _IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\D\d{3})+").fullmatch
 _BARE = rf'[^\s,;"\u200b\ufeff]{{1,{MAX_WORD_LINE - 20}}}+'
-_LARGEST_COUNT = 1e15
+_LARGEST_COUNT, _LEAST_TOTAL = 1e15, 20
 
 
 class _Layout(NamedTuple):
@@ -133,7 +133,11 @@ class WordList:
         numeric = (layout for layout in self.counted if layout.pattern.fullmatch(first))
         layout = self.layout = votes.most_common(1)[0][0] if votes else next(numeric, self.alone)
         if layout.name == "word":
-            sentences = [entry for entry in sample if not layout.pattern.fullmatch(entry[1])]
+            sentences = [
+                (n, line)
+                for n, line in sample
+                if not layout.pattern.fullmatch(line) and not self._counted_layout(line)
+            ]
             if 2 * len(sentences) > len(sample):
                 number, line = sentences[0]
                 raise DataError(
@@ -150,7 +154,8 @@ class WordList:
 
 def is_total(word: str, count: float, others: float, other_rows: int) -> bool:
     """Whether a last row is a spreadsheet's sum of the others."""
-    return count == others and other_rows > 2 and not word.islower()
+    by_chance = count < _LEAST_TOTAL and "total" not in word.lower()
+    return count == others and other_rows > 1 and not word.islower() and not by_chance
 
 
 def _count(cell: str) -> float:

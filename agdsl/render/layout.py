@@ -112,7 +112,9 @@ class Layout(Stretch):
         cuts, size = self._edges(), len(self.starts) + 1
         cuts[self.offsets] = True
         if self.options.tokenizer.documents:  # A word outside every span is a unit of its own.
-            opened, closed = (np.bincount(self.spans[edge], None, size) for edge in ("start", "end"))
+            opened, closed = (
+                np.bincount(self.spans[edge], None, size) for edge in ("start", "end")
+            )
             cuts |= (opened - closed).cumsum() == 0
         elif self.options.input == "text":  # So is each space and punctuation mark.
             cuts[:-1] |= ~self.analysed

@@ -11,7 +11,8 @@ from agdsl.analysis.analyses import Analyses
 from agdsl.analysis.row_trees import RowTrees
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.ragged import part_sums
-from agdsl.render.drawing import SHADES, analysis_html, direction, text_width
+from agdsl.render.boxes import SHADES, analysis_html
+from agdsl.render.drawing import direction, text_width
 
 _MOST_ROWS, _DOUBTFUL_ROWS, _MOST_TREES = 30, 8, 4
 _SYMBOLS_IN_ALL, _ROW_SYMBOLS, _TREE_LEAVES = 600, 120, 24

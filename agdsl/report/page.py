@@ -13,7 +13,8 @@ from agdsl.errors import printable
 from agdsl.language.highlighting import AgLexer
 from agdsl.language.lt_translation import is_lt
 from agdsl.language.source import SourceFile
-from agdsl.render.drawing import ANALYSIS_STYLE, SHADES, clipped
+from agdsl.render.boxes import ANALYSIS_STYLE, SHADES
+from agdsl.render.drawing import clipped
 from agdsl.render.progress_bars import counted
 from agdsl.render.tables import Table
 from agdsl.report import examples, plots

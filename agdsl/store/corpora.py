@@ -15,13 +15,11 @@ from agdsl.errors import ModelError, OptionError
 from agdsl.options import check_options
 
 _ROW_ARRAYS = {
-    "tokens": np.int32,
     "analysed": np.bool_,
-    "spaced": np.bool_,
+    "after_spaces": np.int64,
     "offsets": np.int64,
     "items": np.int32,
     "item_offsets": np.int64,
-    "lines": np.int64,
 }
 
 
@@ -29,13 +27,13 @@ def corpus_to_arrays(corpus: Corpus) -> tuple[dict[str, Any], dict[str, NDArray[
     """A header that JSON can hold, and arrays."""
     header = {
         "name": corpus.name,
-        "options": asdict(corpus.options),
+        "options": read_options_to_json(corpus.options),
         "vocabulary": list(corpus.vocabulary),
-        "spellings": list(corpus.rows.spellings),
         "row_names": list(corpus.rows.names),
         "known_labels": list(corpus.known_labels),
         "stop_words": sorted(corpus.stop_words),
         "groups": dict(corpus.groups),
+        "dropped": dict(corpus.dropped),
     }
     arrays: dict[str, NDArray[Any]] = {
         "symbols": corpus.items.symbols,
@@ -45,6 +43,9 @@ def corpus_to_arrays(corpus: Corpus) -> tuple[dict[str, Any], dict[str, NDArray[
         "item_counts": corpus.item_counts,
         "known_lines": corpus.known_lines,
         "known_spans": corpus.known_spans,
+        "row_text": np.frombuffer(corpus.rows.text.encode(), np.uint8),
+        "row_steps": np.diff(corpus.rows.starts, prepend=0).astype(np.int32),  # They pack well.
+        "row_lines": np.array(corpus.rows.lines, np.int64),
     }
     return header, arrays | {f"row_{name}": getattr(corpus.rows, name) for name in _ROW_ARRAYS}
 
@@ -53,7 +54,7 @@ def corpus_from_arrays(header: Mapping[str, Any], arrays: Mapping[str, NDArray[A
     """The corpus again, with every number checked. Its labels are to be resolved anew."""
     try:
         return _checked_corpus(header, arrays)
-    except (KeyError, TypeError, AttributeError, OptionError) as error:
+    except (KeyError, TypeError, AttributeError, UnicodeError, OptionError) as error:
         raise ModelError(f"the model's data is damaged: {error}") from None
 
 
@@ -92,39 +93,55 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
         "known_spans",
     )
     row_arrays = {name: array(f"row_{name}", dtype) for name, dtype in _ROW_ARRAYS.items()}
-    rows = Rows(strings("spellings"), names=strings("row_names"), first=0, **row_arrays)
+    rows = Rows(
+        text=array("row_text", np.uint8).tobytes().decode(),
+        starts=array("row_steps", np.int32).cumsum(dtype=np.int64),
+        lines=array("row_lines", np.int64).tolist(),
+        names=strings("row_names"),
+        **row_arrays,
+    )
     _require(_rows_fit(rows, lengths), "rows")
-    ones = np.ones(len(lengths), np.int64)
+    dropped = {kind: int(count) for kind, count in header["dropped"].items()}
     return Corpus(
         str(header["name"]),
-        _read_options(header["options"]),
+        read_options_from_json(header["options"]),
         vocabulary,
         make_items(symbols, lengths, documents, edges),
         rows,
-        array("item_counts", np.int64, len(lengths)) if "item_counts" in arrays else ones,
+        array("item_counts", np.int64, len(lengths)),
         array("known_lines", np.int32, len(lengths)),
         spans,
         labels,
         frozenset(strings("stop_words")),
         groups,
+        dropped=dropped,
     )
 
 
-def _read_options(saved: Mapping[str, Any]) -> ReadOptions:
+def read_options_to_json(options: ReadOptions) -> dict[str, Any]:
+    return asdict(options) | {"letters": list(options.letters)}
+
+
+def read_options_from_json(saved: Mapping[str, Any]) -> ReadOptions:
     given = {entry.name: saved[entry.name] for entry in fields(ReadOptions)}
-    pattern = given.pop("token_pattern")
+    pattern, letters = given.pop("token_pattern"), given.pop("letters")
     _require(pattern is None or isinstance(pattern, str), "token_pattern")
-    return ReadOptions(token_pattern=pattern, **check_options(given))
+    _require(all(isinstance(letter, str) and letter for letter in letters), "letters")
+    return ReadOptions(token_pattern=pattern, letters=tuple(letters), **check_options(given))
 
 
 def _rows_fit(rows: Rows, item_lengths: NDArray[np.int64]) -> bool:
     return (
-        len(rows.tokens) == len(rows.analysed) == len(rows.spaced)
+        len(rows.starts) == len(rows.analysed)
         and len(rows.offsets) == len(rows.item_offsets) == len(rows.lines) + 1
         and len(rows.names) in (0, len(rows.lines))
-        and _within(rows.tokens, len(rows.spellings))
+        and len(rows.text_offsets) == len(rows.offsets)
+        and "\0" not in rows.text
+        and _within(rows.starts, len(rows.text))
+        and _within(np.diff(rows.starts), len(rows.text))
+        and np.array_equal(rows.starts.searchsorted(rows.text_offsets), rows.offsets)
+        and _within(rows.after_spaces, len(rows.starts))
         and _within(rows.items, len(item_lengths))
-        and _divides(rows.offsets, len(rows.tokens))
         and _divides(rows.item_offsets, len(rows.items))
         and np.array_equal(
             part_sums(rows.analysed, rows.offsets),

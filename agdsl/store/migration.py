@@ -1,12 +1,21 @@
 """The one migration: what a format 1 archive holds, in today's format."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.corpus.ragged import first_of_parts, offsets_of
+from agdsl.corpus.tokens import Tokenizer
+
 Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
+
+# Format 1's symbols, as token patterns: a whole Indic syllable, and a segment of IPA.
+_SYLLABLE = r"(?=[\u0900-\u0dff])\X"
+_MODIFIER = r"(?:(?![ˈˌ])[\p{Lm}\p{M}˞˔˕˖˗˭])"
+_SEGMENT = rf"[ˈˌ]|[˥-˩]+|{_MODIFIER}*[^ˈˌ˥-˩](?:[\u0361\u035c]\p{{M}}*\p{{L}}|{_MODIFIER})*"
 
 
 _ESTIMATE_SAMPLES = 10**9  # What format 1's estimators claimed to have kept.
@@ -29,6 +38,8 @@ def migrate(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         # Its lists have no counts.
         rows = [[*row, []] if row[0] == "Listed" else row for row in header["grammar"]["objects"]]
         header["grammar"] = header["grammar"] | {"objects": rows}
+        corpus, arrays = with_source_text(header["corpus"], arrays)
+        header = header | {"corpus": corpus}
     return header, arrays
 
 
@@ -45,3 +56,43 @@ def migrate_chains(arrays: Arrays, terminals: NDArray[np.int32]) -> Arrays:
             migrated[f"{chain}kept"] = np.zeros(1, np.int64)
             migrated[f"{chain}span_counts"] = arrays[f"{chain}span_counts"][:0]
     return migrated
+
+
+def with_source_text(corpus: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    """Format 1 has a spelling for each token, and no text or offsets."""
+    options, migrated = corpus["options"], dict(arrays)
+    tokens, spaced = migrated.pop("corpus.row_tokens"), migrated.pop("corpus.row_spaced")
+    offsets = arrays["corpus.row_offsets"]
+    if offsets[-1] != len(tokens):
+        raise ValueError("its rows do not fit their tokens")
+    of_words = options["tokens"] == "words" and options["input"] != "text"
+    gaps = (spaced | of_words) & ~first_of_parts(offsets)
+    spellings = corpus["spellings"]
+    parts = [
+        " " * gap + spellings[n] for gap, n in zip(gaps.tolist(), tokens.tolist(), strict=True)
+    ]
+    text = "\n".join("".join(parts[start:end]) for start, end in pairwise(offsets.tolist()))
+    line_ends = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+    starts = offsets_of(list(map(len, parts)))[:-1] + gaps + line_ends
+    migrated |= {
+        "corpus.row_text": np.frombuffer(text.encode(), np.uint8),
+        "corpus.row_steps": np.diff(starts, prepend=0).astype(np.int32),
+        "corpus.row_after_spaces": np.flatnonzero(spaced),
+        "corpus.item_counts": np.ones(len(arrays["corpus.documents"]), np.int64),
+    }
+    if options["input"] == "text":  # A word list's counts were not kept.
+        migrated["corpus.item_counts"] = np.bincount(
+            arrays["corpus.row_items"], minlength=len(arrays["corpus.documents"])
+        ).clip(1)
+    pattern = _pattern_for(options, corpus["vocabulary"][1:])
+    options = options | {"token_pattern": pattern, "keep_spaces_at": None, "letters": []}
+    return corpus | {"options": options, "dropped": {}}, migrated
+
+
+def _pattern_for(options: Header, vocabulary: list[str]) -> str | None:
+    """The token pattern under which new text is cut into the symbols of this vocabulary."""
+    kind, own = options["tokens"], options["token_pattern"]
+    tokenizer = Tokenizer(kind, own)
+    if kind == "ipa" or (kind == "chars" and any(len(tokenizer.spell(s)) > 1 for s in vocabulary)):
+        return f"(?:{own})|" * bool(own) + (_SEGMENT if kind == "ipa" else _SYLLABLE)
+    return own if own is None else str(own)

@@ -3,7 +3,7 @@
 import filecmp
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -62,7 +62,8 @@ def set_up(
     if isinstance(data, Treebank):
         binarized, corpus = compile_for(grammar, treebank_corpus(data, reading))
     else:
-        corpus = read_corpus(data, reading, old, lenient="min_count" not in given)
+        lenient, tokens_given = "min_count" not in given, options.tokens is not None
+        corpus = read_corpus(data, reading, old, lenient, tokens_given, options.gold)
         binarized, corpus = compile_for(
             grammar, without_earlier_data(corpus, ends) if ends else corpus
         )
@@ -117,11 +118,7 @@ def without_items(setup: Setup, items: Any) -> Setup:
 
 
 def _reading_of(corpus: Corpus | None) -> dict[str, Any]:
-    if corpus is None:
-        return {}
-    reading = corpus.options.for_new_data()
-    names = {entry.name for entry in fields(reading)} - {"token_pattern"}
-    return {name: getattr(reading, name) for name in names}
+    return corpus.options.for_new_data().as_options() if corpus else {}
 
 
 def _check_sources(data: Source, options: Options) -> None:

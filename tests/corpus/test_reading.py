@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from agdsl import text
-from agdsl.corpus import pieces
+from agdsl.corpus import building
 from agdsl.corpus.items import UNCROSSED
 from agdsl.corpus.reading import Reader, ReadOptions
 from agdsl.errors import DataError, OptionError
@@ -67,7 +67,7 @@ def test_rare_symbols_become_gaps_but_keep_their_spelling():
 
 
 def test_long_items_are_refused(monkeypatch):
-    monkeypatch.setattr(pieces, "MAX_ITEM", 3)
+    monkeypatch.setattr(building, "MAX_ITEM", 3)
     for kind in ("lines", "text"):
         with pytest.raises(
             DataError, match="<data>:2: this item has 4 symbols, and the limit is 3"
@@ -118,7 +118,7 @@ def test_a_folder_holds_a_document_to_a_file(tmp_path):
         written(tmp_path, name, content)
     corpus = read(tmp_path, **DOCUMENTS)
     assert item_texts(corpus) == ["mice", "cats dogs"]
-    assert corpus.rows.names == ("a/z", "b.txt", "c")
+    assert corpus.rows.names == ["a/z", "b.txt", "c"]
     assert corpus.place(1) == str(tmp_path / "b.txt")
     with pytest.raises(DataError, match="only as documents"):
         read(tmp_path)

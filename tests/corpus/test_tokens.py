@@ -9,7 +9,8 @@ from agdsl.corpus import tokens
 from agdsl.corpus.tokens import Tokenizer
 from agdsl.errors import DataError
 
-TRICKY = "ab1 \u3000\xa0e\u0301\u0e47กำ中\u200d👩🇫🇷\u1100\u1161ʰːˈ˥\u0361क्ष"
+DOCUMENTS = Tokenizer("words", None, True, True)
+TRICKY = "ab1 \u3000\xa0e\u0301\u0e47กำ中\u200d👩🇫🇷\u1100\u1161ʰːˈ˥\u0361"
 
 
 @pytest.mark.parametrize(
@@ -22,6 +23,17 @@ TRICKY = "ab1 \u3000\xa0e\u0301\u0e47กำ中\u200d👩🇫🇷\u1100\u1161ʰː
         (Tokenizer("chars", lowercase=True), "ÉA", "é a"),
         (Tokenizer("ipa"), "ˈt͡ʃʰaːkʷ ẽ˥˩", "ˈ t͡ʃʰ aː kʷ ẽ ˥˩"),
         (Tokenizer("ipa"), "ⁿda", "ⁿd a"),
+        (Tokenizer("ipa"), "ba ⁿda", "b a ⁿd a"),
+        (Tokenizer("ipa"), "aᵐba aᵑɡa dⁿa aʰt tʰr", "a ᵐb a a ᵑɡ a dⁿ a a ʰt tʰ r"),
+        (Tokenizer("ipa"), "ma⁵⁵ ma55 ma²¹⁴⁻³⁵", "m a ⁵⁵ m a 55 m a ²¹⁴⁻³⁵"),
+        (Tokenizer(), "किताबों क़्या", "क ि त ा ब ो ं क\u093c् य ा"),
+        (Tokenizer(), "அவனை কো", "அ வ ன ை ক ো"),
+        (Tokenizer(), "ب\u200cه a\xadb\u200f", "ب ه a b"),
+        (Tokenizer(letters=("ng", "ngw", "k'")), "Ngwang\u0303k'a", "Ngw a ng\u0303 k' a"),
+        (Tokenizer("ipa", letters=("ts",)), "tsʰa", "tsʰ a"),
+        (Tokenizer("words", lowercase=True), "İstanbul I\u0307stanbul", "istanbul istanbul"),
+        (DOCUMENTS, "infor\xadmation C++ AT&T 14:30", "information c++ at&t 14:30"),
+        (DOCUMENTS, "(https://t.co/Ab3x). a.b@c.org,", "( https://t.co/ab3x ) . a.b@c.org ,"),
         (Tokenizer("words"), " AA  R\tD ", "AA R D"),
         (Tokenizer("words", ","), "CRUZ,Ana M., Jr.", "CRUZ , Ana M. , Jr."),
         (Tokenizer("words", None, True, True), "U.S. won’t (3.5)!", "u.s. won't ( 3.5 ) !"),

@@ -26,9 +26,9 @@ def test_every_layout_gives_the_same_words(tmp_path, row):
         ("word,count\nab,1\n", ":1: .*header.*--column"),
         ("word,count\nab,1\ncd,2\n", ":1: .*header.*--column"),
         ("Wort Anzahl\nab 1\n", ":1: .*header.*--column"),
-        ("Words\nab\n", ":1: 'Words' looks like a header. If it is, pass --column Words"),
+        ("The dog ran.\nIt sat.\n", ":1: 'The dog ran.' is not one word.*--input text"),
         ("ab,V\ncd,N\n", ":1: .*--column"),
-        ("ab\t1\ncd\t2\nTotal\t3\n\n", ":3: 'Total' looks like a spreadsheet's row of totals"),
+        ("ab\t1\ncd\t2\nTotal\t3\n\n", ":3: the count of 'Total' is the sum of all the others"),
         ("1 ab\ncd\n", ":2: 'cd' breaks the layout `count word`"),
         ("1 ab\ncd 2\n", ":2: .*breaks the layout"),
         ("ab\ncd\nef,2\n", ":3: .*breaks the layout `word`"),
@@ -53,8 +53,15 @@ def test_the_least_count_is_over_distinct_words():
     assert item_texts(corpus) == ["a ?", "a b", "b"]
 
 
-def test_only_the_last_row_of_a_table_can_be_its_total(tmp_path):
-    with pytest.raises(DataError, match=":3: 'TOTAL' looks like"):
-        read(written(tmp_path, "table", "w,n\nab,1\nTOTAL,1\n"), input="wordlist", column="w")
-    for words in ("ab\nTotal\n", "Total 2\ntotal 1\n"):
+def test_a_total_is_known_by_its_sum_and_not_by_its_name(tmp_path):
+    with pytest.raises(DataError, match=":3: the count of 'Yhteensä'"):
+        read(written(tmp_path, "list", "ab,30\ncd,12\nYhteensä,42\n"), input="wordlist")
+    for words in ("word\nTotal\n", "ab 2\nTotal 1\n"):
         assert len(read(written(tmp_path, "list", words), input="wordlist").items) == 2
+
+
+@pytest.mark.parametrize(
+    ("count", "value"), [("1,200", 1200), ("1.200", 1200), ("1'200.6", 1201), ("2,5e3", 2500)]
+)
+def test_counts_as_people_write_them(count, value):
+    assert read([f"ab\t{count}"], input="wordlist").item_counts.tolist() == [value]

@@ -1,11 +1,12 @@
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 from IPython.core.formatters import DisplayFormatter
 
-from agdsl import Analysis, Tree
+from agdsl import Tree
 from agdsl.analysis.analyses import Span
-from agdsl.render.drawing import analysis_html
+from agdsl.render.boxes import analysis_html
 from tests.support.runs import fit
 
 
@@ -15,7 +16,7 @@ def places(tree, **options):
 
 
 def boxes(symbols, spans, most=100):
-    analysis = Analysis(1, list(symbols), [Span(*span) for span in spans], [], [])
+    analysis = SimpleNamespace(symbols=symbols, spans=[Span(*span) for span in spans], joiner="")
     return ElementTree.fromstring(analysis_html(analysis, False, most))
 
 

@@ -20,8 +20,17 @@ def test_nothing_is_lost(corpus):
     header, arrays = corpus_to_arrays(corpus)
     again = corpus_from_arrays(json.loads(json.dumps(header)), arrays)
     assert repr(sorted(again.stop_words)) == repr(sorted(corpus.stop_words))
-    for part in ("options", "vocabulary", "items", "rows", "groups", "known_lines", "known_spans"):
+    for part in (
+        "options",
+        "vocabulary",
+        "items",
+        "dropped",
+        "groups",
+        "known_lines",
+        "known_spans",
+    ):
         assert repr(getattr(again, part)) == repr(getattr(corpus, part))
+    assert analyses_of(again) == analyses_of(corpus)
     assert again.with_labels({"A": 1, "B": 2}).items.known.spans["symbol"].tolist() == [1, 2]
 
 
@@ -30,7 +39,7 @@ def test_every_damaged_number_is_refused_or_harmless(corpus):
     harmless = set()
     for name, array in arrays.items():
         for place in range(array.nbytes // array.itemsize * len(array.dtype.names or "1")):
-            for value in (-1, 100):
+            for value in (0 if array.dtype == np.uint8 else -1, 100):
                 damaged = array.copy()
                 (damaged.view("i4") if array.dtype.names else damaged)[place] = value
                 try:
@@ -39,7 +48,7 @@ def test_every_damaged_number_is_refused_or_harmless(corpus):
                     continue
                 assert analyses_of(again).lines()
                 harmless |= {name} if not np.array_equal(array, damaged) else set()
-    assert harmless == {"known_lines", "row_lines", "row_spaced"}
+    assert harmless == {"known_lines", "item_counts", "row_lines", "row_text"}
 
 
 def test_damaged_parts_are_refused(corpus):

@@ -1,6 +1,7 @@
 """A model's analyses and trees as analysed rows."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,9 @@ from agdsl.render.layout import Layout
 def analysed_file(analyses: Analyses, by_word: bool = False) -> AnalysedFile:
     """With `by_word`, running text gives a row for each of its words."""
     corpus, rows = analyses.corpus, analyses.corpus.rows
-    layout = analyses._layout(0, len(rows))
+    layout = analyses.layout(0, len(rows))
     starts, ends = layout.offsets[:-1], layout.offsets[1:]
-    lines = rows.first + 1 + np.arange(len(rows)) if rows.names else rows.lines
+    lines = rows.first + 1 + np.arange(len(rows)) if rows.names else np.array(rows.lines)
     if by_word := by_word and corpus.options.input == "text":
         tokens = np.flatnonzero(layout.analysed)
         edges = offsets_of(np.diff(corpus.items.offsets)[rows.items])
@@ -42,10 +43,8 @@ def _rows(
     analyses: Analyses, layout: Layout, starts: NDArray, ends: NDArray, lines: list[int]
 ) -> Iterator[AnalysedRow]:
     """Each row has the tokens from its start to its end."""
-    spellings = np.array(analyses.corpus.rows.spellings, object)
-    letters = np.array([spelled(spelling) for spelling in spellings], object)
-    at = offsets_of(np.array([len(each) for each in letters], np.int64)[layout.tokens])
-    text = "".join(letters[layout.tokens].tolist())
+    letters = list(map(cache(spelled), layout.tokens))
+    at, text = offsets_of(list(map(len, letters))), "".join(letters)
     words = analyses.corpus.options.tokens == "words"
     origins, stops = at[starts], at[ends]
 
@@ -64,7 +63,7 @@ def _rows(
     span_bounds, *edges = within_rows(first, last, at[spans["start"]], at[spans["end"]])
     labels = np.array([label.replace(" ", "") for label in analyses.labels], object)
     all_spans = list(zip(labels[spans["symbol"]].tolist(), *edges, strict=True))
-    symbols = spellings[layout.tokens].tolist() if words else []
+    symbols = layout.tokens if words else []
     places = zip(origins.tolist(), stops.tolist(), starts.tolist(), ends.tolist(), strict=True)
     for row, (origin, stop, start, end) in enumerate(places):
         yield AnalysedRow(
