@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from agdsl.corpus.pieces import Pieces, RunningText, cut_rows, numbering, number
 from agdsl.corpus.ragged import counting, offsets_of, part_sums
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import Row, RowBlock
-from agdsl.corpus.tagged import is_tagged, tagged_words
+from agdsl.corpus.tagged import WORD_TAG, tagged_words
 from agdsl.corpus.tokens import SlowPattern, without_spaces
 from agdsl.corpus.vocabulary import Codes
 from agdsl.errors import DataError
@@ -64,19 +65,18 @@ def cut_block(
 
 def without_tags(block: RowBlock, options: ReadOptions) -> RowBlock:
     """Tagged text as plain rows, in which a space that may be kept ends each word."""
-
-    def untagged(row: Row) -> Row:
-        if not isinstance(row, str) or not is_tagged(row):
-            return row
-        if options.tokenizer.spaced:
-            return [phone for word in tagged_words(row) for phone in (*word, " ")]
-        return " ".join(map("".join, tagged_words(row)))
-
-    if options.input == "lines":
-        for row in block.rows:
-            if isinstance(row, str) and is_tagged(row):
-                return block._replace(rows=list(map(untagged, block.rows)))
+    for row in block.rows if options.input == "lines" else ():
+        if WORD_TAG in row:
+            spaced = repeat(options.tokenizer.spaced)
+            return block._replace(rows=list(map(_untagged, block.rows, spaced)))
     return block
+
+
+def _untagged(row: Row, spaced: bool) -> Row:
+    if WORD_TAG not in row:
+        return row
+    words = tagged_words(row if isinstance(row, str) else " ".join(row))
+    return [p for word in words for p in (*word, " ")] if spaced else " ".join(map("".join, words))
 
 
 def _place(name: str, block: RowBlock, row: int) -> str:
@@ -91,8 +91,8 @@ class _Constants(NamedTuple):
 
 
 def _new_constants(size: int) -> _Constants:
-    arrays: Any = np.ones(size, np.bool_), np.zeros(size, np.int32), np.ones(size, np.int64)
-    return _Constants(*arrays, np.arange(size, dtype=np.int32))
+    true, zeros = np.ones(size, np.bool_), np.zeros(size, np.int32)
+    return _Constants(true, zeros, np.ones(size, np.int64), np.arange(size, dtype=np.int32))
 
 
 # Making four arrays takes longer than cutting a sentence, so short ones are shared.

@@ -33,7 +33,8 @@ def line_starts(text: str) -> NDArray[np.int64]:
 
 def composed(text: str) -> tuple[str, NDArray[np.int64]]:
     """A text in NFC, and where each of its characters was."""
-    parts, places, start = [], [], 0
+    parts, start = [], 0
+    places: list[int] = []
     for line in text.splitlines(keepends=True):
         if unicodedata.is_normalized("NFC", line):
             parts.append(line)

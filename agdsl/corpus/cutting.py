@@ -29,6 +29,7 @@ _OPENS = 5  # The token pattern may match from it.
 
 # With these, whether a match can start at a character depends on what stands before it.
 _LOOKS_BACK = re.compile(r"\(\?<[=!]|\(\?\w*r|\\[bBmMGK]").search
+_NO_TOKEN = np.array(NO_TOKEN, np.int32)  # NumPy compares with this sooner than with a number.
 
 Tokens = tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int64]]
 
@@ -168,17 +169,15 @@ def _by_characters(
     text: str, points: NDArray[np.intp], longer: list[tuple[int, str]], codes: Codes
 ) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     found = codes.of_characters[points]
-    cells = found.data
     for start, spelling in longer:
-        for place in range(start, start + len(spelling)):
-            cells[place] = NO_TOKEN
+        found[start : start + len(spelling)] = NO_TOKEN
     if np.count_nonzero(found) < len(text):
         codes.fill_in(found, points)
     for start, spelling in longer:
-        cells[start] = codes[spelling]
+        found[start] = codes[spelling]
     if not longer and "\n" not in text:
         return counting(len(text)), found
-    starts = (found != NO_TOKEN).nonzero()[0]
+    starts = (found != _NO_TOKEN).nonzero()[0]
     return starts, found[starts]
 
 

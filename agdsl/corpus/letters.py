@@ -29,8 +29,8 @@ def read_letters(path: str) -> tuple[str, ...]:
 
 def _graphemes(lines: list[str]) -> list[str] | None:
     for delimiter in "\t,;":
-        quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-        header, *rows = csv.reader(lines or [""], delimiter=delimiter, quoting=quoting)
+        quote = None if delimiter == "\t" else '"'
+        header, *rows = csv.reader(lines or [""], delimiter=delimiter, quotechar=quote)
         names = [cell.strip().strip('"').lower() for cell in header]
         for column in (n for n, name in enumerate(names) if name in ("grapheme", "graphemes")):
             # In a profile, ^ and $ stand for the edges of a word.

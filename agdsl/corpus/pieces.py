@@ -41,7 +41,7 @@ class Pieces(NamedTuple):
 
 def as_lines(rows: Sequence[str]) -> str:
     text = "\n".join(rows)
-    if text.count("\n") >= len(rows):
+    if "\n" in text and text.count("\n") >= len(rows):
         return "\n".join([row.replace("\n", " ") for row in rows])
     return text
 
@@ -85,7 +85,9 @@ def joined(parts: Sequence[Pieces]) -> Pieces:
 
 def _given_symbols(rows: Sequence[Sequence[str]], codes: Codes, keep_spaces: bool) -> Pieces:
     """Rows that came already cut. Their text has a space between symbols; a blank is a space."""
-    lines, widths, found, lengths, after_spaces = [], [], [], [], []
+    lines, lengths, after_spaces = [], [], []
+    widths: list[int] = []
+    found: list[int] = []
     for row in rows:
         symbols = list(map(_given, row))
         if not all(symbols):

@@ -44,7 +44,7 @@ class Reader:
     ) -> None:
         self.options, self.vocabulary = options.for_new_data(), vocabulary
         self.stop_words = stop_words
-        self._vocabulary = Vocabulary(vocabulary, self.options, stop_words)
+        self._vocabulary = Vocabulary(vocabulary, self.options, stop_words, options.min_count <= 1)
         self._cutter = _cutter(self.options)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -64,7 +64,7 @@ class Reader:
             cutter = _cutter(options)
         name, blocks, first = source_name(source), row_blocks(source, options), 0
         for block in [merged(blocks)] if options.group else blocks:
-            codes = Codes(vocabulary, options.min_count <= 1)
+            codes = Codes(vocabulary)
             cut = cut_block(name, without_tags(block, options), options, cutter, codes)
             chunk = None if vocabulary.drops else plain_corpus(cut, self.vocabulary, first)
             if chunk is None:
@@ -102,8 +102,8 @@ def read_corpus(
     block = without_tags(block, options)
     known = read_known(options.known, options, block.rows) if options.known else []
 
-    vocabulary = Vocabulary(earlier.vocabulary if earlier else ("",), options, stop_words)
-    codes, cutter = Codes(vocabulary, takes_new=True), _cutter(options)
+    vocabulary = Vocabulary(earlier.vocabulary if earlier else ("",), options, stop_words, True)
+    codes, cutter = Codes(vocabulary), _cutter(options)
     if gold and options.keep_spaces_at and _is_gold(sample, gold, options):
         cutter = _cutter(replace(options, keep_spaces_at=None))
     cut = cut_block(name, block, options, cutter, codes)

@@ -107,12 +107,12 @@ class Tokenizer:
         pieces, done = [], 0
         try:
             for match in self.matcher.finditer(line, timeout=PATTERN_SECONDS):
-                if match[0].strip():
-                    start, end = match.span()
+                if (piece := match[0]).strip():
+                    start = match.start()
                     if done < start:
                         pieces += self.plain_pieces(line[done:start])
-                    pieces.append(match[0])
-                    done = end
+                    pieces.append(piece)
+                    done = start + len(piece)
         except TimeoutError:
             raise SlowPattern(self.pattern, line) from None
         return pieces + self.plain_pieces(line[done:])

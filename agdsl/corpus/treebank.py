@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-import numpy as np
 import regex
 
 from agdsl.corpus.corpus import Corpus
@@ -204,7 +203,7 @@ def parse_treebank(lines: Iterable[str], name: str) -> Treebank:
 @collector_paused()
 def treebank_corpus(bank: Treebank, options: ReadOptions) -> Corpus:
     """One row and one item for each tree, of all its leaves."""
-    reading = replace(options, input="lines", keep_spaces=False)
+    reading = replace(options, input="lines", keep_spaces=False, keep_spaces_at=None)
     spell = cache(lambda leaf: reading.tokenizer.spell(unescaped(leaf)))
     rows = [[symbol for leaf in leaves for symbol in spell(leaf)] for leaves in bank.leaves]
     for row, line in zip(rows, bank.lines, strict=True):
@@ -213,5 +212,5 @@ def treebank_corpus(bank: Treebank, options: ReadOptions) -> Corpus:
     corpus = read_corpus(rows, reading)
     # A model of a word list is given word lists to parse.
     reading = replace(reading, input="wordlist") if options.input == "wordlist" else reading
-    rows_at_lines = replace(corpus.rows, lines=np.array(bank.lines, np.int64))
+    rows_at_lines = replace(corpus.rows, lines=bank.lines)
     return replace(corpus, name=bank.name, options=reading, rows=rows_at_lines)

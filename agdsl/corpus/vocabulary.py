@@ -18,6 +18,7 @@ PUNCTUATION, LINK, RARE, STOP = -2, -3, -4, -5
 INNER_STOP = -6  # Less its symbol, for a stop word that stays if it lies between other words.
 
 _DROPPED = {STOP: "stop word", RARE: "rare word", PUNCTUATION: "punctuation mark", LINK: "link"}
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 100_000, 40
 _HAS_WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]").search
 _IS_ADDRESS = regex.compile(ADDRESS).fullmatch
 
@@ -26,8 +27,14 @@ class Vocabulary:
     """The symbols that a model has, ready for looking up."""
 
     def __init__(
-        self, symbols: tuple[str, ...], options: ReadOptions, stop_words: frozenset[str]
+        self,
+        symbols: tuple[str, ...],
+        options: ReadOptions,
+        stop_words: frozenset[str],
+        takes_new: bool,
     ) -> None:
+        """Unless it `takes_new`, a symbol that it lacks is as a rare one."""
+        self.takes_new = takes_new
         self.symbols, self.options, self.stop_words = symbols, options, stop_words
         self.tokenizer = options.tokenizer
         self.numbers = {symbol: number for number, symbol in enumerate(symbols)}
@@ -37,6 +44,7 @@ class Vocabulary:
         # The code of each character as a token, or 0 until it is looked up.
         self.of_characters = np.zeros(CODE_POINTS, np.int32)
         self.of_characters[NEWLINE] = NO_TOKEN
+        self.remembered: dict[str, int] = {}  # The codes of pieces, where they are no new symbol.
         self.drops = bool(stop_words) or self.tokenizer.documents
 
     def not_a_word(self, form: str) -> int | None:
@@ -52,19 +60,24 @@ class Vocabulary:
 class Codes(dict[str, int]):
     """The code of each spelling in one reading. Symbols that are new follow the vocabulary's."""
 
-    __slots__ = ("_takes_new", "_vocabulary", "of_characters", "unseen")
+    __slots__ = ("_vocabulary", "of_characters", "unseen")
 
-    def __init__(self, vocabulary: Vocabulary, takes_new: bool) -> None:
-        self._vocabulary, self._takes_new = vocabulary, takes_new
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
         self.of_characters = vocabulary.of_characters
         self.unseen: dict[str, int] = {}
 
     def __missing__(self, piece: str) -> int:
-        spelling = " ".join(piece.split())
-        if spelling != piece:
-            code = self[spelling]
-        else:
+        vocabulary = self._vocabulary
+        code = vocabulary.remembered.get(piece)
+        if code is None:
+            spelling = " ".join(piece.split())
             code = self._code(spelling) if spelling else NO_TOKEN
+            lasting = INNER_STOP - len(vocabulary.symbols) < code < len(vocabulary.symbols)
+            if lasting and len(piece) <= _LONGEST_REMEMBERED:
+                if len(vocabulary.remembered) >= _MOST_REMEMBERED:
+                    vocabulary.remembered.clear()
+                vocabulary.remembered[piece] = code
         self[piece] = code
         return code
 
@@ -81,7 +94,7 @@ class Codes(dict[str, int]):
                 return code
         number = vocabulary.numbers.get(name)
         if number is None:
-            if not self._takes_new:
+            if not vocabulary.takes_new:
                 return STOP if stop else RARE if tokenizer.documents else GAP
             number = self.unseen.setdefault(name, len(vocabulary.symbols) + len(self.unseen))
         return INNER_STOP - number if stop else number

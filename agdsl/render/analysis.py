@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from agdsl.corpus.lazy import lazy
 from agdsl.render.boxes import notebook_html
-from agdsl.render.layout import MARK, Layout, is_blank
+from agdsl.render.layout import MARK, Layout, has_space, is_blank, without_spaces
 
 
 class Span(NamedTuple):
@@ -21,6 +21,27 @@ class Block(Layout):
 
     labels: Sequence[str]  # Of the spans' symbols.
     samples: int  # What their counts are out of.
+
+    def units(self, row: int) -> list[str]:
+        options = self.options
+        if options.input == "text":
+            return [unit for unit in self.unit_lines[row].split(MARK) if not is_blank(unit)]
+        if len(self.offsets) > 2 or options.tokenizer.of_words:
+            line = self.unit_lines[row]
+            return line.split(MARK) if line else []
+        # For one row, slices are done before NumPy has begun.
+        text, spans, starts = self.text, self.spans, self.starts.tolist()
+        cuts = {*spans["start"].tolist(), *spans["end"].tolist(), *self.after_spaces.tolist()}
+        cuts -= {0, len(starts)}
+        units, done = [], 0
+        for cut in sorted(cuts):
+            units.append(text[done : (done := starts[cut])])
+        units += [text[done:]] if starts else ()
+        return (
+            units
+            if len(starts) == len(text) or not has_space(text)
+            else [without_spaces(unit) for unit in units]
+        )
 
     @lazy
     def unit_lines(self) -> list[str]:
@@ -57,6 +78,7 @@ class Analysis:
 
     def __init__(self, block: Block, row: int) -> None:
         self._block, self._row = block, row
+        self._units: list[str] | None = None
 
     @lazy
     def line(self) -> int:
@@ -96,14 +118,12 @@ class Analysis:
             for start, end, symbol, _, count in block.row_spans[self._row]
         ]
 
-    @lazy
+    @property
     def units(self) -> list[str]:
         """The row, cut at the edges of every span."""
-        block = self._block
-        line = block.unit_lines[self._row]
-        if block.options.input == "text":
-            return [unit for unit in line.split(MARK) if not is_blank(unit)]
-        return line.split(MARK) if line else []
+        if self._units is None:  # By hand, since a word list has no time even for `lazy`.
+            self._units = self._block.units(self._row)
+        return self._units
 
     @lazy
     def labels(self) -> list[tuple[str, ...]]:
@@ -132,7 +152,8 @@ class Analysis:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy has this row, and none of the others."""
-        return {name: getattr(self, name) for name in (*self._SHOWN, "text", "offsets", "joiner")}
+        names = *self._SHOWN, "_units", "text", "offsets", "joiner"
+        return {name: getattr(self, name) for name in names}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Analysis) and all(

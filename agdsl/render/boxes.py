@@ -26,9 +26,14 @@ _NOTEBOOK_ROWS, _NOTEBOOK_SYMBOLS = 10, 500
 class Drawn(Protocol):
     """What a drawing needs of an analysis."""
 
-    symbols: Any
-    spans: Any
-    joiner: Any
+    @property
+    def symbols(self) -> list[str]: ...
+
+    @property
+    def spans(self) -> Sequence[Any]: ...
+
+    @property
+    def joiner(self) -> str: ...
 
 
 def analysis_html(analysis: Drawn, labelled: bool, most_symbols: int) -> str:

@@ -17,7 +17,7 @@ MARK = "\0"  # No text has it.
 _FEW_MARKS = 64  # Up to so many, slices beat NumPy.
 _SPACES = "\t\x0b-\r\x1c- \x85\xa0\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff"
 _SPACE_RUN = re.compile(f"[{_SPACES}]+")
-_HAS_SPACE = re.compile(f"[{_SPACES}]").search
+has_space = re.compile(f"[{_SPACES}]").search
 _BETWEEN_ROWS = re.compile(f"\n[^{MARK}]*")
 is_blank = re.compile(f"[{_SPACES}]*").fullmatch
 
@@ -36,7 +36,7 @@ def marked(text: str, places: NDArray[np.int64]) -> str:
 def without_spaces(text: str) -> str:
     """Line ends stay."""
     text = text.replace(" ", "")
-    return _SPACE_RUN.sub("", text) if _HAS_SPACE(text) else text
+    return _SPACE_RUN.sub("", text) if has_space(text) else text
 
 
 class Stretch:

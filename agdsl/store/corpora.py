@@ -92,7 +92,7 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
         and (spans["end"] <= lengths[spans["item"]]).all(),
         "known_spans",
     )
-    row_arrays = {name: array(f"row_{name}", dtype) for name, dtype in _ROW_ARRAYS.items()}
+    row_arrays: Any = {name: array(f"row_{name}", dtype) for name, dtype in _ROW_ARRAYS.items()}
     rows = Rows(
         text=array("row_text", np.uint8).tobytes().decode(),
         starts=array("row_steps", np.int32).cumsum(dtype=np.int64),

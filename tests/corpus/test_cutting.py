@@ -76,6 +76,16 @@ def test_without_its_separators_the_output_is_the_input(few, rows, reading):
         assert [line.replace("|", "") for line in lines] == list(map(layout.without_spaces, rows))
 
 
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(TEXTS, max_size=3), st.sampled_from([*READINGS, {"input": "text"}]), st.booleans())
+def test_a_row_is_the_same_alone_and_among_others(rows, reading, cut):
+    corpus = read([*rows, "ab"], **reading)
+    analyses = cut_everywhere(corpus) if cut else analyses_of(corpus)
+    for alone, among in zip(analyses[:], analyses, strict=True):
+        assert (alone, alone.offsets) == (among, among.offsets) or not alone.symbols
+        assert len(alone.units) == len(alone.labels)
+
+
 def test_running_text_keeps_its_spelling():
     text = "walked\u200bhome pa\u0308a\u0308to\u0308s infor\xadmation www.a.org/b"
     corpus = read([text, "päätös"], input="text")
