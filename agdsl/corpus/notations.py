@@ -9,6 +9,7 @@ from typing import NamedTuple
 import regex
 
 from agdsl.corpus.analysed import AnalysedRow, composed, edges_of, spelled
+from agdsl.corpus.scripts import NON_JOINER
 
 _SAMPLE_ROWS = 200  # How many rows decide a file's notation.
 _UNIT = re.compile(r"(?:\\.?|\S)+")
@@ -58,6 +59,7 @@ class Notation(NamedTuple):
         return self.mark.sub(lambda mark: " " * (mark[0] != "\\"), text) if self.mark else text
 
     def _row(self, number: int, text: str) -> AnalysedRow:
+        text = text.replace(NON_JOINER, "")
         if not (self.labelled or self.words):
             units = unicodedata.normalize("NFD", text).split()
             return AnalysedRow(number, "".join(units), [0, *accumulate(map(len, units))])

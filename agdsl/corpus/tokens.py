@@ -9,6 +9,7 @@ from functools import cached_property
 import regex
 
 from agdsl.corpus import scripts
+from agdsl.corpus.escapes import ESCAPES, unescaped
 from agdsl.corpus.scripts import NON_JOINER, SILENT, ZERO_WIDTH_SPACE
 from agdsl.errors import DataError, OptionError
 
@@ -86,7 +87,7 @@ class Tokenizer:
     def cut(self, text: str) -> list[str]:
         """The symbols of a text."""
         pieces = self.spell(text)
-        return list(map(self.fold, pieces)) if self.lowercase or self.documents else pieces
+        return list(map(self.fold, pieces)) if self.lowercase or self.of_words else pieces
 
     def spell(self, text: str) -> list[str]:
         """The same symbols, with their case."""
@@ -98,6 +99,8 @@ class Tokenizer:
         """The symbol that a spelling stands for."""
         if self.documents:
             spelling = spelling.replace("’", "'")
+        elif self.of_words and ESCAPES[" "] not in spelling:
+            spelling = unescaped(spelling)  # A treebank's sentences are found spelled both ways.
         return lowered(spelling) if self.lowercase else spelling
 
     def pieces(self, line: str) -> list[str]:

@@ -92,7 +92,8 @@ class Codes(dict[str, int]):
                 name = marked(name)
             elif tokenizer.documents and (code := vocabulary.not_a_word(name)):
                 return code
-        number = vocabulary.numbers.get(name)
+        # A format 1 model may know `-LRB-` as it is spelled.
+        number = vocabulary.numbers.get(name, None if stop else vocabulary.numbers.get(spelling))
         if number is None:
             if not vocabulary.takes_new:
                 return STOP if stop else RARE if tokenizer.documents else GAP

@@ -13,6 +13,9 @@ from agdsl.corpus.ragged import part_sums
 from agdsl.corpus.settings import ReadOptions
 from agdsl.errors import ModelError, OptionError
 from agdsl.options import check_options
+from agdsl.validation import Validator, divides, is_vector, within
+
+_require = Validator(ModelError, "the model's data is damaged: its {} cannot be right")
 
 _ROW_ARRAYS = {
     "analysed": np.bool_,
@@ -61,7 +64,7 @@ def corpus_from_arrays(header: Mapping[str, Any], arrays: Mapping[str, NDArray[A
 def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Corpus:
     def array(name: str, dtype: Any, length: int | None = None) -> NDArray[Any]:
         found = arrays[name]
-        _require(found.dtype == dtype and found.ndim == 1 and length in (None, len(found)), name)
+        _require(is_vector(found, dtype, length), name)
         return found
 
     def strings(name: str) -> tuple[str, ...]:
@@ -72,23 +75,23 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
     vocabulary, labels = strings("vocabulary"), strings("known_labels")
     _require(vocabulary[:1] == ("",) and len(set(vocabulary)) == len(vocabulary), "vocabulary")
     symbols, offsets = array("symbols", np.int32), array("offsets", np.int64)
-    _require(_within(symbols, len(vocabulary)), "symbols")
+    _require(within(symbols, 0, len(vocabulary)), "symbols")
     lengths = np.diff(offsets)
-    _require(_divides(offsets, len(symbols)) and _within(lengths - 1, MAX_ITEM), "offsets")
+    _require(divides(offsets, len(symbols)) and within(lengths - 1, 0, MAX_ITEM), "offsets")
     documents = array("documents", np.int32, len(lengths))
-    _require(_within(documents, len(lengths)), "documents")
+    _require(within(documents, 0, len(lengths)), "documents")
     edges = array("edges", np.int8, len(symbols))
-    _require(_within(edges, JOINED + 1), "edges")
+    _require(within(edges, 0, JOINED + 1), "edges")
     groups = dict(header["groups"].items())
     _require(all(type(d) is int and 0 <= d < len(lengths) for d in groups.values()), "groups")
 
     spans = array("known_spans", KNOWN_SPAN)
     _require(
-        _within(spans["item"], len(lengths))
+        within(spans["item"], 0, len(lengths))
         and (np.diff(spans["item"]) >= 0).all()
-        and _within(spans["label"], len(labels))
-        and _within(spans["exact"], 2)
-        and _within(spans["start"], spans["end"])
+        and within(spans["label"], 0, len(labels))
+        and within(spans["exact"], 0, 2)
+        and within(spans["start"], 0, spans["end"])
         and (spans["end"] <= lengths[spans["item"]]).all(),
         "known_spans",
     )
@@ -137,28 +140,14 @@ def _rows_fit(rows: Rows, item_lengths: NDArray[np.int64]) -> bool:
         and len(rows.names) in (0, len(rows.lines))
         and len(rows.text_offsets) == len(rows.offsets)
         and "\0" not in rows.text
-        and _within(rows.starts, len(rows.text))
-        and _within(np.diff(rows.starts), len(rows.text))
+        and within(rows.starts, 0, len(rows.text))
+        and within(np.diff(rows.starts), 0, len(rows.text))
         and np.array_equal(rows.starts.searchsorted(rows.text_offsets), rows.offsets)
-        and _within(rows.after_spaces, len(rows.starts))
-        and _within(rows.items, len(item_lengths))
-        and _divides(rows.item_offsets, len(rows.items))
+        and within(rows.after_spaces, 0, len(rows.starts))
+        and within(rows.items, 0, len(item_lengths))
+        and divides(rows.item_offsets, len(rows.items))
         and np.array_equal(
             part_sums(rows.analysed, rows.offsets),
             part_sums(item_lengths[rows.items], rows.item_offsets),
         )
     )
-
-
-def _within(values: NDArray[Any], end: int | NDArray[Any]) -> bool:
-    return bool(((values >= 0) & (values < end)).all())
-
-
-def _divides(offsets: NDArray[np.int64], length: int) -> bool:
-    ordered = len(offsets) and (offsets[1:] >= offsets[:-1]).all()
-    return bool(ordered and offsets[0] == 0 and offsets[-1] == length)
-
-
-def _require(holds: Any, part: str) -> None:
-    if not holds:
-        raise ModelError(f"the model's data is damaged: its {part} cannot be right")

@@ -67,6 +67,7 @@ def test_bpr_against_morphoeval(files):
         ("a_ c d", "a_ cd", {}),
         ("AA_B C D\\_", "AA_B C_D\\_", {}),
         ("ab@@ c@@ d", "ab cd", {"separator": "@@ "}),
+        ("ab c d", "a\u200cb cd", {}),
         ("é c d", "e\u0301 cd", {}),
         ('{"symbols": ["AA","B","C","D"], "spans": [["W",0,2,1], ["W",2,3,1]]}', "AA_B C_D", {}),
         ("ab c d", "a b ;esyll ;eword c ;esyll d ;esyll ;eword", {}),

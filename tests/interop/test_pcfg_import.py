@@ -11,6 +11,7 @@ import agdsl
 from agdsl.corpus.treebank import nonterminal_name
 from tests.support.cli import agc
 
+TREEBANK = Path(__file__).parents[3] / "shared/data/treebank/wsj-sample-test.mrg"
 PENN = """
 ( (S (NP-SBJ (PRP$ My) (NN dog))
      (VP (VBD said) (, ,) (`` ``) (NP (NN "no")) ('' ''))
@@ -199,3 +200,27 @@ def test_an_output_that_training_left_unused_is_not_written():
     rules = 'tokens words\noutput NP, PP, Q\nS -> NP | PP\nNP -> "a"\nPP -> Q Q\nQ -> "b"'
     model = agdsl.fit(agdsl.loads(rules), ["a"], method="em", quiet=True)
     assert agdsl.loads(agdsl.convert(model, "ag")).outputs == ("NP",)
+
+
+def test_a_sentence_may_have_a_treebanks_escapes_or_not():
+    grammar = agdsl.loads(converted("(S (-LRB- -LRB-) (CD 1\\/2) (-RRB- -RCB-))"))
+    assert agdsl.score(grammar, ["-LRB- 1\\/2 -RCB-", "( 1/2 }"]).tolist() == [0, 0]
+
+
+def test_a_written_model_cuts_text_as_the_model_does(tmp_path):
+    (letters := tmp_path / "letters").write_text("a ch t/s")
+    rows, options = ["cha t/sa", "ach"], {"letters": letters, "keep_spaces_at": r"(?<=\p{L}) "}
+    model = agdsl.fit(
+        agdsl.loads("output W\nS -> W+\nW -> .+"), rows, method="em", quiet=True, **options
+    )
+    written = agdsl.loads(agdsl.convert(model, "ag"))
+    assert written.settings == {"keep-spaces-at": options["keep_spaces_at"]}
+    assert agdsl.score(written, rows) == pytest.approx(agdsl.score(model, rows))
+
+
+@pytest.mark.skipif(not TREEBANK.exists(), reason="needs the sample of the Penn Treebank")
+def test_the_penn_treebank_derives_its_own_sentences():
+    trees = nltk.Tree.fromstring(f"(all {TREEBANK.read_text()})")
+    sentences = [[word for word, tag in tree.pos() if tag != "-NONE-"] for tree in trees]
+    grammar = agdsl.loads(agdsl.convert(TREEBANK, "ag"))
+    assert np.isfinite(agdsl.score(grammar, sentences)).all()

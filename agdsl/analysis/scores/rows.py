@@ -33,7 +33,7 @@ def analysed_file(analyses: Analyses, by_word: bool = False) -> AnalysedFile:
 def known_rows(analyses: Analyses, file: AnalysedFile) -> Iterable[AnalysedRow]:
     """The rows of `analysed_file(analyses)` whose analyses were given."""
     corpus, rows = analyses.corpus, analyses.corpus.rows
-    known = corpus.known_lines[rows.items] > 0
+    known: NDArray = corpus.known_lines[rows.items] > 0
     if not (file.is_word_list and corpus.options.input == "text"):
         known = part_sums(known, rows.item_offsets)
     return (file.rows[row] for row in np.flatnonzero(known))

@@ -110,13 +110,17 @@ def _plain_names(names: Sequence[str]) -> list[str]:
 
 
 def _declarations(options: ReadOptions) -> list[str]:
-    pattern = f" /{options.token_pattern}/" if options.token_pattern else ""
+    # A grammar cannot name a file of letters, but the pattern that finds them can stand in it.
+    matcher = options.tokenizer.matcher
+    pattern = re.sub(r"(\\.)|/", lambda part: part[1] or "\\/", matcher.pattern) if matcher else ""
+    pattern = pattern and f" /{pattern}/"
     lines = [f"input {options.input}", f"tokens {options.tokens}{pattern}"]
     for name, value in vars(options).items():
         settable = name in OPTIONS and OPTIONS[name].settable
         is_path = name == "stop_words" and value not in STOP_WORD_LISTS
         if settable and not is_path and value != getattr(ReadOptions, name):
-            lines.append(f"set {spelling(name)} = {str(value).lower()}")
+            written = quoted(value) if isinstance(value, str) else str(value).lower()
+            lines.append(f"set {spelling(name)} = {written}")
     return lines
 
 
