@@ -161,7 +161,8 @@ def _review(setup: Setup, given: Mapping[str, Any], progress: Progress) -> None:
     for name, (found, total) in coverage.items():
         progress.note(f"-p {name}: {found:,} of {total:,} occur in the data")
     if corpus.options.known:
-        progress.note(known_summary(corpus))
+        matched = corpus.known_lines[corpus.rows.items].any()
+        (progress.note if matched else progress.warn)(known_summary(corpus))
     rows = corpus.rows.items
     if held := len(set(rows[rows < max(setup.earlier_ends, default=0)].tolist())):
         progress.note(f"Not added again: {counted(held, 'item')} that the earlier run holds.")

@@ -36,7 +36,7 @@ def migrate(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         header = header | {"earlier_ends": [end for end in [int(rows.min(initial=items))] if end]}
         arrays = migrate_chains(arrays, arrays["corpus.symbols"])
         # Its lists have no counts.
-        objects = [
+        objects: list[Any] = [
             [*row, []] if row[0] == "Listed" else row for row in header["grammar"]["objects"]
         ]
         header["grammar"] = header["grammar"] | {"objects": objects}
