@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from agdsl.analysis.analyses import Analysis
     from agdsl.analysis.scores import evaluate
     from agdsl.api.conversion import convert
-    from agdsl.api.fitting import check, fit, load, load_model, loads, resume
-    from agdsl.api.run import Model
+    from agdsl.api.fitting import check, fit, resume
+    from agdsl.api.loading import load, load_model, loads
+    from agdsl.api.run import Run
     from agdsl.api.scoring import best_parses, generate, score
+    from agdsl.model.model import Model
     from agdsl.options import Options
     from agdsl.render.progress import Progress
     from agdsl.render.tables import Table
@@ -30,6 +32,7 @@ __all__ = [
     "OptionError",
     "Options",
     "Progress",
+    "Run",
     "Table",
     "Tree",
     "best_parses",
@@ -49,13 +52,18 @@ __all__ = [
 _HOMES = {
     "Analysis": "analysis.analyses",
     "Convergence": "training.convergence",
+    "Model": "model.model",
     "Options": "options",
+    "Run": "api.run",
     "Table": "render.tables",
     "Tree": "render.trees",
     "best_parses": "api.scoring",
     "convert": "api.conversion",
     "evaluate": "analysis.scores",
     "generate": "api.scoring",
+    "load": "api.loading",
+    "load_model": "api.loading",
+    "loads": "api.loading",
     "score": "api.scoring",
 }
 

@@ -179,6 +179,9 @@ class Options:
     out: str | None = _result(
         None, os.PathLike, "Write the model, its tables and checkpoints here.", metavar="DIR"
     )
+    keep_rare: bool = _result(
+        False, bool, "The model also keeps the words and yields that only one item has."
+    )
     force: bool = _result(False, bool, "Replace the run in --out, or any file at --samples.")
     quiet: bool = _result(False, bool, "Nothing on standard error but problems.")
 
@@ -188,6 +191,7 @@ OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in 
 READ_OPTIONS = ("input", "encoding", "column", "group", "keep_spaces")
 _PRINT_OPTIONS = ("threshold", "decode", "format", "separator", "jobs", "quiet")
 PARSE_OPTIONS = (*READ_OPTIONS, "skip_unparsable", *_PRINT_OPTIONS)
+TOPICS_OPTIONS = (*READ_OPTIONS, "skip_unparsable", "jobs", "quiet")
 RESUME_OPTIONS = ("sweeps", "scheduler", "samples", "gold", "metric", *_PRINT_OPTIONS)
 CHECK_OPTIONS = (
     *("sweeps", "chains", "jobs", "init", "window", "spans"),
@@ -320,3 +324,9 @@ def _checked(name: str, value: Any) -> Any:
     if not isinstance(value, str) or (not value and name != "separator"):
         raise refuse("a path" if option.kind is os.PathLike else "some text")
     return value
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

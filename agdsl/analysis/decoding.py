@@ -1,39 +1,39 @@
-"""From the span counts of all chains to one analysis of each item."""
+"""From the probabilities of spans to one analysis of each item, which the grammar derives."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.analysis.nesting import find_nesting
-from agdsl.compiler.back.binarized import BinarizedGrammar
-from agdsl.engine.decode import choose_spans, merge_counts
+from agdsl.corpus.items import Items
 from agdsl.engine.state.span import SPAN
+from agdsl.engine.weighted.parser import Spans, WeightedParser
+
+_BLOCK_SYMBOLS = 200_000
 
 
+@dataclass(frozen=True)
 class Decoder:
-    def __init__(
-        self, grammar: BinarizedGrammar, threshold: float = 0.5, decode: str = "spans"
-    ) -> None:
-        self.nesting = find_nesting(grammar)
-        self.threshold, self.boundaries = float(threshold), decode == "boundaries"
+    parser: WeightedParser
+    threshold: float = 0.5
+    decode: str = "spans"
 
-    def choose(
-        self, chains: Iterable[NDArray[np.void]], offsets: NDArray[np.int64], samples: int
-    ) -> NDArray[np.void]:
-        """The best spans in preorder, given each chain's counts and the samples kept in all."""
-        counts = pool_counts(chains)
-        found = choose_spans(
-            counts, offsets, int(samples), self.threshold, self.boundaries, self.nesting
-        )
-        spans = counts[found > 0]
-        # An output that derives itself over one span may be counted twice in a sample.
-        spans["count"] = np.minimum(found[found > 0], samples)
-        return spans
+    def choose(self, items: Items, spans: Spans, samples: int) -> Spans:
+        """The best of the spans, in preorder. Their counts are out of `samples`."""
+        boundaries = self.decode == "boundaries"
+        return self.parser.decode(items, spans, samples, self.threshold, boundaries)
 
-
-def pool_counts(chains: Iterable[NDArray[np.void]]) -> NDArray[np.void]:
-    pooled = np.zeros(0, SPAN)
-    for counts in chains:
-        pooled = merge_counts(pooled, np.ascontiguousarray(counts, SPAN))
-    return pooled
+    def pool(self, items: Items, chains: Iterable[NDArray[np.void]], samples: int) -> Spans:
+        """The same, from each chain's counts, sorted by start, and the samples kept in all."""
+        chains, offsets = list(chains), items.offsets
+        marks = np.arange(0, offsets[-1], _BLOCK_SYMBOLS)
+        edges = np.unique(np.append(offsets.searchsorted(marks), len(items)))
+        bounds = [np.ascontiguousarray(c["start"]).searchsorted(offsets[edges]) for c in chains]
+        chosen = [np.zeros(0, SPAN)]
+        for block, (first, end) in enumerate(zip(edges, edges[1:], strict=False)):
+            parts = [c[at[block] : at[block + 1]] for c, at in zip(chains, bounds, strict=True)]
+            votes = np.concatenate(parts)
+            votes = votes.take(np.argsort(votes["start"], kind="stable"))
+            chosen.append(self.choose(items.part(first, end), votes, samples))
+        return np.concatenate(chosen)

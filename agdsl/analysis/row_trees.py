@@ -29,11 +29,11 @@ class RowTrees(Sequence[Tree | None]):
         offsets: NDArray[np.int64],
     ) -> None:
         """Item i has the in-line tree nodes[offsets[i]:offsets[i + 1]]."""
-        self._grammar, self._corpus, self._nodes, self._offsets = grammar, corpus, nodes, offsets
+        self._grammar, self.corpus, self._nodes, self._offsets = grammar, corpus, nodes, offsets
         self._running_text = corpus.options.input == "text"
 
     def __len__(self) -> int:
-        return len(self._corpus.rows)
+        return len(self.corpus.rows)
 
     def __getitem__(self, row: Any) -> Any:
         if isinstance(row, slice):
@@ -50,7 +50,7 @@ class RowTrees(Sequence[Tree | None]):
 
     def text(self) -> Iterator[str]:
         """Blocks of lines, each a bracketed tree."""
-        rows, first = self._corpus.rows, 0
+        rows, first = self.corpus.rows, 0
         while first < len(self):
             last = int(np.searchsorted(rows.offsets, rows.offsets[first] + _BLOCK_TOKENS))
             last = min(last, len(self))
@@ -71,15 +71,15 @@ class RowTrees(Sequence[Tree | None]):
         self, first: int, last: int
     ) -> tuple[NDArray[np.void], NDArray[np.int64], list[list[str]]]:
         """The nodes, offsets and source spellings of the items in these rows."""
-        rows, item_starts = self._corpus.rows, self._corpus.items.offsets
+        rows, item_starts = self.corpus.rows, self.corpus.items.offsets
         items = rows.items[rows.item_offsets[first] : rows.item_offsets[last]]
         sizes = self._offsets[items + 1] - self._offsets[items]
-        stretch = Stretch(self._corpus, first, last)
+        stretch = Stretch(self.corpus, first, last)
         spelled = list(compress(stretch.tokens, stretch.analysed.tolist()))
         ends = offsets_of(item_starts[items + 1] - item_starts[items]).tolist()
         leaves = [spelled[start:end] for start, end in zip(ends, ends[1:], strict=False)]
         return self._nodes[ranges(self._offsets[items], sizes)], offsets_of(sizes), leaves
 
     def _unanalysed(self, row: int) -> Tree | None:
-        symbols = [s for s in Stretch(self._corpus, row, row + 1).tokens if not is_blank(s)]
+        symbols = [s for s in Stretch(self.corpus, row, row + 1).tokens if not is_blank(s)]
         return Tree(UNANALYSED, symbols) if symbols else None

@@ -5,13 +5,12 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from agdsl.api.fitting import Params, PathLike, is_model, load_model, loaded, loads
-from agdsl.api.run import Model
+from agdsl.api.loading import is_model, load_for_applying, loaded, loads
 from agdsl.compiler.back.indexed import index_grammar
 from agdsl.compiler.back.listing import PLACEHOLDER, binarize_without_data, listing
 from agdsl.compiler.back.sets import simple_sets
 from agdsl.compiler.front.expanded import ExpandedGrammar
-from agdsl.compiler.front.load import with_outputs
+from agdsl.compiler.front.load import Params, with_outputs
 from agdsl.corpus.sources import Source
 from agdsl.corpus.treebank import starts_with_tree
 from agdsl.errors import OptionError
@@ -20,8 +19,9 @@ from agdsl.interop.pcfg_import import from_nltk, from_treebank, is_nltk
 from agdsl.language.formatter import format_text
 from agdsl.language.lt_translation import is_lt, lt_as_ag
 from agdsl.language.source import SourceFile
+from agdsl.model.model import Model
 from agdsl.options import COMPILE_OPTIONS, check_options
-from agdsl.text import STDIN, name_of, read_text
+from agdsl.text import STDIN, PathLike, name_of, read_text
 from agdsl.training.setup import FROM_DATA, compile_sets, declared_reading
 
 Warn = Callable[[str], object]
@@ -106,7 +106,7 @@ def _pcfg_as_ag(
         name = name_of(source)
         suffix = os.path.splitext(name.lower().removesuffix(".gz"))[1]
         if is_model(source):
-            source = load_model(source)
+            source = load_for_applying(source)
         elif (source == STDIN or os.path.isfile(source)) and suffix not in (".ag", ".lt"):
             text = read_text(source, encoding)
             if starts_with_tree(text.split("\n")):

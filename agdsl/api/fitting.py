@@ -2,45 +2,34 @@
 
 import os
 import tempfile
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from agdsl.analysis.scores import Gold, read_gold
-from agdsl.api.run import Model
+from agdsl.api.loading import load, load_whole_run, loaded
+from agdsl.api.run import Run, checked_run
 from agdsl.compiler.back.sets import given_set_coverage
 from agdsl.compiler.front.expanded import ExpandedGrammar
-from agdsl.compiler.front.load import Params, load_grammar, parse_grammar
+from agdsl.compiler.front.load import Params
 from agdsl.corpus.account import account
 from agdsl.corpus.known import known_summary
 from agdsl.corpus.sources import Source
-from agdsl.errors import ModelError, OptionError
+from agdsl.errors import OptionError
+from agdsl.model.model import Model
 from agdsl.options import CHECK_OPTIONS, RESUME_OPTIONS, check_options
 from agdsl.render.progress import Progress, announcing_compilation
 from agdsl.render.progress_bars import counted, default_progress
-from agdsl.store.archive import archive_kind, interpreting
-from agdsl.store.folder import MODEL, RunFolder
+from agdsl.store.folder import RunFolder
 from agdsl.text import PathLike
-from agdsl.training.chains import ChainState
 from agdsl.training.checkpoints import ChainStore
 from agdsl.training.driver import telling_what_is_kept, train
 from agdsl.training.methods import check_options_apply, choose_trainer
 from agdsl.training.result import TrainingResult
-from agdsl.training.run_file import SavedRun, load_run, save_run
+from agdsl.training.run_file import SavedRun, save_run
 from agdsl.training.run_store import go_on, new_store, reopened_store, saved_run
 from agdsl.training.setup import Setup, set_up
 from agdsl.training.trial import Trial, try_out
-
-
-def load(grammar: PathLike, params: Params = None) -> ExpandedGrammar:
-    """A grammar from a `.ag` or `.lt` file, or by a name such as `wordseg/colloc`."""
-    return load_grammar(grammar, params)
-
-
-def loads(text: str, params: Params = None) -> ExpandedGrammar:
-    """A grammar from `.ag` text."""
-    return parse_grammar(text, params)
 
 
 def fit(
@@ -51,13 +40,15 @@ def fit(
     progress: Progress | None = None,
     client: Any = None,
     **options: Any,
-) -> Model:
+) -> Run:
     """Train a model on a path, on strings, on lists of symbols or on a table.
 
     `options` are the fields of `agdsl.Options`. `client` is a `dask.distributed.Client`.
     Every fault that can be found before sampling is raised before it.
     """
     earlier = options.get("from_") if isinstance(options.get("from_"), TrainingResult) else None
+    if not earlier and isinstance(options.get("from_"), Model):
+        raise OptionError("from_ needs a run with its data: load its folder, not its model")
     given = check_options(options | {"from_": "<model>"} if earlier else options)
     progress = progress or default_progress(given.get("quiet", False))
     if "out" in given:
@@ -80,7 +71,7 @@ def fit(
 
 def resume(
     out: PathLike, *, progress: Progress | None = None, client: Any = None, **options: Any
-) -> Model:
+) -> Run:
     """Finish the run in an `out` folder, or take it on to `sweeps` sweeps in all."""
     given = check_options(options, RESUME_OPTIONS)
     progress = progress or default_progress(given.get("quiet", False))
@@ -95,32 +86,6 @@ def resume(
             gold = _gold(store.run, given, progress)
             go_on(store, folder)
             return _completed(store, gold, progress, client)
-
-
-def load_model(path: PathLike) -> Model:
-    """A model from the file that `Model.save` wrote, or from an `out` folder."""
-    file = RunFolder(path).finished_run() if os.path.isdir(path) else Path(path)
-    return _checked_run(file, load_run(file))
-
-
-def load_whole_run(path: PathLike) -> Model:
-    """A run with its data. A folder's model.npz stands for the run beside it."""
-    file = RunFolder(path).finished_run() if os.path.isdir(path) else Path(path)
-    folder = RunFolder(file.parent)
-    if file.name == MODEL and archive_kind(file) == "model" and folder.training_data.exists():
-        file = folder.finished_run()
-    return _checked_run(file, load_run(file))
-
-
-def is_model(path: PathLike) -> bool:
-    """Whether a path names a trained model or a run's folder, and not a grammar."""
-    folder = RunFolder(path)
-    saved = folder.start, folder.model, folder.training_data
-    return any(map(os.path.isfile, saved)) or _is_archive(Path(path))
-
-
-def _is_archive(path: Path) -> bool:
-    return path.suffix == ".npz" or (path.is_file() and zipfile.is_zipfile(path))
 
 
 def check(
@@ -141,16 +106,6 @@ def check(
     _review(setup, given, progress)
     with announcing_compilation(progress.note):
         return try_out(setup)
-
-
-def loaded(grammar: ExpandedGrammar | PathLike, params: Params) -> ExpandedGrammar:
-    if isinstance(grammar, str | os.PathLike):
-        grammar = load(grammar, params)
-    elif not isinstance(grammar, ExpandedGrammar):
-        raise OptionError(f"the grammar must be a name, a path or loaded, not {grammar!r:.60}")
-    elif params:
-        raise OptionError("this grammar is loaded already; give params to `load`")
-    return grammar
 
 
 def _review(setup: Setup, given: Mapping[str, Any], progress: Progress) -> None:
@@ -189,9 +144,9 @@ def _loaded_as(
     return load(grammar, kept | dict(params or {}))
 
 
-def _completed(store: ChainStore, gold: Gold | None, progress: Progress, client: Any) -> Model:
+def _completed(store: ChainStore, gold: Gold | None, progress: Progress, client: Any) -> Run:
     with telling_what_is_kept(store, progress):
-        run = Model(store.run.setup, train(store, progress, client))
+        run = Run(store.run.setup, train(store, progress, client))
         store.join_samples()
         run.scores = gold.score(run.analyses) if gold else None
         if store.folder:
@@ -205,9 +160,9 @@ def _completed(store: ChainStore, gold: Gold | None, progress: Progress, client:
 
 def _decoded_again(
     folder: RunFolder, saved: SavedRun, given: Mapping[str, Any], progress: Progress
-) -> Model:
+) -> Run:
     """It writes nothing, so it needs no lock, and the folder may be read-only."""
-    run = _checked_run(folder.finished_run(), saved)
+    run = checked_run(str(folder.finished_run()), saved)
     if "samples" in given:
         ChainStore(saved, None, None).check_samples(Path(given["samples"]))
     if {"gold", "metric", "threshold", "decode"} & set(given):
@@ -229,21 +184,3 @@ def _gold(run: SavedRun, given: Mapping[str, Any], progress: Progress) -> Gold |
     if options.gold:
         progress.warn(f"warning: the run holds no copy of {options.gold}; to score, give --gold")
     return None
-
-
-def _checked_run(path: Path, saved: SavedRun) -> Model:
-    """Restoring a chain checks each of its numbers, before any other kernel sees them."""
-    items = len(saved.setup.corpus.items)
-    with interpreting(path):
-        for state in saved.states:
-            if not (state and state.sweeps and len(state.snapshot.tree_offsets) == items + 1):
-                raise ModelError(f"{path} is the start of a run, not a trained model")
-        run = Model(saved.setup, cast(list[ChainState], saved.states), saved.scores)
-        for number in range(len(run.states)):
-            if not run.chain(number).kept and run.trainer.draws_samples:
-                raise ValueError("a chain has kept no sample")
-        if run.states[run.best_chain].statistics.size:
-            _ = run.estimate  # Checks their shape.
-        elif not run.trainer.draws_samples:
-            raise ValueError("its estimate is missing")
-    return run

@@ -1,86 +1,32 @@
-"""A trained model: the result of a run, and a parser for new data."""
+"""A finished run, which is also the model that it learned."""
 
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, cast
 
-import numpy as np
-from numpy.typing import NDArray
-
-from agdsl.analysis.analyses import Analysis
-from agdsl.api.best_parses import BestParser
-from agdsl.api.prediction import Parsed, Predictor
-from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.reading import Reader
-from agdsl.corpus.sources import Source
-from agdsl.errors import DataError
-from agdsl.options import PARSE_OPTIONS, READ_OPTIONS, Options, check_options
-from agdsl.render.progress_bars import Problems, skipped_warning
-from agdsl.render.tables import Table
-from agdsl.render.trees import Tree
-from agdsl.store.archive import replacing
-from agdsl.text import STDIN
+from agdsl.errors import ModelError
+from agdsl.model.learned import Learned
+from agdsl.model.model import Model
+from agdsl.store.archive import interpreting, replacing
+from agdsl.text import PathLike
+from agdsl.training.anonymous import learned_from
+from agdsl.training.chains import ChainState
 from agdsl.training.result import TrainingResult
-from agdsl.training.run_file import SavedRun, save_run
+from agdsl.training.run_file import SavedRun
 
 
-class Model(TrainingResult):
-    """What `fit`, `resume` and `load_model` return."""
-
-    def document_tables(self, data: Source, **options: Any) -> Iterator[Table]:
-        """The same for new documents, a chunk at a time."""
-        family, resolved = self._topic_family(), self._parse_options(options)
-        for chunk in self.chunks(data, options):
-            parsed, counts = self.predictor.span_counts(chunk, resolved)
-            yield family.document_table(parsed, family.document_counts(parsed, counts))
-
-    def topic_proportions(self, data: Source, **options: Any) -> NDArray[np.float64]:
-        """[row, topic] for new documents. The model stays as it is."""
-        names, tables = self._topic_family().names, self.document_tables(data, **options)
-        blocks = [np.column_stack([table[name] for name in names]) for table in tables]
-        return np.vstack([np.zeros((0, len(names))), *blocks])
-
-    def parse(self, data: Source, **options: Any) -> Parsed[Analysis]:
-        """Analyse new data with all chains. The model stays as it is."""
-        if isinstance(data, str) and data != STDIN and not os.path.exists(data):
-            raise DataError(f"{data[:60]}: no such file; to parse one item, put it in a list")
-        return Parsed(list(self._parsed(data, options, trees=False)))
-
-    def parse_trees(self, data: Source, **options: Any) -> Parsed[Tree | None]:
-        """A tree for each row of new data, drawn from the best chain."""
-        return Parsed(list(self._parsed(data, options, trees=True)))
-
-    def parse_text(self, data: Source, **options: Any) -> Iterator[str]:
-        """What `agc parse` prints, as blocks of whole lines. The data is read as they are."""
-        resolved = self._parse_options(options)
-        format = self._format(resolved)
-        for chunk in self._parsed(data, options, trees=format == "trees"):
-            yield from chunk.text() if format == "trees" else chunk.text(format, resolved.separator)
-
-    def chunks(self, data: Source, given: Mapping[str, Any]) -> Iterator[Corpus]:
-        """New data, read as the training data was unless the given options say otherwise."""
-        trained = self.setup.corpus
-        reader = Reader(trained.options, trained.vocabulary, trained.stop_words)
-        for chunk in reader.chunks(data, **{name: given.get(name) for name in READ_OPTIONS}):
-            yield replace(chunk, vocabulary=chunk.vocabulary + chunk.unseen, unseen=())
+class Run(TrainingResult, Model):
+    """What `fit` and `resume` return. Saving it or pickling it keeps the model alone."""
 
     @cached_property
-    def best_parser(self) -> BestParser:
-        return BestParser(self.setup, self.states[self.best_chain].snapshot, self.estimate)
+    def learned(self) -> Learned:  # type: ignore[override]
+        return learned_from(self, self.options.keep_rare)
 
-    @cached_property
-    def predictor(self) -> Predictor:
-        if not self.trainer.draws_samples:
-            return self.best_parser
-        snapshots = [state.snapshot for state in self.states]
-        return Predictor(self.setup, snapshots, self.alignments, self.best_chain)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as one file, which `load_model` reads."""
-        save_run(Path(path), SavedRun(self.setup, self.states, self.scores))
+    def save(self, path: PathLike | IO[bytes], keep_rare: bool | None = None) -> None:
+        """Write the model alone. `keep_rare` overrides the run's own choice."""
+        same = keep_rare in (None, self.options.keep_rare)
+        Model(self.learned if same else learned_from(self, bool(keep_rare))).save(path)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the page that `out` calls report.html."""
@@ -92,17 +38,20 @@ class Model(TrainingResult):
 
         return report_html(self)
 
-    def _parse_options(self, given: Mapping[str, Any]) -> Options:
-        # How the training run printed its own rows says nothing about new ones.
-        plain = replace(self.options, format=None, separator=Options.separator)
-        return replace(plain, **check_options(given, PARSE_OPTIONS))
 
-    def _parsed(self, data: Source, given: Mapping[str, Any], trees: bool) -> Iterator[Any]:
-        options, skipped = self._parse_options(given), 0
-        predict = self.predictor.trees if trees else self.predictor.analyses
-        for chunk in self.chunks(data, given):
-            rows, failed = predict(chunk, options)
-            skipped += failed
-            yield rows
-        if skipped:
-            Problems().warn(skipped_warning(skipped))
+def checked_run(path: str, saved: SavedRun) -> Run:
+    """Restoring a chain checks each of its numbers, before any other kernel sees them."""
+    items = len(saved.setup.corpus.items)
+    with interpreting(path):
+        for state in saved.states:
+            if not (state and state.sweeps and len(state.snapshot.tree_offsets) == items + 1):
+                raise ModelError(f"{path} is the start of a run, not a trained model")
+        run = Run(saved.setup, cast(list[ChainState], saved.states), saved.scores)
+        for number in range(len(run.states)):
+            if not run.chain(number).kept and run.trainer.draws_samples:
+                raise ValueError("a chain has kept no sample")
+        if run.states[run.best_chain].statistics.size:
+            _ = run.estimate  # Checks their shape.
+        elif not run.trainer.draws_samples:
+            raise ValueError("its estimate is missing")
+    return run

@@ -7,20 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.api.best_parses import Parse, Scored, score_rows
-from agdsl.api.fitting import is_model, load_model, loaded
-from agdsl.api.run import Model
-from agdsl.compiler.back.dirichlet import Distributions
+from agdsl.api.loading import is_model, load_for_applying, loaded
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import Params
 from agdsl.corpus.sources import Source
-from agdsl.engine.chain import Chain
 from agdsl.errors import OptionError
+from agdsl.model.generated_text import generated_text
 from agdsl.model.generating import new_process
-from agdsl.options import GENERATE_OPTIONS, SCORE_OPTIONS, Options, check_options
-from agdsl.render.generated import generated_text
+from agdsl.model.model import Model
+from agdsl.model.parser import Parser
+from agdsl.model.scored import Parse, Scored
+from agdsl.model.weighted_grammar import WeightedGrammar
+from agdsl.options import GENERATE_OPTIONS, SCORE_OPTIONS, Options, check_options, spelling
 from agdsl.text import PathLike
-from agdsl.training.derivability import check_chart_size
 from agdsl.training.setup import compile_sets, set_up
 
 GrammarOrModel = ExpandedGrammar | Model | PathLike
@@ -56,7 +55,7 @@ def generate(
 
 def _opened(source: GrammarOrModel, params: Params) -> ExpandedGrammar | Model:
     if isinstance(source, str | os.PathLike) and is_model(source):
-        source = load_model(source)
+        source = load_for_applying(source)
     if not isinstance(source, Model):
         return loaded(source, params)
     if params:
@@ -72,13 +71,13 @@ def scored_chunks(
         if "tokens" in given:
             raise OptionError("a trained model cuts new data as it did its own; leave out --tokens")
         for chunk in opened.chunks(data, given):
-            yield opened.best_parser.scores(chunk, best)
+            yield opened.parser.scores(chunk, best)
         return
     setup = set_up(opened, data, given)
-    corpus, weights = setup.corpus, Distributions(setup.binarized).prior_mean
-    check_chart_size(setup.indexed, corpus)
-    untrained = Chain(setup.indexed, corpus.without(np.arange(len(corpus.items))).items)
-    yield score_rows(untrained, weights, corpus, corpus.items, best)
+    parser = Parser(
+        setup.grammar, WeightedGrammar.untrained(setup.binarized), setup.corpus.tokenizer
+    )
+    yield parser.scores(setup.corpus, best)
 
 
 def generated_blocks(
@@ -89,14 +88,17 @@ def generated_blocks(
     options: Mapping[str, Any],
 ) -> Iterator[str]:
     given, opened = check_options(options, GENERATE_OPTIONS), _opened(source, params)
+    if isinstance(opened, Model) and data is not None:
+        raise OptionError("a trained model's sets are full already, so --data cannot be given")
+    applies = ("tokens",) * (not isinstance(opened, Model))
+    for name in given.keys() - {"seed", "quiet", *applies} if data is None else ():
+        raise OptionError(f"--{spelling(name)} changes nothing without --data")
     if isinstance(opened, Model):
-        if data is not None:
-            raise OptionError("a trained model's sets are full already, so --data cannot be given")
-        grammar, corpus = opened.setup.binarized, opened.setup.corpus
-        trained = opened.states[opened.best_chain].snapshot
-        process = new_process(grammar, opened.estimate.probabilities, trained)
-        tokenizer = corpus.tokenizer
+        weighted, tokenizer = opened.learned.weighted, opened.learned.reading.tokenizer
     else:
-        grammar, tokenizer = compile_sets(opened, data, given)
-        process = new_process(grammar, Distributions(grammar).prior_mean)
-    return generated_text(process, grammar, tokenizer, count, given.get("seed", Options.seed))
+        rules, tokenizer = compile_sets(opened, data, given)
+        weighted = WeightedGrammar.untrained(rules)
+    process = new_process(weighted, trained=isinstance(opened, Model))
+    return generated_text(
+        process, weighted.rules, tokenizer, count, given.get("seed", Options.seed)
+    )

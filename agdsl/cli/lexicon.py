@@ -18,7 +18,7 @@ def command(
     top: Annotated[int | None, typer.Option(metavar="N", min=0, help="Only the first N.")] = None,
 ) -> None:
     """Print the learned yields, commonest first, as file() reads them."""
-    from agdsl.api.fitting import load_model
+    from agdsl.api.loading import load_model
     from agdsl.language.files import list_line
     from agdsl.render.trees import GAP_TEXT
 

@@ -13,11 +13,11 @@ def command(model: ModelArgument, data: DataArgument, **options: Any) -> None:
 
     The data is cut into symbols as the training data was.
     """
-    from agdsl.api.fitting import load_model
+    from agdsl.api.loading import load_for_applying
     from agdsl.render.progress import announcing_compilation
     from agdsl.render.progress_bars import default_progress
 
     with announcing_compilation(default_progress(options["quiet"], lines=True).note):
-        for block in load_model(model).parse_text(data, **options):
+        for block in load_for_applying(model).parse_text(data, **options):
             sys.stdout.write(block)
             sys.stdout.flush()

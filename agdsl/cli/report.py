@@ -18,7 +18,7 @@ def command(
     ] = None,
 ) -> None:
     """Write a run's report.html again."""
-    from agdsl.api.fitting import load_whole_run
+    from agdsl.api.loading import load_whole_run
     from agdsl.store.folder import MODEL, REPORT, TRAINING_DATA, RunFolder
     from agdsl.store.outputs import check_not_inputs
 

@@ -15,7 +15,7 @@ from agdsl.errors import OptionError
 from agdsl.options import OPTIONS, check_options
 
 if TYPE_CHECKING:
-    from agdsl.api.run import Model
+    from agdsl.api.run import Run
 
 
 @with_options(*OPTIONS)
@@ -28,6 +28,8 @@ def command(
     if given.get("format") == "trees" and not {"out", "gold"} & set(given):
         for name in sorted({"threshold", "decode"} & set(given)):
             raise OptionError(f"--{name} would have no effect, since only trees are printed")
+    if options["keep_rare"] and not options["out"]:
+        raise OptionError("--keep-rare needs --out, which writes the model")
     from agdsl.api.fitting import fit
     from agdsl.render.progress_bars import default_progress
 
@@ -36,7 +38,7 @@ def command(
     print_results(model, options["out"], options["quiet"], started)
 
 
-def print_results(model: "Model", out: str | None, quiet: bool, started: float) -> None:
+def print_results(model: "Run", out: str | None, quiet: bool, started: float) -> None:
     from agdsl.render.progress_bars import duration
     from agdsl.report.summary import summary
 

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 import typer
 
 from agdsl.cli.arguments import ModelArgument, with_options
-from agdsl.options import READ_OPTIONS
+from agdsl.errors import OptionError
+from agdsl.options import TOPICS_OPTIONS, check_options, spelling
 
 
-@with_options(*READ_OPTIONS, "jobs")
+@with_options(*TOPICS_OPTIONS, defaults=False)
 def command(
     model: ModelArgument,
     data: Annotated[
@@ -21,12 +22,13 @@ def command(
     **options: Any,
 ) -> None:
     """Print a topic model's top words and phrases, or the topic proportions of new documents."""
-    from agdsl.api.fitting import load_model
+    from agdsl.api.loading import load_for_applying, load_model
 
-    trained = load_model(model)
     if data is None:
-        sys.stdout.writelines(trained.topics.table(top).text("\t"))
+        for name in check_options(options, TOPICS_OPTIONS).keys() - {"quiet"}:
+            raise OptionError(f"--{spelling(name)} changes nothing without DATA")
+        sys.stdout.writelines(load_model(model).topics.table(top).text("\t"))
         return
-    for number, table in enumerate(trained.document_tables(data, **options)):
+    for number, table in enumerate(load_for_applying(model).document_tables(data, **options)):
         header, *rows = table.text("\t")
         sys.stdout.writelines(rows if number else [header, *rows])

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.corpus.ragged import offsets_of, ranges
+
 GAP = 0  # Terminal 0 of every vocabulary stands for a dropped symbol.
 
 # What is known of the edge just before a symbol.
@@ -37,3 +39,21 @@ class Items:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def select(
+        self, chosen: NDArray[np.intp], documents: NDArray[np.intp] | None = None
+    ) -> "Items":
+        """These items, in other `documents` if given. Known edges stay, but not known spans."""
+        lengths = self.offsets[chosen + 1] - self.offsets[chosen]
+        taken, known = ranges(self.offsets[chosen], lengths), self.known
+        if known is not None:
+            known = Known(known.edges[taken], np.zeros(len(chosen) + 1, np.int64), known.spans[:0])
+        own = self.documents[chosen] if documents is None else documents
+        return Items(self.symbols[taken], offsets_of(lengths), own.astype(np.int32), known)
+
+    def part(self, first: int, end: int) -> "Items":
+        """These items alone, with nothing known of them. Their symbols keep their places."""
+        return Items(self.symbols, self.offsets[first : end + 1], self.documents[first:end])
+
+
+NO_ITEMS = Items(np.zeros(0, np.int32), np.zeros(1, np.int64), np.zeros(0, np.int32))

@@ -39,3 +39,15 @@ def first_of_parts(offsets: NDArray[np.int64]) -> NDArray[np.bool_]:
     first = np.zeros(offsets[-1] + 1, np.bool_)
     first[offsets] = True
     return first[:-1]
+
+
+def spelling_order(values: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.intp]:
+    """The parts' numbers, as a dictionary would list them. No value may be negative."""
+    data, ends = values.astype(">u4").tobytes(), (4 * offsets_of(lengths)).tolist()
+    keys = [data[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
+
+
+def sums_by(owners: NDArray[Any], values: NDArray[Any], count: int = 0) -> NDArray[np.float64]:
+    """For each of at least `count` owners, the sum of its values."""
+    return np.bincount(owners, values, count).astype(np.float64, copy=False)

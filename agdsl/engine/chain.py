@@ -8,17 +8,23 @@ from numpy.typing import NDArray
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.items import Items
-from agdsl.engine import parsing
 from agdsl.engine.moves.classes import ClassMove
 from agdsl.engine.moves.hyperparameters import HyperparameterMove
 from agdsl.engine.moves.labels import LabelMove
-from agdsl.engine.moves.passes import WHOLE_ITEMS, begin_items, plan_pass
+from agdsl.engine.moves.passes import WHOLE_ITEMS, Poll, begin_items, carry_on, plan_pass
 from agdsl.engine.moves.tree import FIRST_PARSE, RESAMPLE, TreeMove, advance
 from agdsl.engine.moves.types import TypeMove
 from agdsl.engine.moves.workspace import Move, Workspace
-from agdsl.engine.parsing import Poll, Trees, carry_on, listed_counts, new_span_counts
 from agdsl.engine.state.building import document_count, new_state
-from agdsl.engine.state.derivations import SpanCounts, SpanList, tally_list, tally_trees
+from agdsl.engine.state.derivations import (
+    SpanCounts,
+    SpanList,
+    inline_trees,
+    listed_counts,
+    new_span_counts,
+    tally_list,
+    tally_trees,
+)
 from agdsl.engine.state.joint import log_joint, restaurant_families
 from agdsl.engine.state.pools import KNOWN_SPANS
 from agdsl.engine.state.snapshot import (
@@ -76,8 +82,8 @@ class Chain:
         self.indexed, self.items, self.poll = indexed, items, poll
         self.kept = 0
         self.state = state = new_state(indexed, items)
-        self._seed = int(np.random.SeedSequence(seed).generate_state(1, np.uint64).view("i8")[0])
-        state.random.state = self._seed
+        seed = int(np.random.SeedSequence(seed).generate_state(1, np.uint64).view("i8")[0])
+        state.random.state = seed
         self.space = Workspace(indexed, state, poll, lanes)
         self.moves = moves_for(self.space, window, type_moves)
         self._restaurant_families = restaurant_families(state)
@@ -157,9 +163,10 @@ class Chain:
     def span_counts(self) -> NDArray[np.void]:
         return listed_counts(self._span_counts)
 
-    def trees(self) -> Trees:
+    def trees(self) -> tuple[NDArray[np.void], NDArray[np.int64]]:
+        """All nodes, with labels written in line, and each item's offset among them."""
         self.space.list_trees()
-        return parsing.inline_trees(self.state, self.space.work)
+        return inline_trees(self.state, self.space.work.plan)
 
     def snapshot(self) -> Snapshot:
         return take_snapshot(self.state, self.span_counts(), self.kept)
@@ -177,13 +184,10 @@ class Chain:
         spans = SpanList(spans=snapshot.span_counts, count=len(snapshot.span_counts))
         tally_list(self._span_counts, spans)
 
-    def predict(self, items: Items, samples: int) -> NDArray[np.void]:
-        """Counts of output spans over `samples` draws for each new item, on its own."""
-        return parsing.draw_spans(self.state, items, self.poll, self._seed, samples)
-
-    def predict_trees(self, items: Items) -> Trees:
-        return parsing.draw_trees(self.state, items, self.poll, self._seed)
-
-    def item_log_probabilities(self, items: Items) -> NDArray[np.float64]:
-        """Each new item's inside probability under the current counts; -inf if it has no parse."""
-        return parsing.log_probabilities(self.state, items, self.poll)
+    def replace_trees(self, nodes: NDArray[np.void], offsets: NDArray[np.int64]) -> None:
+        """Take these derivations of all the items, in a grammar with no adaptors."""
+        state = self.state
+        state.nodes, state.node_count, state.tree_offsets = nodes, len(nodes), offsets
+        self.space.parsed = len(self.items)
+        self.space.list_trees()
+        self.space.recount()

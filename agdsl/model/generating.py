@@ -9,7 +9,7 @@ from agdsl.compiler.back.binarized import ADAPTED, NONE, UNLIMITED, BinarizedGra
 from agdsl.compiler.back.factoring import HELPERS
 from agdsl.corpus.corpus import MAX_ITEM
 from agdsl.corpus.ragged import offsets_of
-from agdsl.engine.generation import (
+from agdsl.engine.weighted.generation import (
     EXPANSION,
     REMEMBERS_EXPANSIONS,
     REMEMBERS_YIELDS,
@@ -17,23 +17,20 @@ from agdsl.engine.generation import (
     Process,
     draw_items,
 )
-from agdsl.engine.state.snapshot import Snapshot
 from agdsl.errors import GrammarError
+from agdsl.model.weighted_grammar import WeightedGrammar
 
 MOST_NODES = MAX_ITEM // 10  # That a tree may have on average.
 _BLOCK_ITEMS = 20_000
 
 
-def new_process(
-    grammar: BinarizedGrammar,
-    probabilities: NDArray[np.float64],
-    sample: Snapshot | None = None,
-) -> Process:
-    """A trained `sample`'s tables stay as they are.
+def new_process(weighted: WeightedGrammar, trained: bool) -> Process:
+    """A `trained` grammar's lexicon stays as it is.
 
-    Without one the adaptors start empty and fill up, under their hyperparameters' prior means.
+    Otherwise the adaptors start empty and fill up, under their hyperparameters' prior means.
     What belongs to a document starts from the prior for each item, and is learned within it.
     """
+    grammar, probabilities, lexicon = weighted.rules, weighted.probabilities, weighted.lexicon
     count = len(grammar.symbol_names)
     sources = np.zeros(count, SOURCE)
     sources["limit"] = np.minimum(grammar.symbol_limit, MAX_ITEM)
@@ -53,27 +50,23 @@ def new_process(
     sources["concentration"] = np.bincount(grammar.rule_symbol, weights, count)
 
     adapted = np.flatnonzero(grammar.symbol_kind == ADAPTED)
-    discount, concentration = _hyperparameters(grammar, sample)
+    discount, concentration = _hyperparameters(grammar)
     sources["discount"][adapted] = discount[grammar.symbol_family[adapted]]
     sources["concentration"][adapted] = concentration[grammar.symbol_family[adapted]]
-    filling = adapted[grammar.symbol_per_document[adapted]] if sample else adapted
+    filling = adapted[grammar.symbol_per_document[adapted]] if trained else adapted
     sources["memory"][filling] = REMEMBERS_YIELDS
 
     literals, edges = grammar.rule_literal, np.append(grammar.literal_offsets, 0)
-    spans = edges[literals], edges[literals + (literals != NONE)]
+    spelled = (literals != NONE) & (literals != len(weighted.vocabulary) if trained else True)
+    bounds = len(grammar.literal_terminals) + offsets_of(lexicon.lengths)
+    rules = grammar.rule_symbol, weights, grammar.rule_left, grammar.rule_right
+    remembered = lexicon.symbols, lexicon.counts / weighted.totals[lexicon.symbols], NONE, NONE
     parts: list[tuple] = [
-        (grammar.rule_symbol, weights, grammar.rule_left, grammar.rule_right, *spans)
+        (*rules, edges[literals], edges[literals + spelled]),
+        (*remembered, bounds[:-1], bounds[1:]),
     ]
-    terminals, opening = grammar.literal_terminals, np.ones(count)
-    if sample:
-        kept = ~grammar.symbol_per_document[sample.table_symbol]
-        owners = sample.table_symbol[kept]
-        starts = offsets_of(sample.table_length)[:-1][kept] + len(terminals)
-        joining = sample.table_customers[kept] - sources["discount"][owners]
-        parts.append((owners, joining, NONE, NONE, starts, starts + sample.table_length[kept]))
-        discounted = np.bincount(owners, sources["discount"][owners], count)
-        opening[owners] = (sources["concentration"] + discounted)[owners]
-        terminals = np.concatenate([terminals, sample.table_yields])
+    terminals = np.append(grammar.literal_terminals, lexicon.terminals)
+    opening = lexicon.opening(weighted.totals)
     parts.append((adapted, opening[adapted], grammar.symbol_base[adapted], NONE, 0, 0))
 
     owners, weights, *columns = map(
@@ -94,9 +87,7 @@ def new_process(
     return Process(sources, expansions, terminals, grammar.start)
 
 
-def _hyperparameters(grammar: BinarizedGrammar, sample: Snapshot | None) -> tuple[NDArray, NDArray]:
-    if sample is not None:
-        return sample.discount, sample.concentration
+def _hyperparameters(grammar: BinarizedGrammar) -> tuple[NDArray, NDArray]:
     discounts, concentrations = [], []
     for adaptor in grammar.family_adaptors:
         (alpha, beta), held = adaptor.discount.prior, adaptor.discount.value

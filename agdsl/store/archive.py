@@ -8,7 +8,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
@@ -63,7 +63,7 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def interpreting(path: Path) -> Iterator[None]:
+def interpreting(path: Path | str) -> Iterator[None]:
     """Whatever goes wrong while a file's contents are put together is damage to that file."""
     try:
         yield
@@ -72,26 +72,34 @@ def interpreting(path: Path) -> Iterator[None]:
 
 
 def write_archive(
-    path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays, compress: bool = False
+    target: Path | IO[bytes], kind: str, header: Mapping[str, Any], arrays: Arrays, level: int = 0
 ) -> None:
+    """`level` is that of zlib, where 0 does not compress."""
     header = {"format": f"agdsl {kind}", "format_version": FORMAT_VERSION, **header}
     text = json.dumps({**header, "checksum": _checksum(header, arrays)})
     members = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
-    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    method = zipfile.ZIP_DEFLATED if level else zipfile.ZIP_STORED
     # NumPy's own writer has no choice of level, and its level costs more time than it saves space.
-    with replacing(path) as file, zipfile.ZipFile(file, "w", method, compresslevel=1) as archive:
+    opened = replacing(target) if isinstance(target, Path) else nullcontext(target)
+    with opened as file, zipfile.ZipFile(file, "w", method, compresslevel=level) as archive:
         for name, array in members.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
-def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
+def source_name(source: Path | IO[bytes]) -> str:
+    return str(source) if isinstance(source, Path) else "the file object"
+
+
+def read_archive(source: Path | IO[bytes], kind: str) -> tuple[dict[str, Any], Arrays]:
+    path = source_name(source)
     try:
-        file = path.open("rb")
+        file = source.open("rb") if isinstance(source, Path) else source
     except OSError as error:
         raise ModelError(f"cannot read {path}: {error.strerror}") from error
     foreign = ModelError(f"{path} is not an agdsl {kind}")
     with file:
+        file.seek(0)
         if file.read(2) != b"PK":
             raise foreign
         file.seek(0)
@@ -117,7 +125,7 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
         return migrate(header, arrays)
 
 
-def archive_kind(path: Path) -> str | None:
+def archive_kind(path: Path | IO[bytes]) -> str | None:
     """What an archive says it holds, from its header alone. None for any other file."""
     with (
         suppress(*_UNREADABLE),

@@ -2,15 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.compiler.back.binarized import BinarizedGrammar
+from agdsl.compiler.back.binarized import NONE, BinarizedGrammar
+from agdsl.compiler.back.factoring import HELPERS
+from agdsl.compiler.back.renumber import renumber
 from agdsl.compiler.front.expanded import ExpandedGrammar, Nonterminal
+from agdsl.engine.chain import Snapshot
 
 Renaming = Mapping[str, Mapping[str, str]]  # For each index, the new name of some of its values.
 
@@ -30,6 +33,29 @@ class Alignment:
         renamed = spans.copy()
         renamed["symbol"] = self.symbols[spans["symbol"]]
         return renamed
+
+    def rename(self, sample: Snapshot, grammar: BinarizedGrammar) -> Snapshot:
+        """The sample's trees and tables, under the pooled result's index values."""
+        if not self.values:
+            return sample
+        names, symbols = grammar.symbol_names, self.symbols.copy()
+        numbers = {name: number for number, name in enumerate(names)}
+        for symbol, name in enumerate(names):
+            owner, mark, part = name.rpartition("@")
+            if owner in numbers and part in ("base", "literals"):
+                symbols[symbol] = numbers[names[symbols[numbers[owner]]] + mark + part]
+        helpers = (grammar.rule_distribution == HELPERS) & (grammar.rule_right != NONE)
+        columns = grammar.rule_symbol, grammar.rule_left, grammar.rule_right
+        rows = sorted(zip(*(column[helpers].tolist() for column in columns), strict=True))
+        pairs = {(left, right): symbol for symbol, left, right in rows}
+        for symbol, left, right in rows:  # A pair's children have lower numbers.
+            symbols[symbol] = pairs.get((symbols[left], symbols[right]), symbol)
+        renamed = renumber(replace(grammar, symbol_names=tuple(names[s] for s in symbols)), grammar)
+        return sample._replace(
+            trees=renamed.nodes(sample.trees),
+            labels=renamed.nodes(sample.labels),
+            table_symbol=symbols[sample.table_symbol],
+        )
 
 
 class Symmetry(NamedTuple):

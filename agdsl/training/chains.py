@@ -12,7 +12,7 @@ from agdsl.compiler.back.dirichlet import Reals
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.items import Items
 from agdsl.engine.chain import Chain, Snapshot
-from agdsl.engine.parsing import Poll, carry_on
+from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.options import Options
 from agdsl.store.archive import Arrays
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.analysis.diagnostics import Draws, effective_samples, is_constant, is_rising, r_hat
-from agdsl.corpus.ragged import offsets_of, ranges
+from agdsl.corpus.ragged import ranges
 from agdsl.options import Options
 from agdsl.render.tables import Table
 from agdsl.training.chains import FAMILY_COLUMNS
@@ -137,7 +137,8 @@ def chain_agreement(trained: Trained) -> float | None:
     offsets = setup.corpus.items.offsets
     items = np.arange(0, len(offsets) - 1, math.ceil(offsets[-1] / _COMPARED_SYMBOLS))
     starts, ends = offsets[items], offsets[items + 1]
-    packed = offsets_of(ends - starts)
+    sample = setup.corpus.items.select(items)
+    packed = sample.offsets
     chosen = []
     for state, alignment in zip(states[:_COMPARED_CHAINS], trained.alignments, strict=False):
         counts = state.snapshot.span_counts
@@ -145,7 +146,7 @@ def chain_agreement(trained: Trained) -> float | None:
         counts = alignment.apply(counts[ranges(first, last - first)])
         for edge in ("start", "end"):
             counts[edge] += np.repeat(packed[:-1] - starts, last - first)
-        chosen.append(trained.span_decoder.choose([counts], packed, int(state.snapshot.kept[0])))
+        chosen.append(trained.span_decoder.choose(sample, counts, int(state.snapshot.kept[0])))
     shape = (packed[-1], packed[-1] + 1, len(setup.binarized.symbol_names))
     keys = [np.ravel_multi_index((s["start"], s["end"], s["symbol"]), shape) for s in chosen]
     return float(np.mean([_f_score(*pair) for pair in combinations(map(np.unique, keys), 2)]))

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import BinarizedGrammar
 from agdsl.compiler.back.dirichlet import Distributions, Reals
-from agdsl.compiler.back.renumber import renumber
 
 CREDIBLE = 0.95
 
@@ -51,14 +50,6 @@ class Estimate:
         uncertain = distributions.learned & (variance > 0) & (mean < 1)
         spread = np.divide(mean - square, variance, out=np.full(len(mean), np.inf), where=uncertain)
         return cls(method, counts, np.minimum(mean, 1.0), spread)
-
-    def carried(self, old: BinarizedGrammar, new: BinarizedGrammar) -> "Estimate":
-        """For the grammar with room for unseen symbols, whose rules were never used."""
-        rules, counts = renumber(old, new).rules, np.zeros(len(new.rule_symbol))
-        counts[rules] = self.counts
-        probabilities = Estimate.from_counts(new, self.method, counts).probabilities
-        probabilities[rules] = self.probabilities
-        return Estimate(self.method, counts, probabilities)
 
     def intervals(self) -> tuple[Reals, Reals] | None:
         """The ends of each probability's equal-tailed credible interval."""

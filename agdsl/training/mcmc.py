@@ -10,7 +10,7 @@ from agdsl.analysis.analyses import Analyses
 from agdsl.compiler.back.dirichlet import Reals
 from agdsl.corpus.corpus import Corpus
 from agdsl.engine.chain import Chain, Snapshot
-from agdsl.engine.parsing import Poll, carry_on
+from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.state.moments import add_moments
 from agdsl.engine.state.snapshot import require
 from agdsl.options import Options
@@ -94,9 +94,7 @@ class MetropolisHastings(ChainTrainer):
 
     def chosen_spans(self, trained: Trained) -> tuple[NDArray[np.void], int]:
         counts, samples = self.span_counts(trained)
-        return trained.span_decoder.choose(
-            counts, trained.setup.corpus.items.offsets, samples
-        ), samples
+        return trained.span_decoder.pool(trained.setup.corpus.items, counts, samples), samples
 
     def span_counts(self, trained: Trained) -> tuple[Iterable[NDArray[np.void]], int]:
         snapshots = [state.snapshot for state in trained.states]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from agdsl.analysis.row_trees import RowTrees
 from agdsl.analysis.scores import Scores
 from agdsl.analysis.topics import TopicFamily, Topics, find_topic_family
 from agdsl.compiler.back.binarized import ADAPTED
-from agdsl.compiler.back.pcfg_text import learned_text
 from agdsl.compiler.back.rule_text import written_rules
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import with_outputs
@@ -48,10 +46,6 @@ class TrainingResult(Trained):
             f"<{type(self).__name__} of {self.grammar.name} on {self.setup.corpus.name}:"
             f" {len(self.states)} chains of {self.options.sweeps:,} sweeps>"
         )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """For process pools: live chains stay behind."""
-        return type(self), (self.setup, self.states, self.scores)
 
     @property
     def grammar(self) -> ExpandedGrammar:
@@ -94,12 +88,6 @@ class TrainingResult(Trained):
         return rule_table(
             self.setup, self.estimate, listed_rules(self.setup.binarized, self.estimate)
         )
-
-    def grammar_text(self) -> str:
-        """The learned PCFG, as the text of a `fixed` grammar."""
-        setup, probabilities = self.setup, self.estimate.probabilities
-        title = f"{self.grammar.name}, as --method {self.options.method} estimated it."
-        return learned_text(setup.binarized, probabilities, setup.corpus.options, title)
 
     def lexicon(self, spans: str | Sequence[str] | None = None) -> Table:
         """The yields of adapted or output nonterminals, by default of all the adapted ones."""

@@ -4,7 +4,7 @@ import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numba
 import numpy as np
@@ -19,6 +19,7 @@ from agdsl.store.archive import (
     interpreting,
     prefixed,
     read_archive,
+    source_name,
     under,
     write_archive,
 )
@@ -64,18 +65,19 @@ def save_run(path: Path, run: SavedRun, compress: bool = True) -> None:
     arrays["gold"] = np.frombuffer(run.gold, np.uint8)
     for number, state in enumerate(run.states):
         arrays |= prefixed(f"chain-{number}", state.to_arrays()) if state else {}
-    write_archive(path, "run", header, arrays, compress)
+    write_archive(path, "run", header, arrays, level=int(compress))
 
 
-def load_run(path: Path) -> SavedRun:
+def load_run(source: Path | IO[bytes]) -> SavedRun:
     """Everything is checked but the chains' snapshots, which a chain checks as it restores one."""
-    if archive_kind(path) != "run":
-        read_archive(path, "model")  # Says what else is wrong with it.
+    path = source_name(source)
+    if archive_kind(source) != "run":
+        read_archive(source, "model")  # Says what else is wrong with it.
         raise ModelError(
             f"{path} holds a model without its training data; name the folder of the run that made"
             f" it, which keeps them in {TRAINING_DATA}"
         )
-    header, arrays = read_archive(path, "run")
+    header, arrays = read_archive(source, "run")
     with interpreting(path):
         try:
             setup = _setup(header, arrays)

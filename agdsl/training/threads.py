@@ -1,6 +1,5 @@
 """Chains on this machine's cores. Kernels release the GIL, so threads share the grammar."""
 
-import os
 import threading
 import time
 from collections import deque
@@ -8,7 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from agdsl.engine.parsing import Poll
+from agdsl.engine.moves.passes import Poll
+from agdsl.options import usable_cores
 from agdsl.render.progress import Progress
 from agdsl.training.chains import Job, RunningChain
 from agdsl.training.checkpoints import ChainStore
@@ -22,12 +22,6 @@ Result = TypeVar("Result")
 
 class _Abandoned(Exception):
     pass
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def interruptibly(work: Callable[[Poll], Result]) -> Result:

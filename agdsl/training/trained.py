@@ -7,6 +7,7 @@ import numpy as np
 
 from agdsl.analysis.decoding import Decoder
 from agdsl.engine.chain import Chain
+from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.render.tables import Table
 from agdsl.training.alignment import Alignment, align_chains
 from agdsl.training.chains import ChainState
@@ -60,9 +61,8 @@ class Trained:
 
     @cached_property
     def span_decoder(self) -> Decoder:
-        return Decoder(
-            self.setup.binarized, self.setup.options.threshold, self.setup.options.decode
-        )
+        options = self.setup.options
+        return Decoder(WeightedParser(self.setup.indexed), options.threshold, options.decode)
 
     def last_objectives(self, decimals: int) -> str:
         ends = [f"{state.log_probability:,.{decimals}f}" for state in self.states[:_SHOWN_CHAINS]]

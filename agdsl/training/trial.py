@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from agdsl.engine.chain import Underivable
-from agdsl.engine.parsing import Poll
+from agdsl.engine.moves.passes import Poll
+from agdsl.options import usable_cores
 from agdsl.training.derivability import describe_failure, find_underivable, unmet_spans
 from agdsl.training.methods import trainer_for
 from agdsl.training.setup import Setup
-from agdsl.training.threads import interruptibly, usable_cores
+from agdsl.training.threads import interruptibly
 from agdsl.training.trainer import ChainTrainer
 
 EXPLAINED = 20

@@ -39,9 +39,8 @@ def main():
     print_machine()
     peak = rate(10**8 * 10 * LANES, in_registers, 10**8, 0.5)
     lines = ["".join(row) for row in np.random.default_rng(0).choice(["a", "b"], (ITEMS, LENGTH))]
-    model = agdsl.fit(agdsl.loads("S -> S S | ."), lines, sweeps=2, chains=1, quiet=True)
     splits = ITEMS * (LENGTH**3 - LENGTH) // 6
-    chart = rate(splits, model.chain(0).item_log_probabilities, model.setup.corpus.items)
+    chart = rate(splits, agdsl.score, agdsl.loads("S -> S S | ."), lines)
     print(f"Billions of multiply-adds a second: {peak:.0f} in registers, {chart:.1f} in the chart")
     print(f"of `S -> S S` on {LENGTH} symbols, which is {chart / peak:.0%} of the peak.")
 

@@ -182,7 +182,19 @@ def test_a_fixed_grammar_runs_with_no_training():
 
 @pytest.mark.parametrize("method", ["em", "vb", "gibbs", "mh"])
 def test_the_learned_grammar_scores_as_the_model_does(method):
-    printed = run("run", "m.ag", "-", "--method", method, "--sweeps", 30, "--out", "o", stdin=LINES)
+    printed = run(
+        "run",
+        "m.ag",
+        "-",
+        "--method",
+        method,
+        "--sweeps",
+        30,
+        "--out",
+        "o",
+        "--keep-rare",
+        stdin=LINES,
+    )
     learned = write("learned.ag", run("convert", "o", "--to", "ag"))
     assert all(each.fixed for each in agdsl.load(learned).nonterminals)
     assert run("fmt", "--check", learned) == ""
@@ -196,8 +208,9 @@ def test_the_learned_grammar_scores_as_the_model_does(method):
 
 def test_an_unseen_symbol_has_the_probability_of_an_unused_member():
     grammar = agdsl.loads("S -> C C\nprior(0.5) C -> .")
-    vb, em = (agdsl.fit(grammar, ["ab", "aa"], method=m, quiet=True) for m in ("vb", "em"))
-    assert np.exp(agdsl.score(vb, ["az", "ab"])) == pytest.approx([3.5 * 0.5 / 25, 3.5 * 1.5 / 25])
+    vb, em = (agdsl.fit(grammar, ["ab", "aa"], method=m, keep_rare=True) for m in ("vb", "em"))
+    wanted = np.array([0.5 / 257**2, 1.5]) * 3.5 / 5.5**2  # z is spelled as a byte and an end.
+    assert np.exp(agdsl.score(vb, ["az", "ab"])) == pytest.approx(wanted)
     assert np.exp(agdsl.score(em, ["az", "ab"])) == pytest.approx([0, 3 / 16])
     assert str(vb.parse_trees(["zb"])[0]) == "(S (C z) (C b))"
 
@@ -273,7 +286,7 @@ def test_other_refusals():
     status, _, err = agc("run", "m.ag", "-", "--method", "vb", "--from", "g", stdin=LINES)
     assert status == 2 and "known analyses" in err
     run("run", "wordseg/unigram", "-", "--sweeps", 2, "--out", "o", stdin=LINES)
-    assert "no adaptors" in agc("score", "o", "-", "--best", stdin="ab").err
+    assert "\t(Sentence (Word (Char a)" in run("score", "o", "-", "--best", stdin="ab")
     assert "has adaptors" in agc("convert", "o", "--to", "ag").err
     assert agc("score", "o", "-", "-p", "x=1", stdin="ab").status == 2
 

@@ -107,17 +107,6 @@ def test_an_empty_set_stays_in_the_model():
     assert grammar.distribution_prior.tolist() == [1, 2, 1]
 
 
-def test_unseen_symbols_join_open_sets_and_change_no_denominator():
-    text = 'S -> D | V | . except V | substrings(1, 1)\nD -> /[0-9]/\nV -> symbols("ay")'
-    trained, wider = Compiled(text, ["ab"]), Compiled(text, ["ab"], unseen=["7", "y", "z"])
-    assert priors(wider) == priors(trained) | {'S -> "7"': 1, 'S -> "z"': 1, 'D -> "7"': 1}
-    assert wider.binarized.terminals == (*trained.binarized.terminals, "7", "z")
-    assert (wider.binarized.distribution_prior == trained.binarized.distribution_prior).all()
-    terminals = trained.binarized.terminals
-    seven, eight, y, z, q = sets.unseen_signatures(trained.grammar, terminals, list("78yzq"))
-    assert seven == eight and z == q and len({seven, y, z}) == 3
-
-
 def test_tails_and_literals_are_shared():
     grammar = Compiled('S -> S A "x" A | A A "x" A | A "x"\nA -> .', ["a"]).binarized
     assert sorted(grammar.symbol_names) == ['@"x"', "@1", "@2", "A", "S"]

@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from scipy.special import gammaln
 
+import agdsl
 from agdsl.compiler.back.indexed import index_grammar
 from agdsl.engine.chain import Chain
-from agdsl.engine.parsing import chart_bytes, underivable_items
+from agdsl.engine.weighted.parser import WeightedParser
+from agdsl.model.failures import chart_bytes
 from tests.support.compiling import Compiled, plain_tree
 
 WORDS = "output W\nadapt W -> C+\nC -> .\n"
@@ -63,9 +65,9 @@ def trained(request):
 
 def test_trees_spell_their_items(trained):
     lines, compiled, chain = trained
-    for nodes, offsets in (chain.trees(), chain.predict_trees(compiled.items)):
-        trees = np.split(nodes["choice"], offsets[1:-1])
-        assert [leaves(plain_tree(compiled.binarized, tree)) for tree in trees] == lines
+    nodes, offsets = chain.trees()
+    trees = np.split(nodes["choice"], offsets[1:-1])
+    assert [leaves(plain_tree(compiled.binarized, tree)) for tree in trees] == lines
 
 
 def test_counts_are_those_of_the_trees_and_labels(trained):
@@ -80,8 +82,7 @@ def test_a_restored_chain_goes_on_bit_for_bit(trained):
     _, compiled, chain = trained
     copy = Chain(chain.indexed, compiled.items, 1, type_moves=1)
     copy.restore(chain.snapshot())
-    chain.predict(compiled.items, 2)  # Neither this nor reading the trees may leave a trace.
-    chain.trees()
+    chain.trees()  # Reading them must leave no trace.
     step(chain, 3)
     step(copy, 3)
     assert same_snapshots(chain, copy)
@@ -107,7 +108,7 @@ def test_3000_symbols_do_not_underflow(rules):
     expected = -3000 * math.log(20) - choices * math.log(2)
     assert chain.sweep() > 0.99
     assert chain.log_probability() == pytest.approx(expected)
-    assert chain.item_log_probabilities(compiled.items) == pytest.approx([expected])
+    assert agdsl.score(compiled.grammar, [LONG]) == pytest.approx([expected])
 
 
 def test_a_cached_yield_of_3000_symbols_is_reused():
@@ -131,7 +132,8 @@ def test_a_long_line_with_no_limit_is_learned_in_windows():
 
 def test_underivable_items_are_found_at_any_length():
     compiled = Compiled('S -> "a" S | "b"', ["ab", "ba", "a" * 2000 + "b", "a" * 2000, "b"])
-    assert underivable_items(index_grammar(compiled.binarized), compiled.items).tolist() == [1, 3]
+    parser = WeightedParser(index_grammar(compiled.binarized))
+    assert parser.underivable(compiled.items).tolist() == [1, 3]
 
 
 def test_the_estimate_of_chart_memory_is_close():

@@ -1,120 +1,119 @@
-"""Decoding, against trying every choice of spans."""
+"""Decoding, against trying every derivation."""
 
-import random
-import re
 from collections import Counter
 
 import numpy as np
 import pytest
 
-from agdsl.analysis.decoding import Decoder, pool_counts
-from agdsl.compiler.back.binarize import binarize
+import agdsl
+from agdsl.analysis.decoding import Decoder
 from agdsl.compiler.back.indexed import index_grammar
-from agdsl.compiler.front.load import parse_grammar
 from agdsl.engine.chain import Chain
-from agdsl.engine.decode import LABEL_WEIGHT
 from agdsl.engine.state.span import SPAN
-from tests.support.corpus import read
+from agdsl.engine.weighted.gains import LABEL_WEIGHT
+from agdsl.engine.weighted.parser import WeightedParser
+from tests.support.compiling import Compiled
+from tests.support.posterior import spans_of
 
-# A grammar, and for the item ("") and each output, the strings of outputs that may lie in it.
+# A grammar, and its outputs that have others below them.
 CASES = {
-    "affixes": ("output P, S, X\nW -> P* S X*\nP -> .+\nS -> .+\nX -> .+", {"": "P*SX*"}),
-    "partial": ("output A, B\nW -> (A | B | .)+\nA -> .+\nB -> .{1,2}", {"": "[AB]*"}),
-    "ordered": ("output A, B\nW -> .* A? .* B? .\nA -> .+\nB -> .+", {"": "A?B?"}),
+    "affixes": ("output P, S, X\nW -> P* S X*\nP -> .+\nS -> .+\nX -> .+", ""),
+    "partial": ("output A, B\nW -> (A | B | .)+\nA -> .+\nB -> .{1,2}", ""),
+    "ordered": ("output A, B\nW -> .* A? .* B? .\nA -> .+\nB -> .+", ""),
+    "counted": ("output A, B\nW -> A W B | A B | .\nA -> .{1,2}\nB -> .{1,2}", ""),
+    "adapted": ("output A\nW -> C+\nadapt limit(3) C -> A+\nadapt A -> .+", ""),
     "nested": (
-        "output K, L, A, B, C\nW -> (K | L)+\nK -> A B?\nL -> C+ .?\nA -> .+\nB -> .+\nC -> .+",
-        {"": "[KL]+", "K": "AB?", "L": "C+"},
+        "output K, L, A, B, C\nW -> (K | L)+\nadapt K -> A B?\nL -> C+ .?\n"
+        "A -> .+\nB -> .+\nC -> .+",
+        "KL",
     ),
-    "recursive": ("output T\nT -> T T | .", {"": "T", "T": "T*"}),
+    "recursive": ("output T\nT -> T T | .", "T"),
 }
-COVERED = {"affixes": {""}, "nested": {"", "K"}, "recursive": {""}}
 
 
-def compiled(text, lines):
-    corpus = read(lines)
-    grammar = binarize(parse_grammar(text), corpus.tokenizer, corpus.vocabulary, corpus.items)
-    return grammar, corpus.items
-
-
-def draw_samples(grammar, items, count, seed):
-    samples = []
-    indexed = index_grammar(grammar)
+def draw_samples(compiled, count, seed):
+    indexed, samples = index_grammar(compiled.binarized), []
     for number in range(count):
-        chain = Chain(indexed, items, seed=(seed, number))
+        chain = Chain(indexed, compiled.items, seed=(seed, number))
         chain.initialise("batch")
         samples.append(chain.spans().copy())
     return samples
 
 
-def choices(spans, start, end):
-    """Every sequence of the spans that do not overlap, within start..end."""
-    yield ()
+def decoder_of(compiled, *settings):
+    return Decoder(WeightedParser(index_grammar(compiled.binarized)), *settings)
+
+
+def of_item(compiled, spans, item):
+    first, end = compiled.items.offsets[item : item + 2]
+    names = compiled.binarized.symbol_names
+    return [(names[s], a - first, b - first) for a, b, s, *_ in spans.tolist() if first <= a < end]
+
+
+def gain(spans, counts, outer, length, wanted, total, decode):
+    """With the covered terminals first, as a pair."""
+    inner = {span: count for span, count in counts.items() if span[0] not in outer}
+
+    def half(place):
+        edges = (sum(n for span, n in inner.items() if span[side] == place) for side in (1, 2))
+        return (max(edges) - wanted) / 2 if 0 < place < length else 0
+
+    sure = {
+        p for p in range(length) if sum(n for s, n in inner.items() if s[1] <= p < s[2]) == total
+    }
+    covered = gained = 0
     for span in spans:
-        if start <= span[0] and span[1] <= end:
-            yield from ((span, *rest) for rest in choices(spans, span[1], end))
+        if span[0] in outer:
+            gained += counts[span] - wanted
+            continue
+        pooled = sum(count for other, count in inner.items() if other[1:] == span[1:])
+        gained += pooled - wanted if decode == "spans" else half(span[1]) + half(span[2])
+        gained += LABEL_WEIGHT * counts[span]
+        covered += len(sure.intersection(range(*span[1:])))
+    return covered, round(gained, 9)
 
 
 @pytest.mark.parametrize("decode", ["spans", "boundaries"])
 @pytest.mark.parametrize("case", CASES)
-def test_each_depth_is_the_best_that_is_allowed(case, decode):
-    text, languages = CASES[case]
-    grammar, items = compiled(text, ["ab", "abc", "abcd", "bcda", "abcab", "ccccc"])
-    names = grammar.symbol_names
+def test_the_analysis_is_the_derivation_that_gains_most(case, decode):
+    text, outer = CASES[case]
+    compiled = Compiled(text, ["ab", "abc", "abcd", "bcda", "cccc"])
+    model, outputs = compiled.model(), compiled.grammar.outputs
+    derivable = [
+        {
+            tuple(s for s in spans_of(tree) if s[0] in outputs)
+            for tree in model.parses(model.grammar.start, row)
+        }
+        for row in model.items
+    ]
     for seed, (total, threshold) in enumerate([(2, 0.5), (5, 0.5), (7, 0.2), (6, 0.8)]):
-        samples = draw_samples(grammar, items, total, seed)
-        counts = Counter(span[:4] for sample in samples for span in sample.tolist())
-        chosen = Decoder(grammar, threshold, decode).choose(samples, items.offsets, total).tolist()
-        assert chosen == sorted(chosen, key=lambda span: (span[0], span[3]))
-        regions = [(a, b, "", 0) for a, b in zip(items.offsets, items.offsets[1:], strict=False)]
-        regions += [(a, b, names[symbol], depth + 1) for a, b, symbol, depth, _ in chosen]
-        explained = 0
-        for start, end, parent, depth in regions:
-            level = {span: count for span, count in counts.items() if span[3] == depth}
-            needed = {
-                place
-                for place in range(start, end)
-                if parent in COVERED.get(case, ())
-                or sum(count for s, count in level.items() if s[0] <= place < s[1]) == total
-            }
+        samples = draw_samples(compiled, total, seed)
+        chosen = decoder_of(compiled, threshold, decode).pool(compiled.items, samples, total)
+        probabilities = iter(chosen["count"].tolist())
+        for item, row in enumerate(compiled.rows):
+            counts = Counter(span for each in samples for span in of_item(compiled, each, item))
             gains = {
-                spans: gain(spans, level, (start, end), threshold * total, total, decode)
-                for spans in choices(list(level), start, end)
-                if needed <= {place for span in spans for place in range(span[0], span[1])}
-                and re.fullmatch(languages.get(parent, ""), "".join(names[s[2]] for s in spans))
+                spans: gain(spans, counts, outer, len(row), threshold * total, total, decode)
+                for spans in derivable[item]
+                if all(span in counts for span in spans)
             }
-            found = tuple(s[:4] for s in chosen if s[3] == depth and start <= s[0] and s[1] <= end)
-            assert gains[found] == pytest.approx(max(gains.values()), abs=1e-9)
-            explained += len(found)
-        assert explained == len(chosen)
-        for span in chosen:
-            assert span[4] == sum(n for other, n in counts.items() if other[:3] == span[:3])
-
-
-def gain(spans, level, region, wanted, total, decode):
-    def samples_with(edge, place):
-        return sum(count for span, count in level.items() if span[edge] == place)
-
-    ties = sum(level[span] for span in spans) * LABEL_WEIGHT / total
-    if decode == "spans":
-        pooled = (sum(n for s, n in level.items() if s[:2] == span[:2]) for span in spans)
-        return ties + sum(count - wanted for count in pooled)
-    cuts = {edge for span in spans for edge in span[:2]} - set(region)
-    return ties + sum(max(samples_with(0, cut), samples_with(1, cut)) - wanted for cut in cuts)
+            found = tuple(of_item(compiled, chosen, item))
+            assert gains[found] == max(gains.values())
+            assert [next(probabilities) for _ in found] == [counts[span] for span in found]
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_one_sample_decodes_to_itself(case):
-    grammar, items = compiled(CASES[case][0], ["abcabcabc", "ab"] * 20)
-    (sample,) = draw_samples(grammar, items, 1, 0)
-    assert Decoder(grammar).choose([sample], items.offsets, 1).tolist() == sample.tolist()
+    compiled = Compiled(CASES[case][0], ["abcabcabc", "ab"] * 20)
+    (sample,) = draw_samples(compiled, 1, 0)
+    assert decoder_of(compiled).pool(compiled.items, [sample], 1).tolist() == sample.tolist()
 
 
 def decoded(text, line, counts, total):
-    grammar, items = compiled(text, [line])
-    names = grammar.symbol_names
+    compiled = Compiled(text, [line])
+    names = compiled.binarized.symbol_names
     spans = np.array([(a, b, names.index(name), 0, n) for name, a, b, n in counts], SPAN)
-    chosen = Decoder(grammar).choose([spans], items.offsets, total)
-    return [(names[symbol], start, end) for start, end, symbol, _, _ in chosen.tolist()]
+    return of_item(compiled, decoder_of(compiled).pool(compiled.items, [spans], total), 0)
 
 
 def test_there_is_one_stem_though_neither_is_likeliest():
@@ -129,18 +128,13 @@ def test_doubt_about_a_label_moves_no_boundary():
     assert decoded(text, "ab", [*counts, ("T[1]", 1, 2, 4)], 10) == [("T[2]", 0, 2)]
 
 
-def test_labels_that_behave_alike_share_a_class():
-    grammar, _ = compiled("index k = 1..50\noutput T\nW -> C+\nC -> T[k]\nT[k] -> .", ["ab"])
-    assert Decoder(grammar).nesting.class_count.tolist() == [2, 1]
+def test_an_even_tie_gives_an_order_that_the_grammar_has():
+    text = "tokens words\noutput A, B\nS -> A B | B A | A A A\nA -> .\nB -> ."
+    counts = [("A", 0, 1, 1), ("B", 0, 1, 1), ("A", 1, 2, 1), ("B", 1, 2, 1)]
+    assert {span[0] for span in decoded(text, "x y", counts, 2)} == {"A", "B"}
 
 
-def test_pooling_adds_counts():
-    generator = random.Random(0)
-    chains, expected = [], Counter()
-    for size in (0, 300, 1, 200):
-        keys = [[generator.randrange(4) for _ in range(4)] for _ in range(size)]
-        spans = [(a, a + 1 + n, symbol, depth, 2) for a, n, symbol, depth in keys]
-        chains.append(np.array(sorted(spans, key=lambda span: span[0]), SPAN))
-        expected.update([span[:4] for span in spans] * 2)
-    order = sorted(expected, key=lambda span: (span[0], span[3], span[1], span[2]))
-    assert pool_counts(chains).tolist() == [(*span, expected[span]) for span in order]
+def test_a_flat_posterior_still_leaves_a_derivation():
+    grammar = agdsl.loads("index k = 1..2000\noutput T\nS -> T[k] T[k]\nT[k] -> .")
+    (row,) = agdsl.fit(grammar, ["ab", "ba"], sweeps=2, chains=1, quiet=True).parse(["aa"])
+    assert len(row.spans) == 2 and row.spans[0].label == row.spans[1].label

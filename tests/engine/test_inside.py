@@ -11,15 +11,14 @@ from agdsl.compiler.back.indexed import index_grammar
 from agdsl.compiler.back.rule_text import literal_symbols
 from agdsl.compiler.back.structure import AT_END, AT_START
 from agdsl.corpus.items import Items
-from agdsl.engine import parsing
 from agdsl.engine.chain import Chain
 from agdsl.engine.chart.batches import READY, next_batch
-from agdsl.engine.chart.cells import LOG_BEST, LOG_PROBABILITY, PROBABILITY
+from agdsl.engine.chart.cells import LOG_PROBABILITY, PROBABILITY
 from agdsl.engine.chart.inside import fill_chart, log_inside
-from agdsl.engine.moves.passes import run_pass
-from agdsl.engine.moves.tree import SCORE, advance
+from agdsl.engine.moves.passes import carry_on, new_work, plan_whole_items, run_pass
 from agdsl.engine.runtime.kernel import kernel
-from agdsl.engine.state.building import new_state
+from agdsl.engine.state.building import new_state, new_text
+from agdsl.engine.weighted.parser import WeightedParser
 from tests.support.compiling import Compiled, table_yields
 from tests.support.random_pcfg import STRINGS, log_sum, random_grammar
 
@@ -88,30 +87,30 @@ def batches(compiled, numbers, width):
 
 
 @kernel
-def score_best(state, work):
+def score(state, work, scores):
     while True:
         status = next_batch(state, work.chart, work.plan, work.room)
         if status != READY:
             return status
-        fill_chart(state, work.chart, LOG_BEST, LOG_BEST)
+        fill_chart(state, work.chart)
         for lane in range(work.chart.width):
-            work.scores[work.chart.units[lane].item] = log_inside(state.grammar, work.chart, lane)
+            scores[work.chart.units[lane].item] = log_inside(state.grammar, work.chart, lane)
 
 
-def one_batch(state, items, step=advance):
-    work = parsing.work_on_new_items(state, items)
-    work.task = SCORE
-    run_pass(step, state, work, parsing.carry_on)
-    assert work.plan.batch_count == 1
-    return work.scores, work.chart.semiring
+def chart_scores(state, items):
+    work, scores = new_work(state, new_text(items)), np.zeros(len(items))
+    work.plan.forced_width = 8
+    plan_whole_items(state, work)
+    run_pass(score, state, work, carry_on, scores)
+    return scores, work.chart.semiring
 
 
-@pytest.mark.parametrize("semiring", [PROBABILITY, LOG_PROBABILITY, LOG_BEST])
+@pytest.mark.parametrize("semiring", [PROBABILITY, LOG_PROBABILITY])
 @pytest.mark.parametrize("seed", range(30))
 def test_random_grammars_at_every_width(seed, semiring):
     text = random_grammar(seed, adapted=seed % 3 == 0, underflow=semiring == LOG_PROBABILITY)
     compiled = Compiled(text, LINES)
-    naive = naive_inside(compiled.binarized, max if semiring == LOG_BEST else log_sum)
+    naive = naive_inside(compiled.binarized, log_sum)
     expected = np.array([naive(row) for row in compiled.rows])
     indexed = index_grammar(compiled.binarized)
     state = new_state(indexed, chosen_items(compiled, []))
@@ -120,7 +119,7 @@ def test_random_grammars_at_every_width(seed, semiring):
     for width in (1, 2, 4, 8):
         for batch in batches(compiled, numbers, width):
             items = chosen_items(compiled, batch)
-            found, used = one_batch(state, items, score_best if semiring == LOG_BEST else advance)
+            found, used = chart_scores(state, items)
             assert used == semiring
             assert found == pytest.approx(expected[batch], rel=1e-11, abs=1e-11), text
 
@@ -129,14 +128,15 @@ def test_random_grammars_at_every_width(seed, semiring):
 def test_counts_and_tables_of_a_sample(seed):
     compiled = Compiled(random_grammar(seed, adapted=True), LINES)
     indexed = index_grammar(compiled.binarized)
-    underivable = parsing.underivable_items(indexed, compiled.items)
+    underivable = WeightedParser(indexed).underivable(compiled.items)
     numbers = sorted(set(range(len(LINES))) - set(underivable.tolist()))
     chain = Chain(indexed, chosen_items(compiled, numbers * 2), seed)
     chain.initialise("incremental")
     chain.sweep()
     naive = naive_inside(compiled.binarized, log_sum, chain.rule_counts(), chain.snapshot())
     expected = [naive(row) for row in compiled.rows]
-    assert chain.item_log_probabilities(compiled.items) == pytest.approx(expected, rel=1e-10)
+    found, _ = chart_scores(chain.state, chosen_items(compiled, range(len(LINES))))
+    assert found == pytest.approx(expected, rel=1e-10)
 
 
 def test_the_random_grammars_have_every_anchor_and_limits_that_bind():
@@ -154,5 +154,5 @@ def test_the_random_grammars_have_every_anchor_and_limits_that_bind():
 def test_an_item_too_long_for_probabilities():
     compiled = Compiled('S -> W+\nW -> "a" | "b" | "ab"', ["ab" * 700])
     state = new_state(index_grammar(compiled.binarized), chosen_items(compiled, []))
-    (found,), _ = one_batch(state, compiled.items)
+    (found,), _ = chart_scores(state, compiled.items)
     assert found == pytest.approx(700 * math.log(1 / 6 + 1 / 36), rel=1e-12)

@@ -146,7 +146,7 @@ def test_a_written_model_keeps_its_declarations_limits_and_families(tmp_path):
         """
     )
     words = ['Ab"', "a/12", "abab", "B"]
-    model = agdsl.fit(grammar, words, method="vb", quiet=True)
+    model = agdsl.fit(grammar, words, method="vb", keep_rare=True)
     (path := Path(tmp_path, "learned.ag")).write_text(model.grammar_text(), encoding="utf-8")
     assert agdsl.convert(model, "ag") == model.grammar_text()
     assert agdsl.score(path, words) == pytest.approx(agdsl.score(model, words), rel=1e-12)

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 import agdsl
-from agdsl.compiler.back.dirichlet import Distributions
 from agdsl.model.generating import generate_items, new_process
+from agdsl.model.weighted_grammar import WeightedGrammar
 from tests.support.cli import agc
 from tests.support.compiling import Compiled
 from tests.support.posterior import summed
@@ -71,7 +71,7 @@ def test_the_toy_grammar():
 )
 def test_a_corpus_from_the_prior_has_the_models_joint_probability(text, count):
     binarized = Compiled(text, []).binarized
-    process = new_process(binarized, Distributions(binarized).prior_mean)
+    process = new_process(WeightedGrammar.untrained(binarized), trained=False)
     drawn = []
     for seed in range(4000):
         ((symbols, offsets),) = generate_items(process, count, seed)
@@ -87,7 +87,9 @@ def test_a_corpus_from_the_prior_has_the_models_joint_probability(text, count):
 
 
 def test_a_trained_model_reuses_its_tables(tmp_path):
-    model = agdsl.fit(agdsl.loads(WORDS), ["bba", "bbaa", "ab", "bba"] * 3, sweeps=10, quiet=True)
+    model = agdsl.fit(
+        agdsl.loads(WORDS), ["bba", "bbaa", "ab", "bba"] * 3, sweeps=10, keep_rare=True, quiet=True
+    )
     model.save(tmp_path / "m.npz")
     drawn = agc("generate", tmp_path / "m.npz", "-n", 20_000).out.splitlines()
     assert_frequencies(drawn, dict(zip(STRINGS, np.exp(agdsl.score(model, STRINGS)), strict=True)))

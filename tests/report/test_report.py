@@ -2,6 +2,7 @@ import json
 import random
 import re
 import shlex
+import shutil
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -75,7 +76,8 @@ def test_a_run_writes_a_report_of_its_results(here):
 
 
 def test_agc_report_writes_the_same_page_without_the_inputs(here):
-    agdsl.fit("words.ag", "my data.txt", gold="my data.txt", sweeps=4, out="run").save("m.npz")
+    agdsl.fit("words.ag", "my data.txt", gold="my data.txt", sweeps=4, out="run")
+    shutil.copy("run/training-data.npz", "m.npz")
     first = Path("run/report.html").read_bytes()
     for name in ("run/report.html", "words.ag", "my data.txt"):
         Path(name).unlink()
@@ -85,12 +87,14 @@ def test_agc_report_writes_the_same_page_without_the_inputs(here):
 
 
 def test_agc_report_says_what_is_wrong(here):
-    agdsl.fit("words.ag", "my data.txt", sweeps=2).save("m.npz")
+    agdsl.fit("words.ag", "my data.txt", sweeps=2, out="run").save("alone.npz")
+    shutil.copy("run/training-data.npz", "m.npz")
     for arguments, status, message in [
         (["m.npz"], 2, "--out FILE"),
         (["m.npz", "--out", "m.npz"], 1, "would be overwritten"),
         (["m.npz", "--out", "my data.txt"], 1, "would be overwritten"),
         (["m.npz", "--out", "no/such.html"], 1, "cannot write no/such.html"),
+        (["alone.npz", "--out", "m.html"], 1, "without its training data"),
         (["nowhere"], 1, "nowhere"),
     ]:
         outcome = agc("report", *arguments)

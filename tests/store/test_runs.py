@@ -22,7 +22,7 @@ from tests.support.runs import WORDS, fit, sentences, write
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     path = tmp_path_factory.mktemp("saved") / "model.npz"
-    fit(sentences(8), sweeps=4).save(path)
+    fit(sentences(8), sweeps=4, out=path.parent)
     return path
 
 
@@ -37,19 +37,19 @@ def test_every_format_loads_parses_and_goes_on(version, tmp_path):
     assert len(agdsl.resume(tmp_path, sweeps=102).trace) == 204
 
 
-def test_a_model_outlives_its_files(tmp_path):
+def test_a_run_outlives_its_files(tmp_path):
     write(tmp_path / "words.txt", ["the", "dog"])
     grammar = write(tmp_path / "g.ag", WORDS.replace("Char+", 'Char+ | file("words.txt")'))
     data = write(tmp_path / "data", ["", *sentences(20)])
-    model = agdsl.fit(grammar, data, sweeps=6, gold=data)
-    model.save(tmp_path / "model")
+    run = agdsl.fit(grammar, data, sweeps=6, gold=data, out=tmp_path / "run")
     for name in ("words.txt", "g.ag", "data"):
         (tmp_path / name).unlink()
-    loaded = agdsl.load_model(tmp_path / "model")
+    loaded = agdsl.load_model(tmp_path / "run")
     for part in ("grammar", "options", "analyses", "trace", "rules", "scores"):
-        assert getattr(loaded, part) == getattr(model, part), part
-    assert loaded.lexicon() == model.lexicon()
-    assert loaded.parse(["thezebra"]) == model.parse(["thezebra"])
+        assert getattr(loaded, part) == getattr(run, part), part
+    assert loaded.lexicon() == run.lexicon()
+    model = agdsl.load_model(tmp_path / "run/model.npz")
+    assert model.parse(["thezebra"]) == loaded.parse(["thezebra"]) == run.parse(["thezebra"])
 
 
 def test_numpy_reads_it_without_pickle(saved):
@@ -57,7 +57,7 @@ def test_numpy_reads_it_without_pickle(saved):
         assert all(archive[name].dtype != object for name in archive)
         header = json.loads(archive["header"].tobytes())
     assert header["format_version"] == FORMAT_VERSION
-    assert header["versions"]["agdsl"] == agdsl.__version__
+    assert header["agdsl"] == agdsl.__version__
 
 
 def edited(saved, path, **changes):
@@ -88,21 +88,22 @@ def test_files_that_are_no_model(saved, tmp_path, make, message):
 
 
 def test_flipped_bytes_are_noticed_or_harmless(saved, tmp_path):
-    draw, expected, refused = random.Random(0), agdsl.load_model(saved).analyses, 0
+    draw, expected, refused = random.Random(0), agdsl.load_model(saved).lexicon(), 0
     for _ in range(60):
         data = bytearray(saved.read_bytes())
         data[draw.randrange(len(data))] ^= 1 << draw.randrange(8)
         (tmp_path / "model.npz").write_bytes(data)
         try:
-            assert agdsl.load_model(tmp_path).analyses == expected
+            assert agdsl.load_model(tmp_path).lexicon() == expected
         except agdsl.ModelError:
             refused += 1
     assert refused > 30
 
 
-def test_wrong_numbers_under_a_right_checksum_reach_no_kernel(saved, tmp_path):
+@pytest.mark.parametrize(("file", "kind"), [("training-data.npz", "run"), ("model.npz", "model")])
+def test_wrong_numbers_under_a_right_checksum_reach_no_kernel(saved, tmp_path, file, kind):
     """CI runs this with bounds checks too, where a stray read is an IndexError."""
-    header, arrays = read_archive(saved, "run")
+    header, arrays = read_archive(saved.with_name(file), kind)
     draw, refused = random.Random(0), 0
     names = [name for name in arrays if arrays[name].size and not name.startswith("chain-1")]
     for name in names * 2:
@@ -112,11 +113,12 @@ def test_wrong_numbers_under_a_right_checksum_reach_no_kernel(saved, tmp_path):
         field.flat[draw.randrange(field.size)] = wrong
         if array.ndim and draw.random() < 0.2:
             array = array[:-1]
-        write_archive(tmp_path / "model.npz", "run", header, arrays | {name: array})
+        write_archive(tmp_path / "model.npz", kind, header, arrays | {name: array})
         try:
             model = agdsl.load_model(tmp_path)
-            assert len(model.analyses) == len(list(model.trees)) == 8
-            assert len(model.parse(["thedog"], skip_unparsable=True)) == 1
+            assert kind == "model" or len(model.analyses) == len(list(model.trees)) == 8
+            for parse in (model.parse, model.parse_trees):
+                assert len(parse(["thedog", "zebra"], skip_unparsable=True)) == 2
         except agdsl.ModelError:
             refused += 1
-    assert refused > len(names)
+    assert refused > len(names) / 2

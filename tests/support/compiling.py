@@ -13,7 +13,7 @@ from tests.support.posterior import Model
 class Compiled:
     """In `lines`, `_` stands for a dropped symbol."""
 
-    def __init__(self, text, lines, documents=None, params=None, unseen=(), path="<string>"):
+    def __init__(self, text, lines, documents=None, params=None, path="<string>"):
         self.grammar = grammar = parse_grammar(text, params, path=path)
         self.tokenizer = Tokenizer(grammar.tokens, grammar.token_pattern)
         self.rows = [["" if x == "_" else x for x in self.tokenizer.cut(line)] for line in lines]
@@ -24,7 +24,7 @@ class Compiled:
             np.cumsum([0, *map(len, self.rows)]),
             np.array(documents or range(len(lines)), np.int32),
         )
-        self.binarized = binarize(grammar, self.tokenizer, self.vocabulary, self.items, unseen)
+        self.binarized = binarize(grammar, self.tokenizer, self.vocabulary, self.items)
 
     def model(self):
         return Model(self.grammar, self.tokenizer.cut, self.rows)

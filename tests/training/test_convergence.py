@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import agdsl
-from agdsl.api.run import Model
+from agdsl.api.run import Run as Model
 from agdsl.report.summary import summary
 from agdsl.training import convergence
 from tests.support.runs import fit, sentences

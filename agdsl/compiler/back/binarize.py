@@ -33,11 +33,9 @@ def binarize(
     tokenizer: Tokenizer,
     vocabulary: Sequence[str],
     items: Items,
-    unseen: Sequence[str] = (),
 ) -> BinarizedGrammar:
     """Compile for the training `items`, which are written in `vocabulary`.
 
-    Each `unseen` symbol joins the sets that would have held it, and no denominator changes.
     Only terminals, literals and lexical rules depend on the data.
     """
     factoring = Factoring(grammar, tokenizer)
@@ -50,9 +48,6 @@ def binarize(
         {} if isinstance(entry.members, tuple) else sets.weights(entry.members, entry.owner)
         for entry in entries
     ]
-    if unseen:
-        sets.admit(unseen)
-        members = list(map(np.union1d, members, _members(entries, table, sets)))
 
     sizes = np.array([len(codes) for codes in members], np.int64)
     literals, offsets, terminals = table.finish(np.concatenate([np.empty(0, np.int64), *members]))

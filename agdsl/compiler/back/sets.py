@@ -31,8 +31,6 @@ MATCHING_SECONDS = 2.0  # For one pattern over the vocabulary, plus an allowance
 MATCHING_SECONDS_PER_SYMBOL = 2e-5
 MAX_SUBSTRING_SYMBOLS = 100_000_000  # The summed lengths of one `substrings` set.
 
-Signature = str | tuple[bool, ...]
-
 
 class Coverage(NamedTuple):
     found: int
@@ -51,14 +49,6 @@ class SetMembers:
         self._open_symbols = list(table.terminals)[GAP + 1 :]
         self._cache: dict[TerminalSet | int, NDArray[np.int64]] = {}
         self._weights: dict[int, dict[int, float]] = {}
-
-    def admit(self, unseen: Iterable[str]) -> None:
-        """From now on, `.` and patterns range over these symbols too."""
-        self._open_symbols = list(dict.fromkeys([*self._open_symbols, *filter(None, unseen)]))
-        for symbol in self._open_symbols:
-            self._table.terminal(symbol)
-        closed = (SymbolsOf, Listed, Substrings)
-        self._cache = {key: codes for key, codes in self._cache.items() if isinstance(key, closed)}
 
     def of(self, described: TerminalSet, owner: Nonterminal) -> NDArray[np.int64]:
         # Hashing a set that is built from shared parts would take exponential time.
@@ -174,25 +164,6 @@ def simple_sets(grammar: ExpandedGrammar) -> dict[TerminalSet, Nonterminal]:
                 case _:
                     owners.setdefault(described, owner)
     return owners
-
-
-def unseen_signatures(
-    grammar: ExpandedGrammar, terminals: Iterable[str], symbols: Sequence[str]
-) -> list[Signature]:
-    """For symbols outside the training data: those with one signature are in the same rules.
-
-    `terminals` are those of the grammar as it was binarized for training.
-    """
-    mentioned = set(terminals)
-    columns = [
-        matches(described.pattern, symbols, owner).tolist()
-        for described, owner in simple_sets(grammar).items()
-        if isinstance(described, Matching)
-    ]
-    return [
-        symbol if symbol in mentioned else tuple(column[number] for column in columns)
-        for number, symbol in enumerate(symbols)
-    ]
 
 
 def given_set_coverage(

@@ -1,7 +1,7 @@
 """The order of the work: units are sorted into batches, and each batch is given room."""
 
 from agdsl.compiler.back.binarized import NONE
-from agdsl.engine.chart.cells import Chart, lay_out
+from agdsl.engine.chart.cells import LONGEST_SHARED, Chart, lay_out
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.randomness import shuffle
 from agdsl.engine.runtime.structs import Int, Struct, prefetch
@@ -12,7 +12,6 @@ from agdsl.engine.state.pools import State, yields_end
 # Why a kernel has returned to Python.
 READY, FINISHED, PAUSED, OUT_OF_ROOM = 0, 1, 2, 3
 
-LONGEST_SHARED = 128  # Longer units fill the vectors alone, and their charts are large.
 _WORK_BETWEEN_PAUSES = 200_000_000
 
 

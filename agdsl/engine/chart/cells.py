@@ -25,6 +25,7 @@ PATH = record("cell node")
 
 # What the chart holds. Probabilities are fastest; their logs never underflow.
 PROBABILITY, LOG_PROBABILITY, LOG_BEST = 0, 1, 2
+LONGEST_SHARED = 128  # Longer units fill the vectors alone, and their charts are large.
 LOG_ZERO = -1e200  # Finite, so that differences of logs are never NaN.
 
 
@@ -53,6 +54,7 @@ class Chart(Struct):
     first_rules = Array(np.int32)  # Of a vector of terminals.
     typical_lanes = Array(np.float64)
     masks = Array(np.float64)
+    gains = Array(np.float64)  # Laid out as `values`; added to the outputs' logs, if there are any.
     constraint = Int()  # The most that is known of any unit.
 
 
@@ -137,3 +139,31 @@ def lay_out(grammar: Grammar, chart: Chart) -> int:
             place.offset, place.diagonals = size, 0
             size += (chart.diagonals[spans] + LANES - 1) & -LANES
     return size
+
+
+def aligned(size: int) -> np.ndarray:
+    """Reals that start on a cache line, so that no whole vector straddles two."""
+    values = np.zeros(size + LANES)
+    skipped = -values.ctypes.data % 64 // 8
+    return values[skipped : skipped + size]
+
+
+def new_chart(grammar: Grammar, text: Text, longest: int) -> Chart:
+    """A chart for units up to this length. Its `values` come when a batch asks for them."""
+    cells = max(longest, LANES * min(longest, LONGEST_SHARED))
+    chart = Chart(
+        text=text,
+        units=np.zeros(LANES, UNIT),
+        evidence=1.0,
+        places=np.full(len(grammar.symbols), NONE, PLACE),
+        diagonals=np.zeros(3 * (longest + 2), np.int64),
+        branch_weights=aligned(LANES * len(grammar.branches)),
+        symbol_weights=aligned(LANES * len(grammar.symbols)),
+        symbol_scales=aligned(LANES * len(grammar.symbols)),
+        first_rules=np.zeros(LANES),
+        typical_lanes=aligned(LANES),
+        masks=aligned(cells + 2 * LANES),
+    )
+    for name in ("terminals", "paths", "matches"):
+        chart.reserve(name, cells + LANES)
+    return chart

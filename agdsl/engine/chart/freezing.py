@@ -56,13 +56,6 @@ def _rule_mass(state: State, chart: Chart, rule: int, document: int) -> float:
 
 
 @inlined
-def _given_weight(state: State, chart: Chart, slot: int) -> float:
-    if chart.semiring == PROBABILITY:
-        return state.weights[slot]
-    return max(state.log_weights[slot], LOG_ZERO)
-
-
-@inlined
 def _set_lanes(vectors: Any, index: int, lane: int, value: float) -> None:
     """Lane 0 fills the whole vector, so a value that all lanes share is computed once."""
     if lane == 0:
@@ -89,10 +82,7 @@ def _freeze_weights(state: State, chart: Chart) -> None:
                         scale = _inverse_total(state, chart, distribution, unit.document)
                     weight = _rule_mass(state, chart, rule, unit.document) * scale
                     weight *= 1 - (grammar.branches[branch].final & (unit.exit != NONE))
-                    weight, slot = encoded(chart, weight), rule_slot(state, rule, unit.document)
-                    if slot < len(state.weights):
-                        weight = _given_weight(state, chart, slot)
-                    _set_lanes(chart.branch_weights, branch, lane, weight)
+                    _set_lanes(chart.branch_weights, branch, lane, encoded(chart, weight))
             elif symbol.kind == ADAPTED:
                 opening, scale = seating_weights(state, symbol, unit.document)
                 opening = opening * scale if chart.evidence else 1.0
@@ -109,16 +99,11 @@ def _freeze_weights(state: State, chart: Chart) -> None:
 
 
 @inlined
-def _write_cell(chart: Chart, symbol: int, offset: int, value: float) -> None:
+def _seed(chart: Chart, symbol: int, offset: int, lane: int, mass: float) -> None:
     """Write to the symbol's row, or to the spare cell 0 if it is not in the program."""
     row = chart.places[symbol].offset
-    chart.values[(row + offset) * (row != NONE)] = value
-
-
-@inlined
-def _seed(chart: Chart, symbol: int, offset: int, lane: int, mass: float) -> None:
     value = encoded(chart, mass * chart.symbol_scales[symbol * LANES + lane])
-    _write_cell(chart, symbol, offset, value)
+    chart.values[(row + offset) * (row != NONE)] = value
 
 
 @inner
@@ -166,11 +151,7 @@ def _seed_literal(
         shift = scope * chart.units[lane].document * grammar.document_rules
         for rule in range(grammar.literal_rules[bounds], grammar.literal_rules[bounds + 1]):
             info = grammar.rules[rule]
-            if length > grammar.symbols[info.symbol].longest:
-                continue
-            if rule + shift < len(state.weights):
-                _write_cell(chart, info.symbol, offset, _given_weight(state, chart, rule + shift))
-            else:
+            if length <= grammar.symbols[info.symbol].longest:
                 mass = chart.evidence * state.rule_counts[rule + shift] + info.prior
                 _seed(chart, info.symbol, offset, lane, mass)
 

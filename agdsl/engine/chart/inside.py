@@ -5,6 +5,7 @@ import math
 from agdsl.compiler.back.binarized import ADAPTED, BRANCH, NONE
 from agdsl.engine.chart.cells import (
     LOG_BEST,
+    LOG_PROBABILITY,
     LOG_ZERO,
     PROBABILITY,
     Chart,
@@ -39,10 +40,10 @@ _SURELY_UNSAFE_LENGTH = 1000
 
 
 @inner
-def fill_chart(state: State, chart: Chart, semiring: int, fallback: int) -> None:
-    """Freeze the counts and fill a laid-out chart; in `fallback` if probabilities underflow."""
+def fill_chart(state: State, chart: Chart) -> None:
+    """Freeze the counts and fill a laid-out chart; in logs if probabilities underflow."""
     short = chart.length < _SURELY_UNSAFE_LENGTH
-    chart.semiring = semiring if short or semiring != PROBABILITY else fallback
+    chart.semiring = PROBABILITY if short else LOG_PROBABILITY
     while True:
         freeze(state, chart)
         fill_inside(state.grammar, chart)
@@ -51,7 +52,7 @@ def fill_chart(state: State, chart: Chart, semiring: int, fallback: int) -> None
             least = min(least, _root_value(state.grammar, chart, lane))
         if chart.semiring != PROBABILITY or least > _SAFE:
             return
-        chart.semiring = fallback
+        chart.semiring = LOG_PROBABILITY
 
 
 @inlined
@@ -115,6 +116,11 @@ def fill_inside(grammar: Grammar, chart: Chart) -> None:
                 for start in range(first, end, LANES):
                     store(chart.values, target + start, splat(zero(chart)))
                 continue
+            for start in range(
+                first, end if len(chart.gains) and symbol.output != NONE else 0, LANES
+            ):
+                gained = load(chart.values, target + start) + load(chart.gains, target + start)
+                store(chart.values, target + start, gained)
             if masked and (
                 symbol.spine or symbol.output != NONE or chart.constraint == KNOWN_SPANS
             ):

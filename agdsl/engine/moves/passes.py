@@ -5,21 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from agdsl.compiler.back.binarized import NONE
-from agdsl.engine.chart.batches import FINISHED, LONGEST_SHARED, OUT_OF_ROOM, Room, plan_items
-from agdsl.engine.chart.cells import PLACE, Chart
+from agdsl.engine.chart.batches import FINISHED, OUT_OF_ROOM, Room, plan_items
+from agdsl.engine.chart.cells import Chart, aligned, new_chart
 from agdsl.engine.moves.windows import cut_units
 from agdsl.engine.runtime.kernel import kernel
-from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
-from agdsl.engine.runtime.vectors import LANES
+from agdsl.engine.runtime.structs import Int, Nested, Struct
 from agdsl.engine.state.building import longest_item
 from agdsl.engine.state.derivations import SpanList
-from agdsl.engine.state.plan import UNIT, Plan
+from agdsl.engine.state.plan import Plan
 from agdsl.engine.state.pools import State, Text
 from agdsl.engine.state.trie import grown
 
 WHOLE_ITEMS = 2**31  # A window that cuts nothing.
 Poll = Callable[[], None]
+
+
+def carry_on() -> None:
+    """The poll of a pass that nothing interrupts."""
 
 
 class Work(Struct):
@@ -32,7 +34,6 @@ class Work(Struct):
     task = Int()
     proposed = Int()
     accepted = Int()
-    scores = Array(np.float64)  # Per item.
 
 
 @kernel
@@ -43,35 +44,6 @@ def begin_items(state: State, work: Work, window: int, trees: int, only_unparsed
     plan_items(state, work.plan, only_unparsed)
 
 
-def aligned(size: int) -> np.ndarray:
-    """Reals that start on a cache line, so that no whole vector straddles two."""
-    values = np.zeros(size + LANES)
-    skipped = -values.ctypes.data % 64 // 8
-    return values[skipped : skipped + size]
-
-
-def new_chart(state: State, text: Text, longest: int) -> Chart:
-    """A chart for units up to this length. Its `values` come when a batch asks for them."""
-    grammar = state.grammar
-    cells = max(longest, LANES * min(longest, LONGEST_SHARED))
-    chart = Chart(
-        text=text,
-        units=np.zeros(LANES, UNIT),
-        evidence=1.0,
-        places=np.full(len(grammar.symbols), NONE, PLACE),
-        diagonals=np.zeros(3 * (longest + 2), np.int64),
-        branch_weights=aligned(LANES * len(grammar.branches)),
-        symbol_weights=aligned(LANES * len(grammar.symbols)),
-        symbol_scales=aligned(LANES * len(grammar.symbols)),
-        first_rules=np.zeros(LANES),
-        typical_lanes=aligned(LANES),
-        masks=aligned(cells + 2 * LANES),
-    )
-    for name in ("terminals", "paths", "matches"):
-        chart.reserve(name, cells + LANES)
-    return chart
-
-
 def new_work(state: State, text: Text, chart: Chart | None = None) -> Work:
     longest = longest_item(text)
     most_nodes = 2 * longest * state.grammar.unary_depth + 2
@@ -80,7 +52,7 @@ def new_work(state: State, text: Text, chart: Chart | None = None) -> Work:
         struct.reserve(name, most_nodes)
     found.reserve("enclosing_ends", most_nodes)
     return Work(
-        chart=chart or new_chart(state, text, longest),
+        chart=chart or new_chart(state.grammar, text, longest),
         plan=Plan(length_ends=np.zeros(longest + 1, np.int32)),
         room=Room(),
         found=found,

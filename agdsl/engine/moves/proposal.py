@@ -8,13 +8,12 @@ from typing import Any
 
 from agdsl.compiler.back.binarized import ADAPTED, BRANCH, NONE
 from agdsl.engine.chart.cells import (
-    LOG_BEST,
     PROBABILITY,
     Chart,
     cell,
     decoded,
-    split_range,
 )
+from agdsl.engine.chart.choices import choose_branch, lexical_rule, literal_at
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.randomness import uniform
 from agdsl.engine.runtime.vectors import LANES
@@ -23,13 +22,11 @@ from agdsl.engine.state.counts import (
     count_customer,
     count_rule,
     find_yield,
-    first_like_rule,
     joining_weight,
     rule_probability,
     seating_weights,
 )
-from agdsl.engine.state.pools import Grammar, State, push_frame, yields_end
-from agdsl.engine.state.trie import ROOT, find_node
+from agdsl.engine.state.pools import State, push_frame, yields_end
 
 _TINY = 1e-270
 
@@ -57,64 +54,6 @@ def _seating_odds(
         scale /= max(total, _TINY)
         return joining * scale, opening * max(base, _TINY) * scale
     return joining * scale * math.exp(min(-total, 600.0)), opening * scale * math.exp(base - total)
-
-
-@inlined
-def _choose_branch(
-    state: State, chart: Chart, index: int, lane: int, start: int, length: int
-) -> tuple[int, int]:
-    """A rule and the length of its left child, by their share of the cell; or the best."""
-    grammar = state.grammar
-    symbol = grammar.symbols[index]
-    total = cell(chart, index, lane, start, length)
-    linear = chart.semiring == PROBABILITY
-    left_over = uniform(state.random) * (total if linear else 1.0)
-    while True:
-        for branch in range(symbol.first_branch, symbol.end_branch):
-            left, right = grammar.branches[branch].left, grammar.branches[branch].right
-            weight = chart.branch_weights[branch * LANES + lane]
-            if linear and right == NONE:  # A family has many of these, so they go first and fast.
-                if grammar.symbols[left].shortest <= length <= chart.places[left].reach:
-                    left_over -= weight * cell(chart, left, lane, start, length)
-                    if left_over < 0:
-                        return branch, length
-                continue
-            low, high = split_range(grammar, chart, left, right, length)
-            for split in range(low, high + 1):
-                head = cell(chart, left, lane, start, split)
-                rest = 0.0
-                if right != NONE:
-                    rest = cell(chart, right, lane, start + split, length - split)
-                if linear:
-                    left_over -= weight * (head * rest)
-                elif chart.semiring == LOG_BEST:
-                    left_over -= weight + (head + rest) >= total
-                else:
-                    left_over -= math.exp(weight + (head + rest) - total)
-                if left_over < 0:
-                    return branch, split
-        left_over = 0.0  # Rounding left something over: take the first that is possible.
-
-
-@inlined
-def lexical_rule(grammar: Grammar, symbol: int, text: Any, start: int, length: int) -> int:
-    """The symbol's rule for the literal at this place, given that it has one."""
-    literal = text[start]
-    if length > 1:
-        node = find_node(grammar.literals, ROOT, text, start, start + length, False)
-        literal = grammar.literals.slots[node].value
-    bounds = grammar.symbols[symbol].per_document * (grammar.literal_count + 1) + literal
-    rule = grammar.literal_rules[bounds]
-    count = grammar.literal_rules[bounds + 1] - rule
-    like, index = (
-        rule if grammar.symbols[symbol].per_document else first_like_rule(grammar, literal),
-        0,
-    )
-    while count > 1:
-        half = count >> 1
-        index += half * (grammar.rules[like + index + half].symbol <= symbol)
-        count -= half
-    return rule + index
 
 
 @inlined
@@ -169,7 +108,8 @@ def propose_part(
         if symbol.kind == BRANCH:
             branch, split = symbol.first_branch, length
             if symbol.end_branch - branch > 1 or grammar.branches[branch].right != NONE:
-                branch, split = _choose_branch(state, chart, index, lane, start, length)
+                draw = uniform(state.random)
+                branch, split = choose_branch(grammar, chart, index, lane, start, length, draw)
             info = grammar.branches[branch]
             node.choice = info.rule
             if counting:
@@ -202,7 +142,7 @@ def propose_part(
                 index = symbol.base
                 continue
         else:
-            node.choice = lexical_rule(grammar, index, text, position, length)
+            node.choice = lexical_rule(grammar, index, literal_at(grammar, text, position, length))
             if counting:
                 mass, total = rule_probability(state, node.choice, document)
                 count_rule(state, node.choice, document, 1)

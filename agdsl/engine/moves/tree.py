@@ -22,7 +22,6 @@ from typing import NamedTuple
 
 from agdsl.compiler.back.binarized import NONE
 from agdsl.engine.chart.batches import READY, next_batch, planned_unit
-from agdsl.engine.chart.cells import LOG_BEST, LOG_PROBABILITY, PROBABILITY
 from agdsl.engine.chart.inside import fill_chart, log_inside
 from agdsl.engine.chart.known_spans import respects_known
 from agdsl.engine.moves.passes import Work, plan_pass
@@ -33,7 +32,7 @@ from agdsl.engine.runtime.randomness import uniform
 from agdsl.engine.state.counts import add_derivation, remove_derivation
 from agdsl.engine.state.pools import State
 
-RESAMPLE, FIRST_PARSE, SCORE, RECOGNISE = 0, 1, 2, 3
+RESAMPLE, FIRST_PARSE = 0, 1
 
 # Tries at a first parse that respects an item's known spans. The chart's masks make most succeed.
 _PRIOR_TRIES = 5000
@@ -60,19 +59,15 @@ def advance(state: State, work: Work) -> int:
         for lane in range(chart.width):
             unit = chart.units[lane]
             remove_derivation(state, unit.first_node, unit.nodes, unit.document)
-        fill_chart(
-            state, chart, PROBABILITY, LOG_BEST if work.task == RECOGNISE else LOG_PROBABILITY
-        )
+        fill_chart(state, chart)
         for lane in range(chart.width):
             unit = chart.units[lane]
             add_derivation(state, unit.first_node, unit.nodes, unit.document)
         for lane in range(chart.width):
             if work.task == RESAMPLE:
                 _resample(state, work, lane)
-            elif work.task == FIRST_PARSE:
-                _parse_first(state, work, lane)
             else:
-                work.scores[chart.units[lane].item] = log_inside(state.grammar, chart, lane)
+                _parse_first(state, work, lane)
 
 
 @inlined

@@ -14,7 +14,7 @@ import numpy as np
 
 from agdsl.compiler.back.binarized import NONE
 from agdsl.engine.chart.batches import FINISHED, OUT_OF_ROOM, PAUSED, has_room
-from agdsl.engine.chart.cells import LOG_PROBABILITY, PROBABILITY, cell, decoded
+from agdsl.engine.chart.cells import cell, decoded
 from agdsl.engine.chart.inside import fill_chart
 from agdsl.engine.moves.lists import (
     Lists,
@@ -185,7 +185,7 @@ def _try_move(state: State, work: Work, attempt: Attempt) -> None:
             _part(attempt, index, old_parts)[1],
         )
     remove_derivation(state, old, new - old, 0)
-    fill_chart(state, chart, PROBABILITY, LOG_PROBABILITY)
+    fill_chart(state, chart)
     add_derivation(state, old, new - old, 0)
 
     whole = decoded(chart, cell(chart, lists.element, 0, 0, attempt.length))

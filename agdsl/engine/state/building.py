@@ -4,12 +4,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from agdsl.compiler.back.binarized import ADAPTED
+from agdsl.compiler.back.binarized import ADAPTED, NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.items import CUT, JOINED, UNCROSSED, Items
 from agdsl.engine.runtime.kernel import kernel
 from agdsl.engine.runtime.randomness import Random
-from agdsl.engine.runtime.vectors import LANES
 from agdsl.engine.state.pools import (
     KNOWN_SPANS,
     RESTAURANT,
@@ -19,7 +18,7 @@ from agdsl.engine.state.pools import (
     State,
     Text,
 )
-from agdsl.engine.state.trie import ROOT, Trie, find_node
+from agdsl.engine.state.trie import ROOT, Trie, find_node, grown
 
 # Where learned hyperparameters start. A first parse then opens tables freely.
 _FIRST_DISCOUNT, _FIRST_CONCENTRATION = 0.1, 1000.0
@@ -60,21 +59,32 @@ _LITERAL_TRIES: WeakKeyDictionary[IndexedGrammar, Trie] = WeakKeyDictionary()
 
 def _literal_trie(indexed: IndexedGrammar) -> Trie:
     if indexed not in _LITERAL_TRIES:
-        binarized, trie = indexed.binarized, Trie()
-        first = len(binarized.terminals)
-        offsets, terminals = binarized.literal_offsets, binarized.literal_terminals
-        trie.clear(len(terminals) - first)
-        if len(offsets) - 1 > first:
-            _add_literals(trie, Text(symbols=terminals, offsets=offsets), first)
-        _LITERAL_TRIES[indexed] = trie
+        grammar = indexed.binarized
+        literals = grammar.literal_terminals, grammar.literal_offsets
+        _LITERAL_TRIES[indexed] = spelling_trie(*literals, first=len(grammar.terminals))[0]
     return _LITERAL_TRIES[indexed]
 
 
+def spelling_trie(
+    terminals: np.ndarray, offsets: np.ndarray, first: int = 0
+) -> tuple[Trie, np.ndarray]:
+    """A trie that holds the last run with each spelling, and each run's previous one, or NONE."""
+    trie, runs = Trie(), Text(symbols=terminals, offsets=offsets)
+    trie.clear(len(terminals) - int(offsets[first]))
+    previous = Text(symbols=np.full(len(offsets) - 1, NONE))
+    if len(offsets) - 1 > first:
+        _add_runs(trie, runs, first, previous)
+    if len(trie.slots) > max(1 << 16, 6 * trie.size):  # The runs share many prefixes.
+        trie = grown(trie, trie.size)
+    return trie, previous.symbols
+
+
 @kernel
-def _add_literals(trie: Trie, literals: Text, first: int) -> None:
-    for literal in range(first, len(literals.offsets) - 1):
-        start, end = literals.offsets[literal], literals.offsets[literal + 1]
-        trie.slots[find_node(trie, ROOT, literals.symbols, start, end, True)].value = literal
+def _add_runs(trie: Trie, runs: Text, first: int, previous: Text) -> None:
+    for run in range(first, len(runs.offsets) - 1):
+        start, end = runs.offsets[run], runs.offsets[run + 1]
+        slot = trie.slots[find_node(trie, ROOT, runs.symbols, start, end, True)]
+        previous.symbols[run], slot.value = slot.value, run
 
 
 def new_text(items: Items) -> Text:
@@ -100,9 +110,9 @@ def document_count(text: Text) -> int:
 
 
 def new_state(indexed: IndexedGrammar, items: Items) -> State:
-    """A state with no trees. It has LANES spare documents, for new items."""
+    """A state with no trees."""
     grammar, text = new_grammar(indexed), new_text(items)
-    more = document_count(text) + LANES - 1
+    more = max(0, document_count(text) - 1)
     adaptors = indexed.binarized.family_adaptors
     restaurants = np.count_nonzero(indexed.symbols["kind"] == ADAPTED)
     trie = Trie()

@@ -167,3 +167,21 @@ def write_inline(state: State, plan: Plan, trees: InlineTrees) -> int:
             count += 1
         trees.offsets[index + 1] = count
     return count
+
+
+def inline_trees(state: State, plan: Plan) -> tuple[np.ndarray, np.ndarray]:
+    """The trees of the plan's units, which must be whole items."""
+    trees = InlineTrees(offsets=np.zeros(plan.unit_count + 1, np.int64))
+    trees.nodes = np.empty(write_inline(state, plan, trees), NODE)
+    write_inline(state, plan, trees)
+    return trees.nodes, trees.offsets
+
+
+def new_span_counts(positions: int) -> SpanCounts:
+    return SpanCounts(heads=np.full(positions, NONE, np.int32))
+
+
+def listed_counts(counts: SpanCounts) -> np.ndarray:
+    found = SpanList(spans=np.zeros(counts.count, SPAN))
+    export_tallies(counts, found)
+    return found.spans

@@ -33,7 +33,7 @@ class Grammar(Struct):
     literal_rules = Array(np.int32)
     literal_count = Int()
     typical_terminal = Int()
-    is_typical = Array(np.int8)  # Empty it after changing the priors of `rules`.
+    is_typical = Array(np.int8)
     literals = Nested(Trie)  # Those of two terminals or more.
     programs = Array(PROGRAM)
     steps = Array(STEP)
@@ -76,9 +76,6 @@ class State(Struct):
 
     rule_counts = Array(np.int32)
     distribution_counts = Array(np.int32)
-    # The PCFG estimators give the first slots of `rule_counts` weights, which replace the counts.
-    weights = Array(np.float64)
-    log_weights = Array(np.float64)
     restaurants = Array(RESTAURANT)
     discount = Array(np.float64)  # Per family.
     concentration = Array(np.float64)

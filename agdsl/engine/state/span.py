@@ -7,3 +7,4 @@ import numpy as np
 SPAN = np.dtype(
     [("start", "i8"), ("end", "i8"), ("symbol", "i4"), ("depth", "i4"), ("count", "i4")]
 )
+CERTAIN = 10**9  # An exact probability is kept as a count out of this many.

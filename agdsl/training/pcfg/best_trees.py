@@ -8,17 +8,17 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.dirichlet import Distributions, Reals, log_of
 from agdsl.engine.chain import Chain, Snapshot, Underivable
-from agdsl.engine.parsing import Poll, carry_on
+from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.state.building import document_count
 from agdsl.engine.state.snapshot import require
-from agdsl.engine.weighted import WeightedChain
+from agdsl.engine.state.span import CERTAIN
+from agdsl.engine.weighted_chain import WeightedChain
 from agdsl.options import Options
 from agdsl.training.chains import ChainState, Job
 from agdsl.training.convergence import Convergence, unsampled
 from agdsl.training.trained import Trained
 from agdsl.training.trainer import ChainTrainer
 
-SPAN_SCALE = 10**9  # An analysis holds a span's probability as a count out of this many.
 SAMPLING_OPTIONS = (
     *("burn_in", "thin", "init", "window", "type_moves"),
     *("known", "samples", "threshold", "decode"),
@@ -36,13 +36,6 @@ def tree_counts(chain: Chain, distributions: Distributions) -> Reals:
 def random_of(chain: Chain) -> np.random.Generator:
     """A generator that depends only on what a snapshot holds."""
     return np.random.default_rng(chain.state.random.state % 2**64)
-
-
-def best_spans(chain: WeightedChain) -> NDArray[np.void]:
-    """The output spans of the chain's trees, with their posterior probabilities as counts."""
-    spans = chain.spans()
-    spans["count"] = np.maximum(1, np.rint(chain.span_probabilities(spans) * SPAN_SCALE))
-    return spans
 
 
 def total(scores: Reals) -> float:
@@ -104,7 +97,7 @@ class Untrained(ChainTrainer):
         best = trained.best_chain
         estimator = self.learner(self.job(trained.setup), best, trained.states[best])
         estimator.use_estimate()
-        return best_spans(estimator.parser), SPAN_SCALE
+        return estimator.parser.best_spans(), CERTAIN
 
     def span_counts(self, trained: Trained) -> tuple[Iterable[NDArray[np.void]], int]:
         return [trained.chain(trained.best_chain).spans()], 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from agdsl.compiler.back.dirichlet import Reals
 from agdsl.engine.chain import Snapshot
-from agdsl.engine.parsing import Poll, carry_on
+from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.options import Options
 from agdsl.render.progress_bars import counted
 from agdsl.training.chains import ChainState, Job, objectives_of

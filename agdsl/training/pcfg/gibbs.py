@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from agdsl.compiler.back.dirichlet import Distributions
-from agdsl.engine.weighted import WeightedChain
+from agdsl.engine.weighted_chain import WeightedChain
 from agdsl.training.mcmc import MetropolisHastings, Sampler
 from agdsl.training.pcfg.best_trees import distributions_of, random_of, tree_counts
 

@@ -100,7 +100,10 @@ def test_the_bound_is_below_the_evidence_and_meets_it_without_ambiguity():
 def test_restarts_escape_a_symmetric_start_and_the_best_is_kept():
     text = "index k = 1..2\nS -> C[k] C[k]\nC[k] -> ."
     lines = ["aa", "bb"] * 10
-    stuck, model = fit(text, lines, method="em", chains=1), fit(text, lines, method="em", chains=3)
+    stuck, model = (
+        fit(text, lines, method="em", chains=1),
+        fit(text, lines, method="em", chains=3, keep_rare=True),
+    )
     assert stuck.states[0].log_probability == pytest.approx(20 * math.log(1 / 4))
     assert model.best_chain > 0 and all(state.sweeps < 100 for state in model.states)
     assert agdsl.score(model, lines).sum() == pytest.approx(20 * math.log(1 / 2), abs=1e-6)

@@ -6,7 +6,7 @@ import numpy as np
 
 from agdsl.compiler.back.binarized import BinarizedGrammar
 from agdsl.corpus.tokens import Tokenizer, unmarked
-from agdsl.engine.generation import Process
+from agdsl.engine.weighted.generation import Process
 from agdsl.errors import GrammarError, OptionError
 from agdsl.model.generating import generate_items
 from agdsl.render.trees import GAP_TEXT
@@ -35,5 +35,5 @@ def generated_text(
     if count:
         raise GrammarError(
             "the grammar almost never finishes an item: millions of steps in a row ran into a"
-            " limit(N) or an empty set"
+            " limit(N), an empty set or a symbol that the model lacks"
         )

@@ -72,7 +72,7 @@ def test_unseen_symbols_join_only_the_sets_that_would_hold_them(capsys):
 
 def test_new_documents_take_the_topics_of_the_training_rows():
     pets, money = "cat dog fish bird " * 3, "bank cash loan debt " * 3
-    model = fit([pets, money] * 10, TOPICS, sweeps=60, chains=6)
+    model = fit([pets, money] * 10, TOPICS, sweeps=60, chains=6, keep_rare=True)
     trained = [{span.label for span in row.spans} for row in model.analyses[:2]]
     assert len(trained[0]) == len(trained[1]) == 1 and trained[0] != trained[1]
     rows = model.parse(["dog cat zebra cat fish", "loan debt cash"])
@@ -93,3 +93,57 @@ def test_the_command_reads_a_pipe_in_every_format(model, tmp_path):
     assert parse("--format", "jsonl").startswith('{"line": 1, "symbols": ["t"')
     assert Tree.fromstring(parse("--format", "trees")).leaves() == list("thedog")
     assert agc("parse", path, "-", stdin="") == (0, "", "")
+
+
+def test_a_trained_group_is_used_and_a_new_group_is_one_document():
+    pets, money = "cat dog fish bird both " * 2, "bank cash loan debt both " * 2
+    rows = [
+        {"text": t + "both " * n, "by": by}
+        for n in range(6)
+        for t, by in ((pets, "ann"), (money, "bob"))
+    ]
+    model = fit(
+        rows,
+        TOPICS.replace("Document[doc] ->", "fixed Document[doc] ->"),
+        sweeps=60,
+        column="text",
+        group="by",
+    )
+    ann, bob = (row.spans[0].label for row in model.analyses[:2])
+    new = [
+        ("both", "ann"),
+        ("both", "bob"),
+        ("both", "cy"),
+        (pets, "cy"),
+        ("both", "di"),
+        (money, "di"),
+    ]
+    new = [{"text": text, "by": by} for text, by in new]
+    found = [row.spans[0].label for row in model.parse(new, column="text", group="by")]
+    assert ann != bob and found == [ann, bob, ann, ann, bob, bob]
+    twice = [{"text": "cat", "by": by} for by in ("ann", "bob", "cy", "cy")]
+    own, other, first, second = agdsl.score(model, twice, column="text", group="by")
+    assert other < first < second and first < own
+    assert first == pytest.approx(agdsl.score(model, ["cat"])[0])
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["parse", "-", "--format", "jsonl", "--separator", "|"],
+        ["parse", "-", "--format", "trees", "--threshold", "0.2"],
+        ["parse", "-", "--column", "a", "--group", "b"],
+        ["score", "-", "--column", "a", "--group", "b"],
+        ["generate", "--encoding", "cp1252"],
+    ],
+)
+def test_an_option_that_would_change_nothing_is_refused(model, tmp_path, arguments):
+    model.save(path := tmp_path / "model.npz")
+    status, _, err = agc(arguments[0], path, *arguments[1:], stdin="a,b\nthe,x\n")
+    assert status == 2 and "changes nothing" in err
+
+
+def test_a_row_in_another_script_comes_back_whole_with_a_warning(model, tmp_path):
+    model.save(path := tmp_path / "model.npz")
+    status, out, err = agc("parse", path, "-", stdin="привет\n")
+    assert (status, out) == (0, "привет\n") and "6 of the 6 symbols" in err

@@ -32,7 +32,8 @@ def draw_items(
     """The symbols and offsets of `count` items, or of fewer if nearly every try fails.
 
     A try fails where the model gives probability 0: past a limit, at an empty set, or on joining
-    a table whose label is unfinished. It is then undone whole, so the rest keep their proportions.
+    a table whose label is unfinished; and at an empty expansion, which stands for an unseen symbol.
+    It is then undone whole, so the rest keep their proportions.
     """
     output, offsets = [np.int32(0)][:0], [0]
     # Symbol s has its tables in bag 2 s, and in bag 2 s + 1 one entry for each later customer.
@@ -99,7 +100,9 @@ def draw_items(
                 frames.append((expansion.left + 0, deadline))
             for position in range(expansion.start, expansion.end):
                 output.append(terminals[position])
-            failed = len(output) > deadline
+            failed = len(output) > deadline or (
+                expansion.left == NONE and expansion.start == expansion.end
+            )
 
         while filled:
             bag = filled.pop()

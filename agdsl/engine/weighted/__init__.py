@@ -1,0 +1,1 @@
+"""Parsing under given weights: trained models, PCFG estimators and the decoder."""

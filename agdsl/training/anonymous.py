@@ -1,0 +1,76 @@
+"""The model of a finished run: what it learned, with no item, tree or path of its own."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+
+from agdsl.analysis.topics import Topics
+from agdsl.compiler.back.sets import simple_sets
+from agdsl.compiler.front.expanded import ExpandedGrammar, Listed
+from agdsl.errors import SourceSpan
+from agdsl.model.learned import Learned
+from agdsl.model.listing import yield_texts
+from agdsl.model.weighted_grammar import WeightedGrammar
+from agdsl.options import OPTIONS, STOP_WORD_LISTS, Options
+from agdsl.training.pooling import pooled_grammar
+from agdsl.training.result import TrainingResult
+
+_PLACES = ("column", "group", "encoding", "scheduler", "jobs", "force", "quiet")
+
+
+def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:
+    options, corpus = result.options, result.setup.corpus
+    weighted, reading = pooled_grammar(result, keep_rare), corpus.options.for_new_data()
+    if reading.stop_words not in (None, *STOP_WORD_LISTS):
+        reading = replace(reading, stop_words="a list")
+    paths = [name for name, option in OPTIONS.items() if option.kind is os.PathLike]
+    # How the run printed its own rows says nothing about new ones.
+    unset = (*paths, *_PLACES, "format", "separator")
+    kept = {name: getattr(options, name) for name in OPTIONS if name not in unset}
+    learned = Learned(
+        _without_paths(result.grammar),
+        weighted,
+        reading,
+        corpus.stop_words,
+        replace(Options(**kept), stop_words=reading.stop_words, keep_rare=keep_rare),
+        best_tree=not result.trainer.draws_samples,
+    )
+    return (
+        replace(learned, topics=_kept_topics(result, weighted)) if result.topic_family else learned
+    )
+
+
+def _without_paths(grammar: ExpandedGrammar) -> ExpandedGrammar:
+    is_file = os.path.isabs(grammar.name) or grammar.name.endswith((".ag", ".lt", ".gz"))
+    is_file |= grammar.name in grammar.sources
+    files = {each.parameter for each in simple_sets(grammar) if isinstance(each, Listed)}
+
+    def placed(origin: SourceSpan) -> SourceSpan:
+        return replace(origin, path=os.path.basename(origin.path), text="")
+
+    return replace(
+        grammar,
+        name=os.path.basename(grammar.name) if is_file else grammar.name,
+        nonterminals=tuple(replace(n, origin=placed(n.origin)) for n in grammar.nonterminals),
+        parameters={name: each for name, each in grammar.parameters.items() if name not in files},
+        description="",
+        sources={},
+        warnings=(),
+    )
+
+
+def _kept_topics(result: TrainingResult, weighted: WeightedGrammar) -> Topics:
+    """With the words and the phrases that the model has, in their alphabetical order."""
+    topics = result.topics
+    known = {*weighted.vocabulary, *yield_texts(weighted, result.setup.corpus.options)}
+
+    def kept(terms: list[str], counts: np.ndarray) -> tuple[list[str], np.ndarray]:
+        chosen = sorted((term, number) for number, term in enumerate(terms) if term in known)
+        return [term for term, _ in chosen], counts[:, [n for _, n in chosen]].round(2)
+
+    words, phrases = (
+        kept(topics.words, topics.word_counts),
+        kept(topics.phrases, topics.phrase_counts),
+    )
+    return Topics(topics.names, *words, *phrases, np.zeros((0, len(topics.names))))
