@@ -31,6 +31,10 @@ def test_unquoted_tables(tmp_path):
     ("content", "message"),
     [
         ("a,b\n1,2\n", "t:1: there is no column 'text'; the columns are 'a', 'b'"),
+        ("term,count\napple,3\ntext,5\nwalked,4\n", "t:1: there is no column 'text'"),
+        ("term\napple\ntext\nwalked\n", "t:1: there is no column 'text'"),
+        ('id,text\n1,"Prices rose.\n2,They fell."\n', "t:2: the quote .* closed on line 3"),
+        ('text\n"Prices rose.\nThey fell."\n', "t:2: the quote .* closed on line 3"),
         ("text,text\n1,2\n", "two columns"),
         ('text,n\n"a\nb",1\nx,y,2\n', "t:4: this row has 3 cells, but the header has 2"),
         ("n,text\n1\n", "t:2: this row has 1 cells"),
@@ -44,6 +48,16 @@ def test_unquoted_tables(tmp_path):
 def test_faulty_tables(tmp_path, content, message):
     with pytest.raises(DataError, match=message):
         read(written(tmp_path, "t", content), column="text")
+
+
+def test_a_stray_quote_joins_no_rows(tmp_path):
+    texts = ['"Prices rose.', "Prices fell.", 'We were surprised."', '"Prices held.']
+    table = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
+    corpus = read(written(tmp_path, "t", table), tokens="words", column="text")
+    assert item_texts(corpus) == texts
+    assert corpus.rows.cells[1] == {"id": "1", "text": "Prices fell."}
+    quoted = written(tmp_path, "t", 'id\ttext\n1\t"a\n\nb"\n2\tc\n')
+    assert item_texts(read(quoted, tokens="words", column="text")) == ["a b", "c"]
 
 
 def test_a_table_is_not_taken_for_lines(tmp_path):
