@@ -86,12 +86,12 @@ def with_source_text(corpus: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         migrated["corpus.item_counts"] = np.bincount(
             arrays["corpus.row_items"], minlength=len(arrays["corpus.documents"])
         ).clip(1)
-    pattern = _pattern_for(options, corpus["vocabulary"][1:])
+    pattern = pattern_for(options, corpus["vocabulary"][1:])
     options = options | {"token_pattern": pattern, "keep_spaces_at": None, "letters": []}
     return corpus | {"options": options, "dropped": {}}, migrated
 
 
-def _pattern_for(options: Header, vocabulary: list[str]) -> str | None:
+def pattern_for(options: Header, vocabulary: list[str]) -> str | None:
     """The token pattern under which new text is cut into the symbols of this vocabulary."""
     kind, own = options["tokens"], options["token_pattern"]
     tokenizer = Tokenizer(kind, own)

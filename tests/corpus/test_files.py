@@ -117,6 +117,7 @@ def test_tags_are_boundaries_that_the_model_sees_only_if_kept():
         "a t w i ' ng",
         "# Mine\r\na\r\nt\r\nw\r\ni\r\n'\r\nng\r\n",
         "Grapheme\tIPA\na\ta\nt\tt\n^w\tw\ni\ti\n'$\tʔ\nng\tŋ\n",
+        'Mine\n\n"Grapheme"\t"IPA"\n"ng"\t"ŋ"\n"\'"\t"ʔ"\n',
         "IPA,Grapheme\na,a\nt,t\nw,w\ni,i\nʔ,'\nŋ,ng\n",
     ],
 )
