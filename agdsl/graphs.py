@@ -18,6 +18,32 @@ def reached(starts: Iterable[Node], following: Callable[[Node], Iterable[Node]])
     return order
 
 
+def components(
+    starts: Iterable[Node], following: Callable[[Node], Iterable[Node]]
+) -> list[set[Node]]:
+    """The groups of nodes that lead to one another, each after all that it leads to (Kosaraju)."""
+    finished: list[Node] = []
+    leading: dict[Node, list[Node]] = {}
+    entered: set[Node] = set()
+    waiting = [(node, False) for node in starts]
+    while waiting:
+        node, leaving = waiting.pop()
+        if leaving:
+            finished.append(node)
+        elif node not in entered:
+            entered.add(node)
+            waiting.append((node, True))
+            for other in following(node):
+                leading.setdefault(other, []).append(node)
+                waiting.append((other, False))
+    groups = []
+    for node in reversed(finished):
+        if node in entered:
+            groups.append(set(reached([node], lambda n: entered.intersection(leading.get(n, ())))))
+            entered.difference_update(groups[-1])
+    return groups[::-1]
+
+
 def satisfied(needs: Mapping[Node, Iterable[Sequence[Node]]]) -> set[Node]:
     """The nodes that have a way whose parts are all satisfied. An empty way always is."""
     waiting_on: dict[Node, list[tuple[Node, list[int]]]] = {}

@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
+from agdsl.compiler.back.roles import with_roles
+from agdsl.compiler.back.unrolling import with_lists_unrolled
 from agdsl.corpus.items import Items
 from agdsl.engine.moves.classes import ClassMove
 from agdsl.engine.moves.hyperparameters import HyperparameterMove
 from agdsl.engine.moves.labels import LabelMove
-from agdsl.engine.moves.passes import WHOLE_ITEMS, Poll, begin_items, carry_on, plan_pass
+from agdsl.engine.moves.passes import WHOLE_ITEMS, Poll, carry_on, plan_pass
 from agdsl.engine.moves.tree import FIRST_PARSE, RESAMPLE, TreeMove, advance
 from agdsl.engine.moves.types import TypeMove
 from agdsl.engine.moves.workspace import Move, Workspace
@@ -37,13 +39,22 @@ from agdsl.engine.state.snapshot import (
 
 __all__ = ["Chain", "InvalidSnapshot", "Snapshot", "Underivable"]
 
+_WIDEST_WINDOW = 32
+
 
 class Underivable(Exception):
-    """No tree of the item was found that respects its known spans."""
+    """No tree of the item respects its known spans."""
 
     def __init__(self, item: int) -> None:
         super().__init__(item)
         self.item = item
+
+
+def charted_grammar(indexed: IndexedGrammar, items: Items, window: int | None) -> IndexedGrammar:
+    """The grammar with the copies that these items need, for their windows and known spans."""
+    if np.diff(items.offsets).max(initial=0) > (window or _WIDEST_WINDOW):
+        indexed = with_lists_unrolled(indexed, through_outputs=items.known is None)
+    return with_roles(indexed, items.known)
 
 
 def moves_for(space: Workspace, window: int | None, type_moves: int) -> list[Move]:
@@ -52,7 +63,7 @@ def moves_for(space: Workspace, window: int | None, type_moves: int) -> list[Mov
     if indexed.mixture != NONE and not (window or known or space.work.plan.forced_width):
         return [ClassMove(indexed)]
     # Room for a few of the longest elements, but not for so many that proposals go stale.
-    moves: list[Move] = [TreeMove(window or min(32, 4 + 4 * indexed.longest_element))]
+    moves: list[Move] = [TreeMove(window or min(_WIDEST_WINDOW, 4 + 4 * indexed.longest_element))]
     if np.any(indexed.symbols["program"] != NONE):
         moves.append(LabelMove(space))
     if indexed.binarized.family_names:
@@ -81,10 +92,11 @@ class Chain:
     ) -> None:
         self.indexed, self.items, self.poll = indexed, items, poll
         self.kept = 0
-        self.state = state = new_state(indexed, items)
+        charted = charted_grammar(indexed, items, window)
+        self.state = state = new_state(charted, items)
         seed = int(np.random.SeedSequence(seed).generate_state(1, np.uint64).view("i8")[0])
         state.random.state = seed
-        self.space = Workspace(indexed, state, poll, lanes)
+        self.space = Workspace(charted, state, poll, lanes)
         self.moves = moves_for(self.space, window, type_moves)
         self._restaurant_families = restaurant_families(state)
         self._span_counts = new_span_counts(len(items.symbols))
@@ -94,12 +106,9 @@ class Chain:
         state, space, work = self.state, self.space, self.space.work
         if space.parsed == len(self.items):
             return
-        work.task = FIRST_PARSE
+        work.task, work.chart.evidence = FIRST_PARSE, 1.0 * (init == "incremental")
+        space.unfold()
         plan_pass(state, work, WHOLE_ITEMS, space.parsed)
-        if init == "incremental":
-            space.run(advance, work)
-            begin_items(state, work, 0, 0, True)  # Those that missed their known spans are left.
-        work.chart.evidence = 0.0
         space.run(advance, work)
         work.chart.evidence, work.task = 1.0, RESAMPLE
         work.chart.values = np.empty(0)  # Whole items need far more than windows do.

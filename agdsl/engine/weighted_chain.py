@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from agdsl.compiler.back.indexed import IndexedGrammar
+from agdsl.compiler.back.roles import with_roles
 from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import Items
 from agdsl.corpus.ragged import offsets_of, ranges
@@ -32,7 +33,7 @@ class WeightedChain(Chain):
         self._shared_rules = int(np.count_nonzero(indexed.rules["per_document"] == 0))
         self._distinct = distinct_items(items, by_document=self._shared_rules < len(indexed.rules))
         self._copies = np.bincount(self._distinct.numbers)
-        self._parser = WeightedParser(indexed, poll=poll)
+        self._parser = WeightedParser(with_roles(indexed, items.known), poll=poll)
 
     def weigh(self, weights: Reals, log_weights: Reals) -> None:
         """No weight may pass 1. The logs serve where probabilities underflow."""

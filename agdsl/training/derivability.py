@@ -1,24 +1,37 @@
 """Finding the items that cannot be sampled, and saying why."""
 
+from bisect import bisect_left
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.compiler.back.binarized import NONE
+from agdsl.compiler.back.indexed import IndexedGrammar
+from agdsl.compiler.back.stuck import stuck_at
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.distinct import distinct_items
+from agdsl.corpus.items import CUT, JOINED, UNCROSSED, Items, Known
+from agdsl.engine.chain import Chain, Underivable, charted_grammar
 from agdsl.engine.weighted.parser import WeightedParser
-from agdsl.errors import DataError
+from agdsl.errors import DataError, printable
 from agdsl.model.failures import SKIP_HINT, check_chart_size, describe_failure
 from agdsl.training.setup import Setup, without_items
 from agdsl.training.threads import interruptibly
+
+_EDGE_DEMANDS = {
+    UNCROSSED: "no output span may cross",
+    CUT: "an output span must start or end",
+    JOINED: "no output span may start or end",
+}
 
 
 def find_underivable(setup: Setup) -> NDArray[np.intp]:
     check_chart_size(setup.indexed, setup.corpus)
     distinct = distinct_items(setup.corpus.items)
     items = replace(distinct.items, known=None)
-    failed = interruptibly(lambda poll: WeightedParser(setup.indexed, poll=poll).underivable(items))
+    grammar = charted_grammar(setup.indexed, items, None)
+    failed = interruptibly(lambda poll: WeightedParser(grammar, poll=poll).underivable(items))
     return np.flatnonzero(np.isin(distinct.numbers, failed))
 
 
@@ -39,11 +52,41 @@ def screened(setup: Setup) -> Setup:
     raise DataError(f"{problem}\n{SKIP_HINT}")
 
 
-def unmet_spans(corpus: Corpus, item: int) -> DataError:
+def unmet_spans(indexed: IndexedGrammar, corpus: Corpus, item: int) -> DataError:
     """The grammar derives the item, but not with what is known of it."""
+    grammar, known = indexed.binarized, corpus.items.known
+    assert known is not None
+    within = slice(*corpus.items.offsets[item : item + 2])
+    terminals, edges = corpus.items.symbols[within], known.edges[within]
+    spans = known.spans[slice(*known.span_offsets[item : item + 2])]
+    # Each is a place, a wording, and the number of a span or else NONE for the edge at that place.
+    demands = [
+        (p, _EDGE_DEMANDS[edge], NONE) for p, edge in enumerate(edges.tolist()) if p and edge
+    ]
+    for number, (symbol, start, end, exact) in enumerate(spans.tolist()):
+        extent = f"symbols {start + 1:,} to {end:,}" if end - start > 1 else "it"
+        relation, name = "be" if exact else "lie in", grammar.symbol_names[symbol]
+        demands.append((start, f"{extent} must {relation} a span of {name}", number))
+    demands.sort(key=lambda demand: demand[0])
+
+    def fails(last: int) -> bool:
+        places = [place for place, _, span in demands[: last + 1] if span == NONE]
+        some_edges = np.zeros_like(edges)
+        some_edges[places] = edges[places]
+        some_spans = spans[[span for _, _, span in demands[: last + 1] if span != NONE]]
+        some = Known(some_edges, np.array([0, len(some_spans)]), some_spans)
+        alone = Items(terminals, np.array([0, len(terminals)]), np.zeros(1, np.int32), some)
+        try:
+            Chain(indexed, alone).initialise("batch")
+        except Underivable:
+            return True
+        return False
+
+    position, demand, _ = demands[bisect_left(range(len(demands) - 1), True, key=fails)]
+    cause = printable(f"{stuck_at(grammar, terminals.tolist(), position)} where {demand}")
     if place := corpus.known_place(item):
-        return DataError(f"{place}: the grammar cannot derive this known analysis")
+        return DataError(f"{place}: the grammar cannot derive this known analysis: {cause}")
     return DataError(
         f"{corpus.place(item)}: the grammar cannot derive this item unless an output span crosses"
-        " a known boundary: a kept space, punctuation or a dropped word"
+        f" a known boundary (a kept space, punctuation or a dropped word): {cause}"
     )

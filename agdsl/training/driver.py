@@ -25,7 +25,7 @@ def train(store: ChainStore, progress: Progress, client: Any) -> list[ChainState
     try:
         trainer_for(setup.options).train(store, progress, client)
     except Underivable as error:
-        raise unmet_spans(setup.corpus, error.item) from None
+        raise unmet_spans(setup.indexed, setup.corpus, error.item) from None
     except InvalidSnapshot as error:
         if store.folder and any(store.sweeps()):
             raise ModelError(f"{store.folder.path}: a chain is damaged: {error}") from None

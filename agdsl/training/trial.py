@@ -56,5 +56,5 @@ def _sweep_seconds(trainer: ChainTrainer, setup: Setup, poll: Poll) -> float:
             learner.sweep(len(times) + 1)
             times.append(time.thread_time() - started)
     except Underivable as error:
-        raise unmet_spans(sample, error.item) from None
+        raise unmet_spans(setup.indexed, sample, error.item) from None
     return min(times) * len(items.symbols) / len(sample.items.symbols)

@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 
 from agdsl.compiler.back.indexed import index_grammar
-from agdsl.corpus.items import CUT, FREE, JOINED, REQUIRED_SPAN, UNCROSSED, Known
+from agdsl.corpus.items import CUT, JOINED, UNCROSSED
 from agdsl.engine.chain import Chain
 from agdsl.engine.moves.labels import LabelMove
 from agdsl.engine.moves.tree import TreeMove
-from tests.support.compiling import Compiled, plain_tree, table_yields
+from tests.support.compiling import Compiled, known_arrays, plain_tree, table_yields
 from tests.support.posterior import Constraint, State, normalised, prior_of, summed, total_variation
 
 TOLERANCE = 0.02
@@ -75,7 +75,7 @@ CASES = {
     "windows": Case(
         f'S -> W+ ; {PY} W -> "a" | "b" | "ab" | "ba" | "aba"', "ababa", window=2, slowness=4
     ),
-    "windows of one": Case(f'S -> W+ ; {PY} W -> "a" | "aa"', "aaa", window=1, slowness=10),
+    "windows of one": Case(f'S -> W+ ; {PY} W -> "a" | "aa"', "aaa", window=1, slowness=30),
     "windows with a limit": Case(f"S -> W+ ; {CRP} limit(2) W -> C+ ; C -> .", "aaaaa", window=2),
     "windows over states": Case(
         'prior(0.3) A -> X A | X B | X ; prior(0.3) B -> Y A | Y B | "a" ; X -> "a" ; '
@@ -148,6 +148,37 @@ CASES = {
         "aaa",
         known={0: Constraint(spans=(("A", 1, 2, 0),))},
     ),
+    "a rare known label": Case(
+        "output A ; S -> X+ ; fixed X -> A @0.0001 | B ; prior(0.3) A -> C+ ; B -> C ; C -> .",
+        "aaaa",
+        known={0: Constraint(spans=(("A", 0, 1, 0), ("A", 2, 4, 0)))},
+    ),
+    "known cuts inside shared labels": Case(
+        f'output W ; S -> P+ ; {PY} P -> W | "a" | W W | W "a" ; W -> "a" | "aa"',
+        "aa aa",
+        known={0: Constraint({1: CUT})},
+        slowness=2,
+    ),
+    "known spans in windows over labels": Case(
+        f'output A, B ; S -> P+ ; {PY} P -> A | B | A B ; A -> "a" ; B -> "a"',
+        "aaaa",
+        known={0: Constraint({2: CUT}, (("A", 0, 1, 1), ("A", 2, 3, 0), ("B", 3, 4, 0)))},
+        window=2,
+        slowness=2,
+    ),
+    "windows in left recursion": Case(f'S -> S W | W ; {PY} W -> "a" | "aa"', "aaaa", window=2),
+    "windows in mutual left recursion": Case(
+        'prior(0.5) A -> B X | A X | X X ; B -> A "a" | "a" ; X -> "a" | "aa"', "aaaaa", window=2
+    ),
+    "windows in a list between marks": Case(
+        f'S -> "b" W+ "b" ; {PY} W -> "a" | "aa"', "baaaab", window=2
+    ),
+    "windows in two lists": Case(
+        'S -> L B+ ; L -> L A | A ; A -> "a" | "aa" ; B -> "a" | "aa"', "aaaaa", window=2
+    ),
+    "windows in a list that labels share": Case(
+        f'output S ; S -> W+ ; {PY} W -> "a" | "b" W+', "abaa", window=2
+    ),
     "a chart in logs": Case(
         f'S -> T W+ ; fixed T -> "t" @1e-255 | "z" ; {PY} W -> C+ ; C -> "a" | "b"',
         "tabab",
@@ -181,18 +212,6 @@ CASES = {
         lanes=2,
     ),
 }
-
-
-def known_arrays(compiled, constraints):
-    offsets, names = compiled.items.offsets, compiled.binarized.symbol_names
-    edges, spans, ends = np.full(offsets[-1], FREE, np.int8), [], [0]
-    for item in range(len(compiled.items)):
-        constraint = constraints.get(item, Constraint())
-        for position, kind in constraint.edges.items():
-            edges[offsets[item] + position] = kind
-        spans += [(names.index(name), *rest) for name, *rest in constraint.spans]
-        ends.append(len(spans))
-    return Known(edges, np.array(ends), np.array(spans, REQUIRED_SPAN))
 
 
 def state_of(compiled, snapshot):

@@ -5,9 +5,9 @@ import numpy as np
 from agdsl.compiler.back.binarize import binarize
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.front.load import parse_grammar
-from agdsl.corpus.items import Items
+from agdsl.corpus.items import FREE, REQUIRED_SPAN, Items, Known
 from agdsl.corpus.tokens import Tokenizer
-from tests.support.posterior import Model
+from tests.support.posterior import Constraint, Model
 
 
 class Compiled:
@@ -28,6 +28,18 @@ class Compiled:
 
     def model(self):
         return Model(self.grammar, self.tokenizer.cut, self.rows)
+
+
+def known_arrays(compiled, constraints):
+    offsets, names = compiled.items.offsets, compiled.binarized.symbol_names
+    edges, spans, ends = np.full(offsets[-1], FREE, np.int8), [], [0]
+    for item in range(len(compiled.items)):
+        constraint = constraints.get(item, Constraint())
+        for position, kind in constraint.edges.items():
+            edges[offsets[item] + position] = kind
+        spans += [(names.index(name), *rest) for name, *rest in constraint.spans]
+        ends.append(len(spans))
+    return Known(edges, np.array(ends), np.array(spans, REQUIRED_SPAN))
 
 
 def table_yields(grammar, snapshot):

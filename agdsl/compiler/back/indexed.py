@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import ADAPTED, BRANCH, LEXICAL, NONE, BinarizedGrammar
 from agdsl.compiler.back.lengths import yield_lengths
-from agdsl.compiler.back.structure import Structure
+from agdsl.compiler.back.structure import Graph, Structure
 
 # Fixed weights become pseudo-counts so large that real counts round away, which lets one
 # formula, (count + prior) / (total + prior total), serve every rule.
@@ -28,9 +28,21 @@ SYMBOL = record(
     " row"  # The symbol whose chart row it uses: its child's, if that is its only rule.
     " spine output"  # `output` numbers the outputs, and is NONE elsewhere.
     " has_outputs"  # Strictly below it.
+    " mask label"  # Its MASK, and its number among the labels of known spans.
+    " origin next_copy"  # Itself or what it is a copy of (copies.py); a symbol's copies are linked.
+    " unrolled"  # At an item's top, the states of unrolling.py stand for it.
 )
 RULE = record("symbol distribution branch per_document", "prior")  # No branch if lexical.
-BRANCH_RULE = record("left right rule final")  # A final rule ends the spine.
+BRANCH_RULE = record(
+    "left right rule"
+    " final"  # It ends the spine.
+    " late"  # It is unrolled and left-recursive.
+    " unless"  # Of a copy's branch: the facts that rule it out.
+)
+# Which spans known edges and known spans leave to a symbol. roles.py has the terms.
+MASK = record("output leaf lowest element follows_bare")
+OUTER_OUTPUT, INNERMOST_OUTPUT, PLAIN_MASKS = 0, 1, 2  # These two heed only edges.
+ABOVE, ALIKE, OWN = 1, 2, 4  # Where a label is, for the symbols with some mask.
 STEP = record("symbol anchor")
 # What the chart computes for one root. Program 0 is for items. Those for labels follow, with
 # parents before their unary children, and then those for lists.
@@ -54,7 +66,8 @@ class IndexedGrammar:
     programs: NDArray[np.void]
     steps: NDArray[np.void]  # Children before their unary parents, and the spine last.
     lists: NDArray[np.void]  # Those that the type move can edit.
-    output_dominates: NDArray[np.bool_]  # [outer output, inner output]
+    masks: NDArray[np.void]
+    mask_labels: NDArray[np.int8]  # [mask, label]
     unary_depth: int  # The most nodes over one span.
     adaptor_nesting: int  # The most adapted nodes on a path down a tree.
     longest_element: int  # Of the lists along the spine.
@@ -78,7 +91,7 @@ def index_grammar(grammar: BinarizedGrammar) -> IndexedGrammar:
     symbols["base"], symbols["family"] = grammar.symbol_base, grammar.symbol_family
     # A window may end where a spine symbol starts, which leaves that symbol an empty span.
     symbols["shortest"], symbols["longest"] = np.where(spine, 0, shortest), longest
-    symbols["spine"] = spine
+    symbols["spine"], symbols["origin"], symbols["unrolled"] = spine, np.arange(len(spine)), 0
     owners, first, count = np.unique(
         grammar.rule_symbol[branches["rule"]], return_index=True, return_counts=True
     )
@@ -95,9 +108,8 @@ def index_grammar(grammar: BinarizedGrammar) -> IndexedGrammar:
     symbols["output"][outputs] = np.arange(len(outputs))
     symbols["has_outputs"] = 0
     symbols["has_outputs"][list(structure.above(outputs.tolist()))] = 1
-    dominates = np.zeros((len(outputs), len(outputs)), bool)
-    for outer in outputs[symbols["has_outputs"][outputs] == 1].tolist():
-        dominates[symbols["output"][outer]] = np.isin(outputs, list(structure.below([outer])))
+    outer = symbols["has_outputs"][outputs]
+    symbols["mask"][outputs] = np.where(outer, OUTER_OUTPUT, INNERMOST_OUTPUT)
 
     choosing = structure.choosing(shortest.tolist(), longest.tolist())
     relabelled = adapted[np.isin(adapted, list(structure.above(choosing)))]
@@ -106,11 +118,10 @@ def index_grammar(grammar: BinarizedGrammar) -> IndexedGrammar:
     roots = [grammar.start, *grammar.symbol_base[relabelled].tolist()]
     lists = _lists(structure, symbols, branches, len(roots))
     roots += rules["symbol"][lists["more"]].tolist()
-    programs, steps = _programs(structure, symbols, heights, roots)
+    programs, steps = index_programs(structure, symbols, heights.tolist(), roots)
 
     literal_rules = _literal_rules(grammar, rules)
     typical_terminal, is_typical = _typical(rules, literal_rules[0, : len(grammar.terminals) + 1])
-    in_list = (branches["right"] != NONE) & spine[branches["right"]]
     return IndexedGrammar(
         binarized=grammar,
         symbols=symbols,
@@ -124,11 +135,17 @@ def index_grammar(grammar: BinarizedGrammar) -> IndexedGrammar:
         programs=programs,
         steps=steps,
         lists=lists,
-        output_dominates=dominates,
+        masks=np.array([(1, 0, 0, 0, 0), (1, 1, 0, 0, 0)], MASK),
+        mask_labels=np.zeros((PLAIN_MASKS, 0), np.int8),
         unary_depth=int(heights.max()) + 1,
         adaptor_nesting=structure.adaptor_nesting(),
-        longest_element=int(longest[branches["left"][in_list]].max(initial=0)),
+        longest_element=longest_element(symbols, branches),
     )
+
+
+def longest_element(symbols: NDArray, branches: NDArray) -> int:
+    in_list = (branches["right"] != NONE) & (symbols["spine"][branches["right"]] == 1)
+    return int(symbols["longest"][branches["left"][in_list]].max(initial=0))
 
 
 def _rules(grammar: BinarizedGrammar, spine: NDArray[np.bool_]) -> tuple[NDArray, NDArray, NDArray]:
@@ -203,14 +220,14 @@ def _lists(structure: Structure, symbols: NDArray, branches: NDArray, program: i
     return np.array(lists, LIST)
 
 
-def _programs(
-    structure: Structure, symbols: NDArray, heights: NDArray, roots: list[int]
+def index_programs(
+    graph: Graph, symbols: NDArray, heights: list[int], roots: list[int]
 ) -> tuple[NDArray, NDArray]:
-    order = list(zip(symbols["spine"].tolist(), heights.tolist(), range(len(heights)), strict=True))
+    order = list(zip(symbols["spine"].tolist(), heights, range(len(heights)), strict=True))
     programs = []
     steps: list[tuple[int, int]] = []
     for root in roots:
-        anchors = structure.anchors(root)
+        anchors = graph.anchors(root)
         reached = symbols[list(anchors)]
         adapted = reached[reached["kind"] == ADAPTED]
         seeded = (

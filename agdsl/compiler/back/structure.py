@@ -1,7 +1,7 @@
 """Where each symbol can stand in a tree: anchoring, the spine, nesting and ambiguity."""
 
 from collections.abc import Iterable, Sequence
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 from itertools import pairwise
 
 import numpy as np
@@ -16,28 +16,27 @@ from agdsl.compiler.back.binarized import (
     BinarizedGrammar,
 )
 from agdsl.compiler.back.lengths import productions
-from agdsl.graphs import reached
+from agdsl.graphs import components, reached
 
 # An anchor is a set of these bits: the symbol's span always starts, or ends, with the root's.
 AT_START, AT_END = 1, 2
 WHOLE = AT_START | AT_END
 
 
-class Structure:
-    """The grammar as a graph from each symbol to its children."""
+class Graph:
+    """From each symbol to its children. `rules` has each symbol's pairs (left, right or NONE)."""
 
-    def __init__(self, grammar: BinarizedGrammar) -> None:
-        self.grammar = grammar
-        self.rules: list[list[tuple[int, int]]] = [[] for _ in grammar.symbol_names]
+    def __init__(self, rules: list[list[tuple[int, int]]]) -> None:
+        self.rules = rules
         # Each child comes with the edges of its parent's span that it shares.
-        self.children: list[set[tuple[int, int]]] = [set() for _ in grammar.symbol_names]
-        self.parents: list[set[int]] = [set() for _ in grammar.symbol_names]
-        for parent, left, right in productions(grammar).tolist():
-            self.rules[parent].append((left, right))
-            edges = [(left, WHOLE)] if right == NONE else [(left, AT_START), (right, AT_END)]
-            self.children[parent].update(edges)
-            for child, _ in edges:
-                self.parents[child].add(parent)
+        self.children: list[set[tuple[int, int]]] = [set() for _ in rules]
+        self.parents: list[set[int]] = [set() for _ in rules]
+        for parent, pairs in enumerate(rules):
+            for left, right in pairs:
+                edges = [(left, WHOLE)] if right == NONE else [(left, AT_START), (right, AT_END)]
+                self.children[parent].update(edges)
+                for child, _ in edges:
+                    self.parents[child].add(parent)
         self._child_symbols = [{child for child, _ in edges} for edges in self.children]
 
     def anchors(self, root: int) -> dict[int, int]:
@@ -61,13 +60,6 @@ class Structure:
         """The symbols that can stand strictly above one of these."""
         return _reached(symbols, self.parents)
 
-    def bare(self) -> set[int]:
-        """The symbols that can derive a terminal with no output between the two."""
-        is_output = self.grammar.symbol_output
-        parents = [() if is_output[s] else self.parents[s] for s in range(len(is_output))]
-        lexical = np.flatnonzero(self.grammar.symbol_kind == LEXICAL).tolist()
-        return _reached(lexical, parents).union(lexical)
-
     def unary_heights(self) -> list[int]:
         """The longest chain of unary rules below each symbol."""
         graph = {
@@ -79,17 +71,34 @@ class Structure:
             heights[symbol] = max((heights[child] + 1 for child in graph[symbol]), default=0)
         return heights
 
+
+class Structure(Graph):
+    def __init__(self, grammar: BinarizedGrammar) -> None:
+        rules: list[list[tuple[int, int]]] = [[] for _ in grammar.symbol_names]
+        for parent, left, right in productions(grammar).tolist():
+            rules[parent].append((left, right))
+        super().__init__(rules)
+        self.grammar = grammar
+
+    def bare(self) -> set[int]:
+        """The symbols that can derive a terminal with no output between the two."""
+        is_output = self.grammar.symbol_output
+        parents = [() if is_output[s] else self.parents[s] for s in range(len(is_output))]
+        lexical = np.flatnonzero(self.grammar.symbol_kind == LEXICAL).tolist()
+        return _reached(lexical, parents).union(lexical)
+
     def adaptor_nesting(self) -> int:
         """The most adapted nodes on a path down a tree."""
-        adapted = np.flatnonzero(self.grammar.symbol_kind == ADAPTED).tolist()
-        graph = {symbol: self.below([symbol]).intersection(adapted) for symbol in adapted}
-        depths: dict[int, int] = {}
-        try:
-            for symbol in TopologicalSorter(graph).static_order():
-                depths[symbol] = 1 + max((depths[inner] for inner in graph[symbol]), default=0)
-        except CycleError:
-            return UNLIMITED
-        return max(depths.values(), default=0)
+        adapted, children = (self.grammar.symbol_kind == ADAPTED).tolist(), self._child_symbols
+        depths = [0] * len(adapted)
+        for group in components(range(len(adapted)), children.__getitem__):
+            own = any(adapted[symbol] for symbol in group)
+            if own and len(group) > 1:
+                return UNLIMITED
+            depth = own + max((depths[c] for symbol in group for c in children[symbol]), default=0)
+            for symbol in group:
+                depths[symbol] = depth
+        return max(depths)
 
     def spine(self) -> NDArray[np.bool_]:
         """The symbols that only ever stand on the right edge of an item's unadapted top.

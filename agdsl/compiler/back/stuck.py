@@ -92,6 +92,11 @@ def _stuck(grammar: BinarizedGrammar, item: list[int], furthest: _Furthest) -> s
     expected = list(dict.fromkeys(_lexical_text(grammar, s) for s in furthest.expected[:200]))
     if furthest.could_end:
         expected.append("the end of the item")
+    wanted = _listed(expected or ["nothing"], "or")
+    return f"{stuck_at(grammar, item, position)} where the grammar expects {wanted}"
+
+
+def stuck_at(grammar: BinarizedGrammar, item: Sequence[int], position: int) -> str:
     before = " ".join(_spelled(grammar, each) for each in item[max(0, position - 5) : position])
     after = f" after {'... ' * (position > 5)}{before}," if position else ""
     place = (
@@ -99,7 +104,7 @@ def _stuck(grammar: BinarizedGrammar, item: list[int], furthest: _Furthest) -> s
         if position < len(item)
         else "the item ends too soon,"
     )
-    return f"{place}{after} where the grammar expects {_listed(expected or ['nothing'], 'or')}"
+    return place + after
 
 
 def _lexical_text(grammar: BinarizedGrammar, symbol: int) -> str:

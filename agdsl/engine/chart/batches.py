@@ -1,5 +1,7 @@
 """The order of the work: units are sorted into batches, and each batch is given room."""
 
+from typing import Any
+
 from agdsl.compiler.back.binarized import NONE
 from agdsl.engine.chart.cells import LONGEST_SHARED, Chart, lay_out
 from agdsl.engine.runtime.kernel import inlined, inner
@@ -44,31 +46,36 @@ def add_batches(plan: Plan, first: int, end: int, length: int) -> None:
         first += width
 
 
+@inlined
+def _group(unit: Any) -> int:
+    return 2 * unit.length + (unit.program != 0)
+
+
 @inner
 def plan_items(state: State, plan: Plan, only_unparsed: bool) -> None:
-    """Batch the units of items by length, at random. First parses take the batches at random too.
+    """Batch units by length and program, at random. First parses take the batches at random too.
 
     Later passes go by length, since a run of like charts lets the processor predict their loops.
     """
-    ends = plan.length_ends
-    for length in range(len(ends)):
-        ends[length] = 0
+    ends = plan.group_ends
+    for group in range(len(ends)):
+        ends[group] = 0
     for index in range(plan.unit_count):
-        ends[plan.units[index].length] += not (only_unparsed and plan.units[index].nodes > 0)
+        ends[_group(plan.units[index])] += not (only_unparsed and plan.units[index].nodes > 0)
     total = 0
-    for length in range(len(ends)):
-        total, ends[length] = total + ends[length], total
+    for group in range(len(ends)):
+        total, ends[group] = total + ends[group], total
     for index in range(plan.unit_count):
         unit = plan.units[index]
         if not (only_unparsed and unit.nodes > 0):
-            plan.order[ends[unit.length]] = index
-            ends[unit.length] += 1
-    plan.program = plan.batch_count = plan.next_batch = 0
+            plan.order[ends[_group(unit)]] = index
+            ends[_group(unit)] += 1
+    plan.batch_count = plan.next_batch = 0
     plan.next_group = len(plan.groups)
-    for length in range(1, len(ends)):
-        if ends[length] > ends[length - 1]:
-            shuffle(state.random, plan.order, ends[length - 1], ends[length])
-            add_batches(plan, ends[length - 1], ends[length], length)
+    for group in range(1, len(ends)):
+        if ends[group] > ends[group - 1]:
+            shuffle(state.random, plan.order, ends[group - 1], ends[group])
+            add_batches(plan, ends[group - 1], ends[group], group >> 1)
     plan.ordered = total
     if only_unparsed:
         shuffle(state.random, plan.batches, 0, plan.batch_count)
@@ -94,7 +101,7 @@ def _plan_next_labels(state: State, plan: Plan) -> None:
     while plan.next_group < len(plan.groups) - 1 and plan.groups[plan.next_group] == NONE:
         plan.next_group += 1
     table, plan.groups[plan.next_group] = plan.groups[plan.next_group], NONE
-    plan.program = plan.next_group % programs
+    program = plan.next_group % programs
     plan.next_group += 1
     plan.unit_count = plan.batch_count = plan.next_batch = 0
     while table != NONE:
@@ -102,7 +109,7 @@ def _plan_next_labels(state: State, plan: Plan) -> None:
         if info.customers > 0:
             unit = plan.units[plan.unit_count]
             unit.start, unit.length, unit.document = info.start, info.length, info.document
-            unit.root = grammar.programs[plan.program].root
+            unit.program, unit.root = program, grammar.programs[program].root
             unit.first_node, unit.nodes = info.first_node, info.nodes
             unit.item, unit.table, unit.exit, unit.tail, unit.guard = NONE, table, NONE, 0, 0
             plan.order[plan.unit_count] = plan.unit_count
@@ -173,7 +180,7 @@ def next_batch(state: State, chart: Chart, plan: Plan, room: Room) -> int:
         return PAUSED
 
     batch = plan.batches[plan.next_batch]
-    chart.width, chart.program = batch & 15, plan.program
+    chart.width, chart.program = batch & 15, plan.units[plan.order[batch >> 4]].program
     for lane in range(chart.width):
         chart.units[lane] = plan.units[plan.order[(batch >> 4) + lane]]
     length = chart.length = chart.units[0].length

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from agdsl.compiler.back.binarized import BRANCH, NONE
-from agdsl.compiler.back.indexed import record
+from agdsl.compiler.back.indexed import PLAIN_MASKS, record
 from agdsl.compiler.back.structure import AT_END, AT_START
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.structs import Array, Int, Nested, Real, Struct
@@ -53,8 +53,8 @@ class Chart(Struct):
     matches = Array(PATH)
     first_rules = Array(np.int32)  # Of a vector of terminals.
     typical_lanes = Array(np.float64)
-    masks = Array(np.float64)
     gains = Array(np.float64)  # Laid out as `values`; added to the outputs' logs, if there are any.
+    first_mask = Int()  # In `values`.
     constraint = Int()  # The most that is known of any unit.
 
 
@@ -68,6 +68,14 @@ def diagonal(chart: Chart, symbol: int, length: int) -> int:
 @inlined
 def cell(chart: Chart, symbol: int, lane: int, start: int, length: int) -> float:
     return chart.values[diagonal(chart, symbol, length) + start * chart.width + lane]
+
+
+@inlined
+def has_cell(chart: Chart, symbol: int, start: int, length: int) -> bool:
+    """Whether the symbol is in the program, and its anchor leaves it this span."""
+    place = chart.places[symbol]
+    wanted = chart.length - length if place.diagonals > chart.length + 2 else 0
+    return place.offset != NONE and (place.diagonals == 0 or start == wanted)
 
 
 @inlined
@@ -105,6 +113,12 @@ def anchored_cells(chart: Chart, anchor: int, length: int) -> tuple[int, int]:
     return (last if anchor & AT_END else 0), (0 if anchor & AT_START else last) + chart.width
 
 
+@inlined
+def mask_size(chart: Chart) -> int:
+    """Whole vectors, with a cell for each lane at each edge."""
+    return (chart.length * chart.width + 3 * LANES - 1) & -LANES
+
+
 @inner
 def lay_out(grammar: Grammar, chart: Chart) -> int:
     """Give each symbol of the batch's program its row. Returns how many values that takes."""
@@ -138,7 +152,9 @@ def lay_out(grammar: Grammar, chart: Chart) -> int:
         else:
             place.offset, place.diagonals = size, 0
             size += (chart.diagonals[spans] + LANES - 1) & -LANES
-    return size
+    chart.first_mask = size
+    is_masked = len(chart.text.edges) > 0 or len(grammar.masks) > PLAIN_MASKS
+    return size + is_masked * 2 * len(grammar.masks) * mask_size(chart)
 
 
 def aligned(size: int) -> np.ndarray:
@@ -162,7 +178,6 @@ def new_chart(grammar: Grammar, text: Text, longest: int) -> Chart:
         symbol_scales=aligned(LANES * len(grammar.symbols)),
         first_rules=np.zeros(LANES),
         typical_lanes=aligned(LANES),
-        masks=aligned(cells + 2 * LANES),
     )
     for name in ("terminals", "paths", "matches"):
         chart.reserve(name, cells + LANES)

@@ -4,6 +4,8 @@ from typing import Any
 
 from agdsl.compiler.back.binarized import ADAPTED, BRANCH, NONE
 from agdsl.engine.chart.cells import LOG_ZERO, PROBABILITY, Chart, diagonal, encoded, zero
+from agdsl.engine.chart.known_spans import fitting_weight
+from agdsl.engine.chart.masks import may_stand
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.structs import prefetch
 from agdsl.engine.runtime.vectors import (
@@ -64,6 +66,23 @@ def _set_lanes(vectors: Any, index: int, lane: int, value: float) -> None:
         vectors[index * LANES + lane] = value
 
 
+@inlined
+def _freeze_branches(state: State, chart: Chart, symbol: Any, lane: int) -> None:
+    grammar, unit = state.grammar, chart.units[lane & (chart.width - 1)]
+    distribution, scale = NONE, 0.0
+    for branch in range(symbol.first_branch, symbol.end_branch):
+        rule, weight = grammar.branches[branch].rule, encoded(chart, 1.0)
+        if rule != NONE:
+            if grammar.rules[rule].distribution != distribution:
+                distribution = grammar.rules[rule].distribution
+                scale = _inverse_total(state, chart, distribution, unit.document)
+            weight = encoded(chart, _rule_mass(state, chart, rule, unit.document) * scale)
+            if grammar.rules[rule].branch != branch:  # An old tree is weighed by the originals.
+                _set_lanes(chart.branch_weights, grammar.rules[rule].branch, lane, weight)
+        ends_early = grammar.branches[branch].final & (unit.exit != NONE)
+        _set_lanes(chart.branch_weights, branch, lane, zero(chart) if ends_early else weight)
+
+
 @inner
 def _freeze_weights(state: State, chart: Chart) -> None:
     grammar = state.grammar
@@ -74,15 +93,7 @@ def _freeze_weights(state: State, chart: Chart) -> None:
         for lane in range(LANES if symbol.per_document or symbol.spine else 1):
             unit = chart.units[lane & (chart.width - 1)]
             if symbol.kind == BRANCH:
-                distribution, scale = NONE, 0.0
-                for branch in range(symbol.first_branch, symbol.end_branch):
-                    rule = grammar.branches[branch].rule
-                    if grammar.rules[rule].distribution != distribution:
-                        distribution = grammar.rules[rule].distribution
-                        scale = _inverse_total(state, chart, distribution, unit.document)
-                    weight = _rule_mass(state, chart, rule, unit.document) * scale
-                    weight *= 1 - (grammar.branches[branch].final & (unit.exit != NONE))
-                    _set_lanes(chart.branch_weights, branch, lane, encoded(chart, weight))
+                _freeze_branches(state, chart, symbol, lane)
             elif symbol.kind == ADAPTED:
                 opening, scale = seating_weights(state, symbol, unit.document)
                 opening = opening * scale if chart.evidence else 1.0
@@ -198,6 +209,21 @@ def _seed_literals(state: State, chart: Chart, longest: int) -> None:
 
 
 @inner
+def _seed_fitting(state: State, chart: Chart, yield_id: int, cell: int, length: int) -> None:
+    """Seed the yield's symbol and each of its copies with the tables whose labels fit there."""
+    grammar, lane, start = state.grammar, cell & (chart.width - 1), cell // chart.width
+    index = state.yields[yield_id].symbol
+    while index != NONE:
+        mask = grammar.symbols[index].mask
+        if chart.places[index].offset != NONE and may_stand(
+            grammar, chart, mask, lane, start, length
+        ):
+            mass = fitting_weight(state, chart, index, lane, start, length, yield_id)
+            _seed(chart, index, chart.diagonals[length] + cell, lane, mass)
+        index = grammar.symbols[index].next_copy
+
+
+@inner
 def _seed_yields(state: State, chart: Chart, longest: int, per_document: bool) -> None:
     count = start_paths(chart, per_document) if longest else 0
     length = 0
@@ -211,8 +237,11 @@ def _seed_yields(state: State, chart: Chart, longest: int, per_document: bool) -
                 start, yield_id = chart.matches[index].cell, chart.matches[index].node
                 entry = state.yields[yield_id]
                 symbol, following = entry.symbol, entry.next
-                mass = joining_weight(state, state.grammar.symbols[symbol], yield_id)
-                _seed(chart, symbol, offset + start, start & lanes, mass)
+                if chart.constraint and state.grammar.symbols[symbol].has_outputs:
+                    _seed_fitting(state, chart, yield_id, start, length)
+                else:
+                    mass = joining_weight(state, state.grammar.symbols[symbol], yield_id)
+                    _seed(chart, symbol, offset + start, start & lanes, mass)
                 chart.matches[kept].cell, chart.matches[kept].node = start, following
                 kept += following != NONE
             matched = kept

@@ -31,7 +31,7 @@ from agdsl.engine.runtime.vectors import (
     splat,
     store,
 )
-from agdsl.engine.state.pools import KNOWN_SPANS, Grammar, State
+from agdsl.engine.state.pools import UNCONSTRAINED, Grammar, State
 
 # No part of a derivation is less probable than the whole, so above this nothing that matters
 # has underflowed.
@@ -44,9 +44,10 @@ def fill_chart(state: State, chart: Chart) -> None:
     """Freeze the counts and fill a laid-out chart; in logs if probabilities underflow."""
     short = chart.length < _SURELY_UNSAFE_LENGTH
     chart.semiring = PROBABILITY if short else LOG_PROBABILITY
+    prepare_masks(state.grammar, chart)
     while True:
         freeze(state, chart)
-        fill_inside(state.grammar, chart)
+        _fill(state.grammar, chart)
         least = 1.0
         for lane in range(chart.width):
             least = min(least, _root_value(state.grammar, chart, lane))
@@ -75,6 +76,12 @@ def log_inside(grammar: Grammar, chart: Chart, lane: int) -> float:
 @inner
 def fill_inside(grammar: Grammar, chart: Chart) -> None:
     """Fill a chart that is laid out, weighted, and seeded with its literals and yields."""
+    prepare_masks(grammar, chart)
+    _fill(grammar, chart)
+
+
+@inner
+def _fill(grammar: Grammar, chart: Chart) -> None:
     program = grammar.programs[chart.program]
     for index in range(program.first_step, program.end_step):
         parent = grammar.steps[index].symbol
@@ -85,10 +92,11 @@ def fill_inside(grammar: Grammar, chart: Chart) -> None:
             for lane in range(chart.width):
                 chart.values[end + lane] = encoded(chart, 1.0 * (chart.units[lane].exit == parent))
 
-    masked = False
+    guard = 0
+    for lane in range(chart.width):
+        guard = max(guard, chart.units[lane].guard)
     for length in range(1, chart.length + 1):
-        if length == 1 or masked:
-            masked = prepare_masks(grammar, chart, length)
+        masked = length <= guard or chart.constraint != UNCONSTRAINED
         for index in range(program.first_step, program.end_step):
             parent, anchor = grammar.steps[index].symbol, grammar.steps[index].anchor
             symbol = grammar.symbols[parent]
@@ -121,9 +129,7 @@ def fill_inside(grammar: Grammar, chart: Chart) -> None:
             ):
                 gained = load(chart.values, target + start) + load(chart.gains, target + start)
                 store(chart.values, target + start, gained)
-            if masked and (
-                symbol.spine or symbol.output != NONE or chart.constraint == KNOWN_SPANS
-            ):
+            if masked and (symbol.spine or symbol.mask != NONE):
                 mask_row(grammar, chart, parent, length, first, end)
             for start in range(first, end, LANES):
                 if any_above(load(chart.values, target + start), splat(zero(chart))):

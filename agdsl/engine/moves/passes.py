@@ -38,9 +38,7 @@ class Work(Struct):
 
 @kernel
 def begin_items(state: State, work: Work, window: int, trees: int, only_unparsed: bool) -> None:
-    """Plan a pass over the chart's text. A window of 0 keeps the units as they are."""
-    if window:
-        cut_units(state, work.chart.text, work.plan, window, trees)
+    cut_units(state, work.chart, work.plan, window, trees)
     plan_items(state, work.plan, only_unparsed)
 
 
@@ -48,12 +46,14 @@ def new_work(state: State, text: Text, chart: Chart | None = None) -> Work:
     longest = longest_item(text)
     most_nodes = 2 * longest * state.grammar.unary_depth + 2
     found = SpanList()
-    for struct, name in ((state, "stack"), (state, "draft"), (found, "spans")):
-        struct.reserve(name, most_nodes)
+    for name in ("stack", "draft", "detours"):
+        state.reserve(name, most_nodes)
+    state.reserve("visits", 2 * most_nodes)
+    found.reserve("spans", most_nodes)
     found.reserve("enclosing_ends", most_nodes)
     return Work(
         chart=chart or new_chart(state.grammar, text, longest),
-        plan=Plan(length_ends=np.zeros(longest + 1, np.int32)),
+        plan=Plan(group_ends=np.zeros(2 * longest + 2, np.int32)),
         room=Room(),
         found=found,
     )

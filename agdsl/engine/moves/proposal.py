@@ -14,6 +14,7 @@ from agdsl.engine.chart.cells import (
     decoded,
 )
 from agdsl.engine.chart.choices import choose_branch, lexical_rule, literal_at
+from agdsl.engine.chart.known_spans import fitting_tables, fitting_weight, is_choosy, trace
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.randomness import uniform
 from agdsl.engine.runtime.vectors import LANES
@@ -22,11 +23,10 @@ from agdsl.engine.state.counts import (
     count_customer,
     count_rule,
     find_yield,
-    joining_weight,
     rule_probability,
     seating_weights,
 )
-from agdsl.engine.state.pools import State, push_frame, yields_end
+from agdsl.engine.state.pools import KNOWN_SPANS, State, push_frame, yields_end
 
 _TINY = 1e-270
 
@@ -47,7 +47,11 @@ def _seating_odds(
     """The live probabilities of joining a table and of opening one, over the frozen total."""
     symbol = state.grammar.symbols[index]
     opening, scale = seating_weights(state, symbol, chart.units[lane].document)
-    joining = 0.0 if yield_id == NONE else joining_weight(state, symbol, yield_id)
+    joining = (
+        0.0
+        if yield_id == NONE
+        else fitting_weight(state, chart, index, lane, start, length, yield_id)
+    )
     total = cell(chart, index, lane, start, length)
     base = cell(chart, symbol.base, lane, start, length)
     if chart.semiring == PROBABILITY:
@@ -112,7 +116,8 @@ def propose_part(
                 branch, split = choose_branch(grammar, chart, index, lane, start, length, draw)
             info = grammar.branches[branch]
             node.choice = info.rule
-            if counting:
+            drafted -= info.rule == NONE
+            if counting and info.rule != NONE:
                 mass, total = rule_probability(state, info.rule, document)
                 count_rule(state, info.rule, document, 1)
                 frozen = decoded(chart, chart.branch_weights[branch * LANES + lane])
@@ -126,14 +131,21 @@ def propose_part(
             yield_id = NONE
             if chart.evidence:
                 end = position + length
-                yield_id = find_yield(state, index, document, text, position, end, counting)
+                yield_id = find_yield(state, symbol.origin, document, text, position, end, counting)
             joining, opening = _seating_odds(state, chart, index, lane, start, length, yield_id)
             weight, log_weight = _times(weight, log_weight, joining + opening)
             joins = uniform(state.random) * (joining + opening) < joining
-            if joins:
+            if joins and is_choosy(state, chart, index, lane, start, length):
+                enough = fitting_weight(state, chart, index, lane, start, length, yield_id)
+                enough *= uniform(state.random)
+                _, table = fitting_tables(state, chart, index, lane, start, yield_id, enough)
+            elif joins:
                 table = choose_table(state, symbol, yield_id)
             else:
-                table = _new_table(state, index, yield_id, document, text, position, length)
+                table = _new_table(state, symbol.origin, yield_id, document, text, position, length)
+                if counting:
+                    entry = state.yields[yield_id]
+                    state.tables[table].next_table, entry.first_table = entry.first_table, table
             node.choice = ~table
             if counting:
                 count_customer(state, table, 1)
@@ -168,7 +180,9 @@ def withdraw(state: State, chart: Chart, lane: int, position: int) -> tuple[floa
     grammar, unit = state.grammar, chart.units[lane]
     weight, log_weight = 1.0, 0.0
     first, end = unit.first_node, unit.first_node + unit.nodes
-    depth = 0
+    depth = visit = 0
+    if chart.constraint == KNOWN_SPANS and grammar.labels_hold_outputs:
+        visit = state.visit_count = trace(state, chart, NONE, unit.root, first, unit.nodes, 0)
     while end > first or depth > 0:
         if end == first:
             depth -= 1
@@ -198,8 +212,15 @@ def withdraw(state: State, chart: Chart, lane: int, position: int) -> tuple[floa
             position -= node.length
         count_customer(state, table, -1)
         info = state.tables[table]
+        index = info.symbol
+        if visit and grammar.symbols[index].has_outputs:
+            visit -= 1
+            while state.visits[visit].choice != ~table or state.visits[visit].start != position:
+                visit -= 1
+            index = state.visits[visit].copy
         joining, opening = _seating_odds(
-            state, chart, info.symbol, lane, position, info.length, info.yield_id
+            state, chart, index, lane, position, info.length, info.yield_id
         )
         weight, log_weight = _times(weight, log_weight, joining + opening)
+    state.visit_count = 0
     return weight, log_weight

@@ -23,7 +23,6 @@ from typing import NamedTuple
 from agdsl.compiler.back.binarized import NONE
 from agdsl.engine.chart.batches import READY, next_batch, planned_unit
 from agdsl.engine.chart.inside import fill_chart, log_inside
-from agdsl.engine.chart.known_spans import respects_known
 from agdsl.engine.moves.passes import Work, plan_pass
 from agdsl.engine.moves.proposal import propose, withdraw
 from agdsl.engine.moves.workspace import Workspace
@@ -34,14 +33,12 @@ from agdsl.engine.state.pools import State
 
 RESAMPLE, FIRST_PARSE = 0, 1
 
-# Tries at a first parse that respects an item's known spans. The chart's masks make most succeed.
-_PRIOR_TRIES = 5000
-
 
 class TreeMove(NamedTuple):
     window: int  # Longer items are redrawn in windows of about this many terminals.
 
     def run(self, space: Workspace) -> None:
+        space.unfold()
         plan_pass(space.state, space.work, self.window, space.parsed)
         space.run(advance, space.work)
 
@@ -79,9 +76,8 @@ def _resample(state: State, work: Work, lane: int) -> None:
     size, weight, log_weight = propose(state, chart, lane, True)
     if log_weight != old_log_weight:
         weight *= math.exp(log_weight - old_log_weight)
-    accepted = uniform(state.random) * old_weight < weight
     work.proposed += 1
-    if accepted and respects_known(state, chart.text, unit, size, work.found):
+    if uniform(state.random) * old_weight < weight:
         work.accepted += 1
         _adopt(state, work, lane, size)
     else:
@@ -106,18 +102,8 @@ def _adopt(state: State, work: Work, lane: int, size: int) -> None:
 
 @inlined
 def _parse_first(state: State, work: Work, lane: int) -> None:
-    """Give the unit a tree if one can be found. It is counted only if the chart saw the counts."""
+    """Give the unit a tree if it has one. It is counted only if the chart saw the counts."""
     chart = work.chart
-    unit, counting = chart.units[lane], chart.evidence > 0
-    if log_inside(state.grammar, chart, lane) == -math.inf:
-        return
-    for _ in range(1 if counting else _PRIOR_TRIES):
-        nodes, tables = state.node_count, state.table_count
-        size, _, _ = propose(state, chart, lane, counting)
-        if respects_known(state, chart.text, unit, size, work.found):
-            _adopt(state, work, lane, size)
-            return
-        if counting:
-            remove_derivation(state, state.node_count - size, size, unit.document)
-        else:
-            state.node_count, state.table_count = nodes, tables
+    if log_inside(state.grammar, chart, lane) > -math.inf:
+        size, _, _ = propose(state, chart, lane, chart.evidence > 0)
+        _adopt(state, work, lane, size)

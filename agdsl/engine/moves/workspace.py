@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
+import numpy as np
+
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.engine.moves.passes import Poll, Work, new_work, plan_whole_items, run_pass
 from agdsl.engine.state.compaction import Spare, compact, count_trees, index_yields, issue_tickets
 from agdsl.engine.state.joint import SMALL_TABLE, new_families
 from agdsl.engine.state.pools import State
+from agdsl.engine.state.unfolding import fold_trees, unfold_trees
 
 
 class Workspace:
@@ -22,6 +25,7 @@ class Workspace:
         self.sweeps = 0  # How many are finished.
         self.untidy = False
         self._spare = Spare()
+        self._unrolls, self._unfolded = bool(np.any(indexed.symbols["unrolled"] == 1)), False
 
     def run(self, step: Callable[..., int], work: Work, *args: Any) -> None:
         self.untidy = True
@@ -32,6 +36,13 @@ class Workspace:
         self.tidy()
         plan_whole_items(self.state, self.work, self.parsed)
 
+    def unfold(self) -> None:
+        """Put the trees in the order in which the chart derives them, until they are tidied."""
+        self.tidy()
+        if self._unrolls:
+            unfold_trees(self.state, self.parsed)
+            self._unfolded = self.untidy = True
+
     def tidy(self) -> None:
         if not self.untidy:
             return
@@ -39,6 +50,9 @@ class Workspace:
         spare.reserve("nodes", state.node_count)
         compact(state, self.work.plan, spare)
         state.nodes, spare.nodes = spare.nodes, state.nodes
+        if self._unfolded:
+            fold_trees(state, self.parsed)
+            self._unfolded = False
         if state.yield_trie.size > state.live_trie_nodes * 5 // 4 + 500:
             self._rebuild_yields()
         # Every customer is a node.

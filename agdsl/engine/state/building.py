@@ -6,7 +6,8 @@ import numpy as np
 
 from agdsl.compiler.back.binarized import ADAPTED, NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
-from agdsl.corpus.items import CUT, JOINED, UNCROSSED, Items
+from agdsl.corpus.items import CUT, FREE, JOINED, UNCROSSED, Items
+from agdsl.corpus.ragged import offsets_of
 from agdsl.engine.runtime.kernel import kernel
 from agdsl.engine.runtime.randomness import Random
 from agdsl.engine.state.pools import (
@@ -24,9 +25,14 @@ from agdsl.engine.state.trie import ROOT, Trie, find_node, grown
 _FIRST_DISCOUNT, _FIRST_CONCENTRATION = 0.1, 1000.0
 
 
+def _adapted(indexed: IndexedGrammar) -> np.ndarray:
+    """Without their copies."""
+    return indexed.symbols[np.flatnonzero(indexed.binarized.symbol_kind == ADAPTED)]
+
+
 def new_grammar(indexed: IndexedGrammar) -> Grammar:
     binarized, symbols = indexed.binarized, indexed.symbols
-    adapted = symbols[symbols["kind"] == ADAPTED]
+    adapted = _adapted(indexed)
     per_document = binarized.symbol_per_document[binarized.distribution_symbol[1:]]
     return Grammar(
         symbols=symbols,
@@ -40,12 +46,13 @@ def new_grammar(indexed: IndexedGrammar) -> Grammar:
         literals=_literal_trie(indexed),
         programs=indexed.programs,
         steps=indexed.steps,
-        output_dominates=indexed.output_dominates,
-        output_count=len(indexed.output_dominates),
+        start=binarized.start,
+        masks=indexed.masks,
+        mask_labels=indexed.mask_labels,
+        label_count=indexed.mask_labels.shape[1],
         unary_depth=indexed.unary_depth,
         adaptor_nesting=indexed.adaptor_nesting,
         longest_yield=adapted["longest"].max(initial=0),
-        longest_output=symbols["longest"][binarized.symbol_output].max(initial=0),
         labels_hold_outputs=adapted["has_outputs"].any(),
         document_rules=indexed.rules["per_document"].sum(),
         document_distributions=per_document.sum(),
@@ -92,12 +99,17 @@ def new_text(items: Items) -> Text:
     text.constraints = np.zeros(len(items), np.int8)
     if items.known is not None and len(items):
         known, starts = items.known, items.offsets[:-1]
-        text.edges, text.span_offsets, text.spans = known.edges, known.span_offsets, known.spans
-        inner_edges = known.edges.copy()
-        inner_edges[starts] = 0
-        text.constraints[np.logical_or.reduceat(inner_edges == UNCROSSED, starts)] = UNCROSSED_EDGES
-        marked = np.logical_or.reduceat((inner_edges == CUT) | (inner_edges == JOINED), starts)
+        text.edges = edges = np.append(known.edges, np.int8(FREE))
+        edges[starts] = FREE
+        text.constraints[np.logical_or.reduceat(edges == UNCROSSED, starts)] = UNCROSSED_EDGES
+        marked = np.logical_or.reduceat((edges == CUT) | (edges == JOINED), starts)
         text.constraints[marked | (np.diff(known.span_offsets) > 0)] = KNOWN_SPANS
+        if len(known.spans):
+            spans, origins = known.spans.copy(), np.repeat(starts, np.diff(known.span_offsets))
+            spans["start"] += origins
+            spans["end"] += origins
+            text.spans = spans[np.argsort(spans["start"], kind="stable")]
+            text.span_offsets = offsets_of(np.bincount(spans["start"], minlength=len(edges)))
     return text
 
 
@@ -114,7 +126,7 @@ def new_state(indexed: IndexedGrammar, items: Items) -> State:
     grammar, text = new_grammar(indexed), new_text(items)
     more = max(0, document_count(text) - 1)
     adaptors = indexed.binarized.family_adaptors
-    restaurants = np.count_nonzero(indexed.symbols["kind"] == ADAPTED)
+    restaurants = len(_adapted(indexed))
     trie = Trie()
     trie.clear(0)
 

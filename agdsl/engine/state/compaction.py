@@ -6,6 +6,7 @@ that is restored from those goes on exactly as if it had never stopped.
 
 import numpy as np
 
+from agdsl.compiler.back.binarized import NONE
 from agdsl.engine.runtime.kernel import inlined, kernel
 from agdsl.engine.runtime.structs import Array, Struct
 from agdsl.engine.state.counts import add_derivation, find_yield
@@ -58,11 +59,11 @@ def compact(state: State, plan: Plan, spare: Spare) -> None:
 
 @kernel
 def issue_tickets(state: State) -> None:
-    """Give each customer one ticket, in the order of the tables."""
+    """Give each customer one ticket, in the order of the tables, and list each yield's tables."""
     issued = 0
     for yield_id in range(state.yield_count):
         entry = state.yields[yield_id]
-        entry.first_ticket, entry.tickets = issued, 0
+        entry.first_ticket, entry.tickets, entry.first_table = issued, 0, NONE
         entry.ticket_room = entry.customers + (entry.customers >> 3) + 2 * (entry.customers > 0)
         issued += entry.ticket_room
     state.ticket_count = issued
@@ -72,7 +73,7 @@ def issue_tickets(state: State) -> None:
         first = entry.first_ticket + entry.tickets
         for ticket in range(first, first + info.customers):
             state.tickets[ticket] = table
-        info.tickets = info.customers
+        info.tickets, info.next_table, entry.first_table = info.customers, entry.first_table, table
         entry.tickets += info.customers
 
 

@@ -101,6 +101,7 @@ def yield_at(state: State, node: int, symbol: int, document: int, add: bool) -> 
         entry = state.yields[yield_id]
         entry.next, entry.symbol, slot.value = slot.value, symbol, yield_id
         entry.customers = entry.tables = entry.first_ticket = entry.tickets = entry.ticket_room = 0
+        entry.first_table = NONE
         entry.restaurant = restaurant_slot(state, state.grammar.symbols[symbol], document)
     return yield_id
 

@@ -128,7 +128,8 @@ def log_joint(state: State, families: Families) -> float:
 
 def restaurant_families(state: State) -> np.ndarray:
     """The family of each restaurant, those of every document included."""
-    adapted = state.grammar.symbols[state.grammar.symbols["kind"] == ADAPTED]
+    symbols = state.grammar.symbols
+    adapted = symbols[(symbols["kind"] == ADAPTED) & (symbols["origin"] == np.arange(len(symbols)))]
     families = adapted["family"][np.argsort(adapted["restaurant"])]
     per_document = families[len(families) - state.grammar.document_restaurants :]
     return np.append(families, np.resize(per_document, len(state.restaurants) - len(families)))

@@ -7,7 +7,7 @@ from agdsl.engine.runtime.structs import Array, Int, Struct
 
 UNIT = record(
     "start length document"  # `start` is a place in the text.
-    " root first_node nodes"
+    " program root first_node nodes"
     " item table"  # One of them is NONE.
     " exit"  # The spine symbol that follows a window, or NONE at an item's end.
     " tail"  # The symbols between a window and its item's end.
@@ -20,11 +20,10 @@ class Plan(Struct):
     unit_count = Int()
     order = Array(np.int32)  # Units, sorted by length.
     ordered = Int()
-    length_ends = Array(np.int32)
+    group_ends = Array(np.int32)  # Two for each length, as items have at most two programs.
     batches = Array(np.int64)  # (place in `order`) x 16 + width
     batch_count = Int()
     next_batch = Int()
-    program = Int()
     forced_width = Int()  # 0 leaves the width to `add_batches`.
     work = Int()
 

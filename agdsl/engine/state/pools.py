@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agdsl.compiler.back.indexed import BRANCH_RULE, PROGRAM, RULE, STEP, SYMBOL, record
+from agdsl.compiler.back.indexed import BRANCH_RULE, MASK, PROGRAM, RULE, STEP, SYMBOL, record
 from agdsl.corpus.items import REQUIRED_SPAN
 from agdsl.engine.runtime.kernel import inlined
 from agdsl.engine.runtime.randomness import Random
@@ -13,14 +13,21 @@ from agdsl.engine.state.trie import Trie
 NODE = record("choice length")
 RESTAURANT = record("customers tables")
 # The tables of one restaurant that have one yield. `next` is another restaurant's, for the same.
-YIELD = record("next symbol customers tables first_ticket tickets ticket_room restaurant")
+YIELD = record(
+    "next symbol customers tables first_ticket tickets ticket_room restaurant first_table"
+)
 TABLE = record(
     "customers tickets yield_id symbol first_node nodes"
     " start length document"  # Its yield, in `State.table_text`.
     " link"  # Scratch: the next table to relabel, or its number after compaction.
+    " next_table"  # With its yield. The list keeps closed tables until compaction.
     " pinned"  # Known spans rest on its label.
 )
 FRAME = record("symbol start length")
+VISIT = record(
+    "node choice origin start length"  # `node` is NONE within a label.
+    " entered copy"  # The first and the last copy on the way to this node.
+)
 
 
 class Grammar(Struct):
@@ -37,12 +44,13 @@ class Grammar(Struct):
     literals = Nested(Trie)  # Those of two terminals or more.
     programs = Array(PROGRAM)
     steps = Array(STEP)
-    output_dominates = Array(np.int8)
-    output_count = Int()
+    start = Int()
+    masks = Array(MASK)
+    mask_labels = Array(np.int8)
+    label_count = Int()
     unary_depth = Int()
     adaptor_nesting = Int()
     longest_yield = Int()
-    longest_output = Int()
     labels_hold_outputs = Int()
     # Each document has its own copy of the last rules, distributions and restaurants.
     document_rules = Int()
@@ -62,9 +70,9 @@ class Text(Struct):
     offsets = Array(np.int64)
     documents = Array(np.int32)
     constraints = Array(np.int8)  # Per item.
-    edges = Array(np.int8)
-    span_offsets = Array(np.int64)
-    spans = Array(REQUIRED_SPAN)
+    edges = Array(np.int8)  # Empty, or per place, the end included. FREE between items.
+    spans = Array(REQUIRED_SPAN)  # Sorted by their starts, which are places in the text.
+    span_offsets = Array(np.int32)  # Per place, the first that starts there or later; or empty.
 
 
 class State(Struct):
@@ -96,6 +104,9 @@ class State(Struct):
 
     stack = Array(FRAME)  # Scratch for every walk of a tree.
     draft = Array(NODE)  # The derivation being proposed.
+    visits = Array(VISIT)  # Scratch for `trace`, which leaves the first `visit_count` alone.
+    visit_count = Int()
+    detours = Array(FRAME)  # Its stack.
 
 
 @inlined

@@ -105,6 +105,7 @@ def _check_shapes(state: State, snapshot: Snapshot) -> None:
 
 def _check_ranges(state: State, families: Families, snapshot: Snapshot) -> None:
     symbols, positions = state.grammar.symbols, len(state.text.symbols)
+    symbols = symbols[symbols["origin"] == np.arange(len(symbols))]
     require(within(snapshot.table_symbol, 0, len(symbols)), "tables")
     require(symbols["kind"][snapshot.table_symbol] == ADAPTED, "tables")
     require(within(snapshot.table_document, 0, document_count(state.text)), "tables")

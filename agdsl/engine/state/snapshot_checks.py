@@ -86,7 +86,7 @@ def are_derivations(state: State, trees: int) -> bool:
     for item in range(trees):
         first, start = offsets[item], text.offsets[item]
         size, length = offsets[item + 1] - first, text.offsets[item + 1] - start
-        root = grammar.programs[0].root
+        root = grammar.start
         valid &= _is_derivation(state, text, first, size, root, start, length, text.documents[item])
     for table in range(state.table_count):
         info = state.tables[table]

@@ -29,12 +29,12 @@ def descend(job: Job, lane: int) -> bool:
         symbol, below, split, choice = grammar.symbols[index], NONE, length, NONE
         if symbol.output != NONE:
             count = given_count(job, lane, index, start, length) if decoding else 1
-            add_span(job, origin + start, origin + start + length, index, depth, count)
+            add_span(job, origin + start, origin + start + length, symbol.origin, depth, count)
             depth += 1
         if decoding and not symbol.has_outputs:
             pass
         elif symbol.kind == ADAPTED:
-            choice, below = ~index, symbol.base
+            choice, below = ~symbol.origin, symbol.base
             if not cell(chart, below, lane, start, length) > LOG_ZERO / 2:
                 return False  # Only a damaged model remembers what its rules cannot derive.
         elif symbol.kind == BRANCH:
@@ -54,7 +54,7 @@ def descend(job: Job, lane: int) -> bool:
             if length == 1:  # The last terminal has the rules of all unseen ones.
                 literal = min(literal, job.known_terminals - 1)
             choice = lexical_rule(grammar, index, literal)
-        if not decoding:
+        if not decoding and (choice != NONE or symbol.kind != BRANCH):
             _add_node(job, choice, length)
         if below != NONE:
             index, length = below, split

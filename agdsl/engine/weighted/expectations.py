@@ -1,7 +1,7 @@
 """Read a chart's marginals: the expected counts of rules, and the probabilities of output spans."""
 
 from agdsl.compiler.back.binarized import NONE
-from agdsl.engine.chart.cells import anchored_cells, diagonal
+from agdsl.engine.chart.cells import anchored_cells, diagonal, has_cell
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.vectors import LANES, splat, store
 from agdsl.engine.state.span import CERTAIN
@@ -14,7 +14,7 @@ _NEGLIGIBLE = 1e-3
 @inlined
 def _count_rule(job: Job, rule: int, document: int, count: float) -> None:
     table, index = rule_place(job, rule, document)
-    if len(table.counts):
+    if rule != NONE and len(table.counts):
         table.counts[index] += count
 
 
@@ -124,7 +124,11 @@ def weigh_given_spans(job: Job, lane: int) -> None:
     chart, piece = job.chart, piece_in(job, lane)
     for index in range(piece.first_given, piece.end_given):
         span = job.given[index]
-        cell = diagonal(chart, span.symbol, span.end - span.start)
-        span.count = _count_of(
-            job.marginals[cell + (span.start - piece.start) * chart.width + lane]
-        )
+        start, length = span.start - piece.start, span.end - span.start
+        copy, probability = span.symbol, 0.0
+        while copy != NONE:
+            if has_cell(chart, copy, start, length):
+                cell = diagonal(chart, copy, length) + start * chart.width + lane
+                probability += job.marginals[cell]
+            copy = job.grammar.symbols[copy].next_copy
+        span.count = _count_of(probability)

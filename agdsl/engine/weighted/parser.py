@@ -231,7 +231,7 @@ def _fit_items(job: Job, longest: int) -> None:
         longest,
         new_chart(job.grammar, Text(), longest),
     )
-    cells = len(job.chart.masks)
+    cells = len(job.chart.terminals) + LANES
     job.factors = aligned(cells)
     job.reserve("first_given", cells)
     job.reserve("tallies", TALLY_ROWS * (longest + 1))

@@ -49,6 +49,8 @@ def _lift(job: Job, length: int) -> float:
 def _rule_weight(job: Job, rule: int, lane: int) -> float:
     if job.task >= RECOGNISE:
         return 0.0
+    if rule == NONE:
+        return encoded(job.chart, 1.0)
     table, index = rule_place(job, rule, job.chart.units[lane].document)
     if job.chart.semiring == PROBABILITY:
         return table.weights[index]
