@@ -276,7 +276,8 @@ def overriding(weaker: Mapping[str, Any], stronger: Mapping[str, Any]) -> dict[s
         least = stronger.get("min-sweeps", 0)
         if "burn-in" in stronger and not {"budget", "min-sweeps"} & set(stronger):
             least = 2 * stronger["burn-in"]
-            kept["min-sweeps"] = max(least, kept.get("min-sweeps", Options.min_sweeps))
+            if least > kept.get("min-sweeps", Options.min_sweeps):
+                kept["min-sweeps"] = least
         if "sweeps" in kept:
             kept["sweeps"] = max(kept["sweeps"], least)
     return kept | dict(stronger)

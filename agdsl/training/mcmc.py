@@ -28,7 +28,7 @@ from agdsl.training.trainer import ChainTrainer
 class Sampler:
     """In a plain PCFG, its statistics are the sums of `add_moments` over its kept samples."""
 
-    chain_type = Chain
+    chain_type: type[Chain] = Chain
 
     def __init__(
         self, job: Job, number: int, state: ChainState | None, poll: Poll = carry_on

@@ -88,7 +88,7 @@ def reopened_store(folder: RunFolder, given: Mapping[str, Any], warn: Warn) -> I
         run = saved_run(folder, given)
         samples = _samples_file(run, folder, given.get("samples"), warn)
         if "samples" not in given:
-            run = amended(run, samples=folder.anchored(samples and str(samples)))
+            run = amended(run, samples=folder.anchored(str(samples) if samples else None))
         if folder.unfinished:
             run = run._replace(setup=screened(run.setup))
         store = ChainStore(run, folder, samples)

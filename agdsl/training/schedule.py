@@ -16,7 +16,7 @@ def scheduled(
     Sweeps that the user gives are exact, and so are those of a grammar that names no budget.
     Otherwise they are a ceiling on budget / symbols. No clock is read, so that runs repeat.
     """
-    limits = {"sweeps": Options.sweeps, "budget": Options.budget}
+    limits: dict[str, Any] = {"sweeps": Options.sweeps, "budget": Options.budget}
     limits = {"min-sweeps": Options.min_sweeps} | overriding(limits, settings)
     names = ("sweeps", "budget", "min_sweeps")
     limits = overriding(limits, {spelling(name): given[name] for name in names if name in given})

@@ -79,8 +79,8 @@ class MeanField(InsideOutside):
 
 class ExpectationMaximisation(Untrained):
     learner = InsideOutside
-    unused = SAMPLING_OPTIONS
-    objective = "Log likelihood"
+    unused: tuple[str, ...] = SAMPLING_OPTIONS
+    objective: str | None = "Log likelihood"
 
     def settled(self, options: Options) -> Options:
         return replace(options, burn_in=0, thin=1)
@@ -109,4 +109,4 @@ class ExpectationMaximisation(Untrained):
 
 class VariationalBayes(ExpectationMaximisation):
     learner = MeanField
-    objective = "Lower bound on the log evidence"
+    objective: str | None = "Lower bound on the log evidence"
