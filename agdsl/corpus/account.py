@@ -9,6 +9,7 @@ from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import GAP
 from agdsl.corpus.scripts import UNSEGMENTED
 from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.tokens import without_spaces
 from agdsl.errors import DataError
 
 _SAMPLE_CHARACTERS, _FEWEST_UNSEGMENTED, _SHOWN_MARKS = 20_000, 50, 8
@@ -79,7 +80,7 @@ def _dropped(corpus: Corpus, template: str) -> str:
 def _outside_words(corpus: Corpus) -> str:
     rows = corpus.rows
     marks = Counter(map(rows.text.__getitem__, rows.starts[~rows.analysed].tolist()))
-    marks = Counter({mark: count for mark, count in marks.items() if not mark.isspace()})
+    marks = Counter({mark: count for mark, count in marks.items() if without_spaces(mark)})
     if not marks:
         return ""
     commonest = " ".join(mark for mark, _ in marks.most_common(_SHOWN_MARKS))

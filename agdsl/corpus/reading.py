@@ -19,7 +19,7 @@ from agdsl.corpus.pieces import cut_rows, joined
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import Row, Source, merged, row_blocks, source_name
 from agdsl.corpus.stop_words import read_stop_words
-from agdsl.corpus.tagged import are_phones
+from agdsl.corpus.tagged import are_phones, is_tagged
 from agdsl.corpus.vocabulary import (
     Codes,
     Vocabulary,
@@ -97,7 +97,7 @@ def read_corpus(
     stop_words = earlier.stop_words if earlier and same else read_stop_words(options)
     name, block = source_name(source), merged(row_blocks(source, options))
     sample = [row for row in block.rows[:_SAMPLE_ROWS] if isinstance(row, str)]
-    if not tokens_given and not earlier and _may_be_phones(options) and are_phones(sample):
+    if not tokens_given and not earlier and _are_phones(sample, options):
         options = replace(options, tokens="phones")
     block = without_tags(block, options)
     known = read_known(options.known, options, block.rows) if options.known else []
@@ -144,9 +144,12 @@ def _require_same_symbols(options: ReadOptions, trained: ReadOptions) -> None:
         )
 
 
-def _may_be_phones(options: ReadOptions) -> bool:
-    says_more = options.token_pattern or options.letters
-    return options.input == "lines" and options.tokens == "chars" and not says_more
+def _are_phones(rows: Sequence[str], options: ReadOptions) -> bool:
+    if options.input != "lines" or options.token_pattern or options.letters:
+        return False
+    # Under `words` only tags say so, since `_` may be wanted between the symbols.
+    tagged = options.tokenizer.of_words and any(map(is_tagged, rows))
+    return (tagged or options.tokens == "chars") and are_phones(rows)
 
 
 def _is_gold(rows: Sequence[str], gold: str, options: ReadOptions) -> bool:

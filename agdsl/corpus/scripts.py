@@ -23,7 +23,8 @@ JOINS_CHARACTER = r"[^\p{GCB=Other}\p{GCB=Control}\p{GCB=CR}\p{GCB=LF}]|\p{M}"
 # prenasalisation and preaspiration.
 _TONE = "˥-˩0-9⁰¹²³⁴-⁹"
 _VOWEL = r"[aeiouyæøœɐɑɒɔɘəɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏà-åè-ïò-öù-üāēīōūẽĩũ]"
-_BEFORE_CONSONANT = rf"(?:[ⁿᵐᵑᶬᶮᶯᶰ]|(?<={_VOWEL}[\p{{M}}ː]*)[ʰˀ])(?!{_VOWEL})[\p{{Ll}}\p{{Lo}}]"
+_PREASPIRATION = rf"[ʰˀ](?<={_VOWEL}[\p{{M}}ː]{{0,4}}.)"
+_BEFORE_CONSONANT = rf"(?:[ⁿᵐᵑᶬᶮᶯᶰ]|{_PREASPIRATION})(?!{_VOWEL})[\p{{Ll}}\p{{Lo}}]"
 IPA_MARK = rf"(?:(?![ˈˌ]|{_BEFORE_CONSONANT})[\p{{Lm}}\p{{M}}˞˔˕˖˗˭])"
 IPA_SEGMENT = (
     rf"[ˈˌ\n]|[{_TONE}]+(?:⁻[{_TONE}]+)*"

@@ -108,6 +108,8 @@ def test_tags_are_boundaries_that_the_model_sees_only_if_kept():
     assert (item_texts(corpus), corpus.items.known) == (["y uw b ax n ae"], None)
     kept = read_corpus([TAGGED], ReadOptions(keep_spaces=True), tokens_given=False)
     assert analyses_of(kept).lines() == ["yuw baxnae"]
+    of_lt = read_corpus([TAGGED], ReadOptions(tokens="words"), tokens_given=False)
+    assert analyses_of(of_lt).lines() == ["yuwbaxnae"]
     assert item_texts(read([TAGGED])) == ["y u w b a x n a e"]
 
 
