@@ -12,7 +12,6 @@ from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import GAP
 from agdsl.corpus.ragged import ranges
-from agdsl.corpus.tokens import unmarked
 from agdsl.render.tables import Table
 
 TABLE_TERMS = 100  # The words, and the phrases, that topics.tsv lists for each topic.
@@ -85,17 +84,18 @@ class TopicFamily:
 
     def count(self, corpus: Corpus, chains: Iterable[NDArray[np.void]], samples: int) -> Topics:
         """The tables, from aligned span counts that sum to `samples` samples."""
-        texts, is_word = _spellings(corpus)
+        texts = corpus.tokenizer.shown(corpus.vocabulary)
+        is_word = corpus.are_words(np.arange(len(texts)))
         size, items = len(self.names), corpus.items
         word_counts, item_counts = np.zeros((size, len(texts))), np.zeros((len(items), size))
-        longer = []
+        longer, counted = [], is_word[items.symbols]
         for spans in self._blocks(chains):
-            places, topics, counts, owners = _covered(corpus, spans, is_word)
+            places, topics, counts, owners = _covered(corpus, spans, counted)
             np.add.at(word_counts, (topics, items.symbols[places]), counts)
             np.add.at(item_counts, (owners, topics), counts)
             longer.append(spans[spans["end"] - spans["start"] > 1])
         phrases, phrase_counts = _count_phrases(corpus, longer, size, samples)
-        joiner = " " if corpus.options.tokens == "words" else ""
+        joiner = corpus.tokenizer.joiner
         return Topics(
             names=self.names,
             words=[texts[symbol] for symbol in np.flatnonzero(is_word).tolist()],
@@ -109,10 +109,10 @@ class TopicFamily:
         self, corpus: Corpus, chains: Iterable[NDArray[np.void]]
     ) -> NDArray[np.float64]:
         """[row, topic]: words, summed over the samples."""
-        _, is_word = _spellings(corpus)
+        counted = corpus.are_words(corpus.items.symbols)
         item_counts = np.zeros((len(corpus.items), len(self.names)))
         for spans in self._blocks(chains):
-            _, topics, counts, owners = _covered(corpus, spans, is_word)
+            _, topics, counts, owners = _covered(corpus, spans, counted)
             np.add.at(item_counts, (owners, topics), counts)
         return _by_row(corpus, item_counts)
 
@@ -158,22 +158,13 @@ def _shares(counts: NDArray[np.float64]) -> NDArray[np.float64]:
     return counts / counts.sum(axis=1, keepdims=True)
 
 
-def _spellings(corpus: Corpus) -> tuple[list[str], NDArray[np.bool_]]:
-    """Each symbol as people should see it, and whether it is a word: no stop word, and no gap."""
-    symbols = corpus.vocabulary
-    texts = list(map(unmarked, symbols) if corpus.options.inner_stop_words else symbols)
-    is_word = np.array([text == symbol for text, symbol in zip(texts, symbols, strict=True)])
-    is_word[GAP] = False
-    return texts, is_word
-
-
 def _covered(
-    corpus: Corpus, spans: NDArray[np.void], is_word: NDArray[np.bool_]
+    corpus: Corpus, spans: NDArray[np.void], counted: NDArray[np.bool_]
 ) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float64], NDArray[np.intp]]:
-    """For each symbol under each span: its place, topic, count (0 if it is no word) and item."""
+    """For each symbol under each span: its place, topic, count (0 unless `counted`) and item."""
     lengths, items = spans["end"] - spans["start"], corpus.items
     places = ranges(spans["start"], lengths)
-    counts = np.repeat(spans["count"].astype(np.float64), lengths) * is_word[items.symbols[places]]
+    counts = np.repeat(spans["count"].astype(np.float64), lengths) * counted[places]
     owners = np.searchsorted(items.offsets, places, "right") - 1
     return places, np.repeat(spans["symbol"], lengths), counts, owners
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from agdsl.corpus.characters import line_starts
-from agdsl.corpus.items import REQUIRED_SPAN, Items, Known
+from agdsl.corpus.items import GAP, REQUIRED_SPAN, Items, Known
 from agdsl.corpus.lazy import lazy
 from agdsl.corpus.ragged import offsets_of, part_sums
 from agdsl.corpus.settings import ReadOptions
@@ -80,6 +80,18 @@ class Corpus:
     @property
     def document_count(self) -> int:
         return int(self.items.documents.max(initial=-1)) + 1
+
+    def are_words(self, symbols: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """Which of these symbols are neither the gap nor a stop word."""
+        words: NDArray[np.bool_] = symbols != GAP
+        if self.tokenizer.keeps_stop_words:
+            distinct, which = np.unique(symbols, return_inverse=True)
+            seen = len(self.vocabulary)
+            texts = [
+                self.vocabulary[n] if n < seen else self.unseen[n - seen] for n in distinct.tolist()
+            ]
+            words &= ~np.array(list(map(self.tokenizer.is_stop_symbol, texts)), np.bool_)[which]
+        return words
 
     def place(self, item: int) -> str:
         """Where an item first occurs, as `file:line`."""

@@ -38,7 +38,7 @@ def read_known(path: str, options: ReadOptions, rows: Iterable[Any]) -> list[Kno
         items = dict.fromkeys(regex.findall(word, " ".join(items)))
     texts = {spelled(item).lower() for item in items}
     # One label makes the file labelled: taken for text, it would join the training data unseen.
-    file = parse_analyses(name, lines, texts, options.tokens == "words", has_labels(lines) or None)
+    file = parse_analyses(name, lines, texts, options.tokenizer.of_words, has_labels(lines) or None)
     if file.misspelled:
         raise misspelling(file, lines)
     if not file.filled:

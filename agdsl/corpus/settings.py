@@ -69,7 +69,8 @@ class ReadOptions:
     @cached_property
     def tokenizer(self) -> Tokenizer:
         documents = self.input == "documents" and self.tokens == "words"
-        return Tokenizer(self.tokens, self.token_pattern, self.lowercase, documents, self.letters)
+        rules = self.tokens, self.token_pattern, self.lowercase, documents, self.letters
+        return Tokenizer(*rules, keeps_stop_words=self.inner_stop_words > 0)
 
     @property
     def distinct(self) -> bool:

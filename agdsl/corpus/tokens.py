@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import regex
@@ -52,16 +52,6 @@ def compiled(pattern: str) -> "regex.Pattern[str]":
         raise OptionError(f"the pattern /{pattern}/ is faulty: {error}") from None
 
 
-def marked(stop_word: str) -> str:
-    """The symbol for a stop word that stays between two other words of a document."""
-    return f"({stop_word})"
-
-
-def unmarked(symbol: str) -> str:
-    """A document's symbol as people should see it."""
-    return symbol[1:-1] if len(symbol) > 2 and symbol[0] + symbol[-1] == "()" else symbol
-
-
 @dataclass(frozen=True)
 class Tokenizer:
     kind: str = "chars"  # chars, ipa, phones or words
@@ -69,6 +59,7 @@ class Tokenizer:
     lowercase: bool = False
     documents: bool = False  # Under `words`, a punctuation mark is a symbol of its own.
     letters: tuple[str, ...] = ()  # A language's own, each of which is one symbol.
+    keeps_stop_words: bool = field(default=False, compare=False)  # Some are symbols.
 
     @cached_property
     def spaced(self) -> bool:
@@ -102,6 +93,18 @@ class Tokenizer:
         elif self.of_words and ESCAPES[" "] not in spelling:
             spelling = unescaped(spelling)  # A treebank's sentences are found spelled both ways.
         return lowered(spelling) if self.lowercase else spelling
+
+    @staticmethod
+    def stop_symbol(word: str) -> str:
+        """The symbol for a stop word that stays between other words. Grammars match on it."""
+        return f"({word})"
+
+    def is_stop_symbol(self, symbol: str) -> bool:
+        return self.keeps_stop_words and len(symbol) > 2 and symbol[0] + symbol[-1] == "()"
+
+    def shown(self, symbols: Iterable[str]) -> list[str]:
+        """A vocabulary as people should see it."""
+        return [symbol[1:-1] if self.is_stop_symbol(symbol) else symbol for symbol in symbols]
 
     def pieces(self, line: str) -> list[str]:
         """A clean line in pieces that join to give it: each a symbol, with any space after it."""

@@ -10,7 +10,7 @@ from agdsl.corpus.ragged import first_of_parts
 from agdsl.corpus.scripts import ADDRESS
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.stop_words import stop_key
-from agdsl.corpus.tokens import lowered, marked
+from agdsl.corpus.tokens import lowered
 
 # A token's code is its symbol, or says why it has none.
 NO_TOKEN = -1
@@ -89,7 +89,7 @@ class Codes(dict[str, int]):
             if stop := stop_key(name) in vocabulary.stop_words:
                 if not vocabulary.options.inner_stop_words:
                     return STOP
-                name = marked(name)
+                name = tokenizer.stop_symbol(name)
             elif tokenizer.documents and (code := vocabulary.not_a_word(name)):
                 return code
         # A format 1 model may know `-LRB-` as it is spelled.

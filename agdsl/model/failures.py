@@ -47,7 +47,7 @@ def chart_bytes(indexed: IndexedGrammar, length: int) -> int:
 
 def describe_failure(grammar: BinarizedGrammar, corpus: Corpus, item: int) -> str:
     symbols = corpus.items.symbols[slice(*corpus.items.offsets[item : item + 2])].tolist()
-    between = " " if corpus.options.tokens == "words" else ""
+    between = " " * corpus.tokenizer.spaced
     shown = symbols[: _SHOWN_CHARACTERS + 1]
     text = between.join(grammar.terminals[symbol] or "<Gap>" for symbol in shown)
     text = text[:_SHOWN_CHARACTERS] + "..." * (len(text) > _SHOWN_CHARACTERS)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from agdsl.compiler.back.binarized import BinarizedGrammar
-from agdsl.corpus.tokens import Tokenizer, unmarked
+from agdsl.corpus.tokens import Tokenizer
 from agdsl.engine.weighted.generation import Process
 from agdsl.errors import GrammarError, OptionError
 from agdsl.model.generating import generate_items
@@ -24,8 +24,8 @@ def generated_text(
         or not 0 <= count <= MOST_ITEMS
     ):
         raise OptionError(f"n must be a whole number from 0 to {MOST_ITEMS:,}, not {count!r}")
-    shown = [unmarked(text) if tokenizer.documents else text for text in grammar.terminals[1:]]
-    between = " " if tokenizer.kind == "words" else ""
+    shown = tokenizer.shown(grammar.terminals[1:])
+    between = " " * tokenizer.spaced
     spellings = np.array([[s + between, s + "\n"] for s in (GAP_TEXT, *shown)], object)
     for symbols, offsets in generate_items(process, int(count), seed):
         ends_item = np.zeros(len(symbols), np.intp)

@@ -9,7 +9,6 @@ from agdsl.compiler.back.rule_text import rule_texts, written_rules
 from agdsl.compiler.front.load import with_outputs
 from agdsl.corpus.ragged import offsets_of
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.tokens import unmarked
 from agdsl.errors import OptionError
 from agdsl.model.learned import Learned
 from agdsl.model.weighted_grammar import WeightedGrammar
@@ -20,9 +19,9 @@ from agdsl.render.trees import GAP_TEXT
 def yield_texts(weighted: WeightedGrammar, reading: ReadOptions) -> list[str]:
     """The yield of each entry of the lexicon, as people should see it."""
     terminals, lexicon = weighted.rules.terminals, weighted.lexicon
-    shown = [unmarked(s) if reading.tokenizer.documents else s for s in terminals]
+    shown = reading.tokenizer.shown(terminals)
     spelled = np.array([GAP_TEXT, *shown[1:]], object)[lexicon.terminals].tolist()
-    between, ends = " " * (reading.tokens == "words"), offsets_of(lexicon.lengths).tolist()
+    between, ends = reading.tokenizer.joiner, offsets_of(lexicon.lengths).tolist()
     return [between.join(spelled[start:end]) for start, end in zip(ends, ends[1:], strict=False)]
 
 

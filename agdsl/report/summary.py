@@ -31,7 +31,7 @@ def _lexicon_lines(model: TrainingResult) -> list[str]:
     if not names:
         return []
     lexicon, lines = model.lexicon(names), []
-    between = ", " if model.setup.corpus.options.tokens == "words" else " "
+    between = ", " if model.setup.corpus.tokenizer.of_words else " "
     for name in names:
         if len(yields := lexicon["yield"][lexicon["nonterminal"] == name]):
             commonest = between.join(text[:40] for text in yields[:_SHOWN_YIELDS])

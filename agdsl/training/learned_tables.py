@@ -10,7 +10,6 @@ from agdsl.compiler.back.binarized import BinarizedGrammar
 from agdsl.compiler.back.rule_text import rule_texts, written_rules
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.ragged import offsets_of
-from agdsl.corpus.tokens import unmarked
 from agdsl.engine.chain import Snapshot
 from agdsl.render.tables import Table
 from agdsl.render.trees import GAP_TEXT
@@ -67,9 +66,9 @@ def _yields(
     corpus: Corpus, terminals: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any]
 ) -> tuple[NDArray[np.object_], NDArray[np.int64]]:
     """The distinct texts of these stretches of terminals, sorted, and which one each has."""
-    shown = [unmarked(s) if corpus.tokenizer.documents else s for s in corpus.vocabulary]
+    shown = corpus.tokenizer.shown(corpus.vocabulary)
     spelled = np.array([GAP_TEXT, *shown[1:]], object)[terminals].tolist()
-    between = " " if corpus.options.tokens == "words" else ""
+    between = corpus.tokenizer.joiner
     stretches = zip(starts.tolist(), ends.tolist(), strict=True)
     texts = [between.join(spelled[start:end]) for start, end in stretches]
     numbers = {text: number for number, text in enumerate(sorted(set(texts)))}

@@ -109,3 +109,10 @@ def test_other_models_have_none(tmp_path):
     with pytest.raises(agdsl.OptionError, match="has no topics"):
         model.topic_proportions(["ab"])
     assert "has no topics" in agc("topics", tmp_path)[2]
+
+
+@pytest.mark.parametrize("grammar", ["topics/lda", "topics/collocations"])
+def test_a_new_document_may_have_unseen_words(grammar):
+    rows = ["bank of england", "cats and dogs"] * 3
+    model = agdsl.fit(grammar, rows, params={"topics": 2}, min_count=1, sweeps=4, chains=1)
+    assert model.topic_proportions(["zebra at bank"]).sum() == pytest.approx(1)

@@ -119,10 +119,16 @@ def test_faults_name_their_line(hold, known, options, message):
 )
 def test_an_outer_label_leaves_the_inner_edges_free(tmp_path, body, known, expected):
     grammar = agdsl.loads(f"output Kind, Slot\nKind -> {body}\nSlot -> .+")
-    model = agdsl.fit(grammar, ["abc"], known=written(tmp_path, "known", known), sweeps=2, chains=1)
-    model.save(tmp_path / "model")
+    model = agdsl.fit(
+        grammar,
+        ["abc"],
+        known=written(tmp_path, "known", known),
+        sweeps=2,
+        chains=1,
+        out=tmp_path / "run",
+    )
     assert edges(model.setup.corpus) == expected
-    assert edges(agdsl.load_model(tmp_path / "model").setup.corpus) == expected
+    assert edges(agdsl.load_model(tmp_path / "run").setup.corpus) == expected
 
 
 def test_a_known_kind_still_has_its_slots(tmp_path):

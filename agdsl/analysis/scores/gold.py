@@ -36,7 +36,7 @@ def read_gold(path: PathLike, corpus: Corpus, metric: str | None = None) -> Gold
     views = [analysed_file(unanalysed, by_word) for by_word in {False, options.input == "text"}]
     texts = {row.text.lower() for view in views for row in view.rows}
     lines = read_lines(path, options.encoding)
-    file = parse_analyses(name_of(path), lines, texts, options.tokens == "words")
+    file = parse_analyses(name_of(path), lines, texts, options.tokenizer.of_words)
     gold = Gold(file, metric or _default_metric(file, options, texts))
     gold.score(unanalysed)
     return gold
@@ -47,10 +47,10 @@ def _default_metric(gold: AnalysedFile, options: ReadOptions, texts: set[str]) -
         return "bpr"
     if options.input == "documents":
         return "clusters"
-    if options.tokens == "words" and gold.labelled:
+    if options.tokenizer.of_words and gold.labelled:
         return "roles"
     if any(row.text.lower() in texts for row in gold.filled[:100]):
         return "segments"
     if all(len(row.cuts) <= 2 for row in gold.rows):
         return "clusters"
-    return "roles" if options.tokens == "words" else "segments"
+    return "roles" if options.tokenizer.of_words else "segments"

@@ -45,7 +45,7 @@ def _rows(
     """Each row has the tokens from its start to its end."""
     letters = list(map(cache(spelled), layout.tokens))
     at, text = offsets_of(list(map(len, letters))), "".join(letters)
-    words = analyses.corpus.options.tokens == "words"
+    words = analyses.corpus.options.tokenizer.of_words
     origins, stops = at[starts], at[ends]
 
     def within_rows(first: NDArray, last: NDArray, *columns: NDArray) -> list[list[int]]:

@@ -28,7 +28,7 @@ def literal_text(grammar: BinarizedGrammar, literal: int, tokenizer: Tokenizer |
         return "Gap"
     symbols = literal_symbols(grammar, literal)
     if tokenizer is not None and len(symbols) > 1:
-        joined = (" " if tokenizer.kind == "words" else "").join(symbols)
+        joined = (" " * tokenizer.spaced).join(symbols)
         if tokenizer.cut(joined) == symbols:
             return quoted(joined)
     return " ".join(map(quoted, symbols))
