@@ -8,7 +8,8 @@ indexing from 0, which is checked under NUMBA_BOUNDSCHECK=1.
 
 import hashlib
 import operator
-from typing import Any, ClassVar
+from ctypes import addressof, c_char
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numba
 import numpy as np
@@ -51,8 +52,9 @@ class Field:
     name: str
     word: int
 
-    def __get__(self, struct: Any, owner: type) -> Any:
-        return struct.__dict__[self.name]
+    if TYPE_CHECKING:  # With none, Python reads the attribute straight from the struct.
+
+        def __get__(self, struct: Any, owner: type) -> Any: ...
 
 
 class Int(Field):
@@ -69,10 +71,10 @@ class Real(Field):
     numba_type = types.float64
 
     def __get__(self, struct: Any, owner: type) -> float:
-        return float(struct.words.view(np.float64)[self.word])
+        return struct._reals[self.word]
 
     def __set__(self, struct: Any, value: float) -> None:
-        struct.words.view(np.float64)[self.word] = value
+        struct._reals[self.word] = float(value)
 
 
 class Array(Field):
@@ -80,12 +82,19 @@ class Array(Field):
 
     def __init__(self, dtype: Any) -> None:
         self.dtype = np.dtype(dtype)
+        self.records = self.dtype.names is not None  # Describing their buffer is slow.
         self.numba_type = BufferType(numba.from_dtype(self.dtype))
 
     def __set__(self, struct: Any, value: Any) -> None:
-        array = struct.__dict__[self.name] = np.ascontiguousarray(value, self.dtype).reshape(-1)
-        struct._view[self.word] = array.ctypes.data
-        struct._view[self.word + 1] = len(array)
+        # A call on one short item sets several arrays, and NumPy's own ways take microseconds.
+        ready = type(value) is np.ndarray and value.dtype is self.dtype and value.ndim == 1
+        if ready and len(value) and value.flags.carray:
+            address = addressof(c_char.from_buffer(value.view(np.uint8) if self.records else value))
+        else:
+            value = np.ascontiguousarray(value, self.dtype).reshape(-1)
+            address = value.ctypes.data
+        struct.__dict__[self.name] = value
+        struct._view[self.word], struct._view[self.word + 1] = address, len(value)
 
 
 class Nested(Field):
@@ -94,7 +103,7 @@ class Nested(Field):
 
     def __set__(self, struct: Any, value: "Struct") -> None:
         struct.__dict__[self.name] = value
-        struct.words[self.word] = value.address
+        struct._view[self.word] = value.address
 
 
 class Struct:
@@ -116,6 +125,7 @@ class Struct:
         # The spare words keep two threads' structs off one cache line.
         self.words = np.zeros(sum(field.words for field in self._fields.values()) + 8, np.int64)
         self._view = self.words.data  # Quicker than the array, one word at a time.
+        self._reals = self.words.view(np.float64).data
         self.address = self.words.ctypes.data
         for name, field in self._fields.items():
             if isinstance(field, Array):

@@ -93,6 +93,7 @@ class Job(Struct):
     scores = Array(np.float64)
     failures = Int()
     ordered_spans = Array(SPAN)
+    span_bytes = memoryview(b"")  # The same, for Python to copy quickly.
 
 
 @inlined

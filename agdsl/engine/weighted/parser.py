@@ -206,7 +206,7 @@ def _scores(job: Job) -> Reals:
 
 
 def _spans(job: Job) -> Spans:
-    return np.frombuffer(bytearray(job.ordered_spans[: job.span_count]), SPAN)
+    return np.frombuffer(bytearray(job.span_bytes[: job.span_count * SPAN.itemsize]), SPAN)
 
 
 def _spans_and_failures(job: Job) -> tuple[Spans, Sequence[int]]:
@@ -247,4 +247,5 @@ def _make_room(job: Job) -> None:
     job.reserve("seeds", job.seed_count)
     job.reserve("spans", job.wanted_spans, job.span_count)
     job.reserve("ordered_spans", job.wanted_spans)
+    job.span_bytes = job.ordered_spans.view(np.uint8).data
     job.reserve("nodes", job.wanted_nodes, job.node_count)
