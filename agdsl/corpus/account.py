@@ -9,7 +9,7 @@ from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import GAP
 from agdsl.corpus.scripts import UNSEGMENTED
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.tokens import without_spaces
+from agdsl.corpus.tokens import lowered, without_spaces
 from agdsl.errors import DataError
 
 _SAMPLE_CHARACTERS, _FEWEST_UNSEGMENTED, _SHOWN_MARKS = 20_000, 50, 8
@@ -58,6 +58,11 @@ def account(corpus: Corpus) -> str:
         distinct = len(np.unique(rows.items))
         read += f": {_counted(len(rows.items), 'word')}, {distinct:,} distinct"
     parts = [read, _dropped(corpus, "dropped {}")]
+    if options.stop_words and corpus.stop_words and "stop word" not in corpus.dropped:
+        parts.append(f"none of the {_counted(len(corpus.stop_words), 'stop word')} was dropped")
+    if options.letters and not corpus.tokenizer.spaced:
+        used = set(map(lowered, options.letters)).intersection(map(lowered, corpus.vocabulary))
+        parts.append(f"{len(used):,} of {_counted(len(options.letters), 'letter')} occur")
     if gaps := int(np.count_nonzero(corpus.items.symbols == GAP)):
         parts.append(f"{_counted(gaps, 'rare symbol')} became Gap")
     if options.input == "text":

@@ -87,7 +87,7 @@ class Analysis:
 
     @lazy
     def text(self) -> str:
-        """The row as it came, with spaces for any line ends in it."""
+        """The row as it came: of a word list its word, and of a table its cell, on one line."""
         return self._block.lines[self._row]
 
     @lazy

@@ -131,6 +131,12 @@ def test_letters_make_words_and_symbols(tmp_path, content):
     assert item_texts(read(["ta' wi'"], **DOCUMENTS, letters=letters)) == ["ta' wi'"]
 
 
+def test_a_list_that_matches_little_is_mentioned(tmp_path):
+    stop_words = written(tmp_path, "stop", "der die")
+    assert "none of the 2 stop words" in account(read(["a"], **DOCUMENTS, stop_words=stop_words))
+    assert "1 of 2 letters occur" in account(read(["Nga"], letters=("ng", "ch")))
+
+
 def test_running_text_counts_what_is_outside_its_words():
     assert account(read(["ta' wi' ta."], input="text")).startswith(
         "Read 1 row: 3 words, 2 distinct; left 3 marks and numbers outside words, led by ' ."
