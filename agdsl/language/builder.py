@@ -71,7 +71,12 @@ class Builder:
         return syntax.Setting(_word(children[1]), children[3] if children[2:] else None)
 
     def index(self, children: Children) -> syntax.Index:
-        return syntax.Index(_word(children[1]), _nodes(children))
+        ranges = _nodes(children)
+        if not ranges and children[3].text != "labels":
+            hint = "write labels() for those of the known analyses, or list the values: 1..10"
+            message = f"an index cannot range over {children[3].text}()"
+            raise Mistake("syntax", message, _across(children[3], children[-1]), hint)
+        return syntax.Index(_word(children[1]), ranges)
 
     def values(self, children: Children) -> tuple[syntax.Value, syntax.Value | None]:
         return children[0], children[2] if children[1:] else None

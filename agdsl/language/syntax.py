@@ -159,6 +159,11 @@ class Index:
     name: Word
     ranges: tuple[tuple[Value, Value | None], ...]  # A single value has no upper end.
 
+    @property
+    def of_labels(self) -> bool:
+        """Written `index field = labels()`."""
+        return not self.ranges
+
 
 @dataclass(slots=True)
 class Import:

@@ -35,10 +35,9 @@ def migrate(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         items, rows = len(arrays["corpus.offsets"]) - 1, arrays["corpus.row_items"]
         header = header | {"earlier_ends": [end for end in [int(rows.min(initial=items))] if end]}
         arrays = migrate_chains(arrays, arrays["corpus.symbols"])
-        # Its lists have no counts.
-        objects: list[Any] = [
-            [*row, []] if row[0] == "Listed" else row for row in header["grammar"]["objects"]
-        ]
+        # Its lists have no counts, and its grammar no labels.
+        added: dict[str, list[Any]] = {"Listed": [[]], "ExpandedGrammar": [None]}
+        objects = [[*row, *added.get(row[0], ())] for row in header["grammar"]["objects"]]
         header["grammar"] = header["grammar"] | {"objects": objects}
         corpus, arrays = with_source_text(header["corpus"], arrays)
         header = header | {"corpus": corpus}

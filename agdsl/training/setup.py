@@ -15,7 +15,7 @@ from agdsl.compiler.back.indexed import IndexedGrammar, index_grammar
 from agdsl.compiler.back.sets import error_at, given_set_coverage, simple_sets
 from agdsl.compiler.back.structure import Structure
 from agdsl.compiler.front.expanded import AnySymbol, ExpandedGrammar, Matching, Substrings
-from agdsl.compiler.front.load import with_outputs
+from agdsl.compiler.front.load import with_labels, with_outputs
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import Items
 from agdsl.corpus.known import with_open_units
@@ -24,7 +24,7 @@ from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import Source
 from agdsl.corpus.tokens import Tokenizer
 from agdsl.corpus.treebank import Treebank, treebank_corpus
-from agdsl.errors import OptionError
+from agdsl.errors import DataError, OptionError
 from agdsl.options import Options, resolve_options
 from agdsl.training.repeats import without_earlier_data
 from agdsl.training.schedule import scheduled
@@ -56,19 +56,33 @@ def set_up(
     options = resolve_options({**_reading_of(old), **given}, grammar.settings, grammar.learns)
     scheduled(options, given, grammar.settings, symbols=0)  # Refuses before the data is read.
     _check_sources(data, options)
-    if options.spans:
-        grammar = with_outputs(grammar, options.spans)
+    if grammar.labels is None and options.spans:
+        with_outputs(grammar, options.spans)  # This too.
+    if grammar.labels == () and not (options.known or old):
+        raise OptionError(f"{grammar.name} takes its labels from examples; give them with --known")
     reading = ReadOptions.of(options, grammar.input, grammar.tokens, grammar.token_pattern)
     if isinstance(data, Treebank):
-        binarized, corpus = compile_for(grammar, treebank_corpus(data, reading))
+        corpus = treebank_corpus(data, reading)
     else:
         lenient, tokens_given = "min_count" not in given, options.tokens is not None
         corpus = read_corpus(data, reading, old, lenient, tokens_given, options.gold)
-        binarized, corpus = compile_for(
-            grammar, without_earlier_data(corpus, ends) if ends else corpus
-        )
+        corpus = without_earlier_data(corpus, ends) if ends else corpus
+    grammar = _with_known_labels(grammar, corpus)
+    if options.spans:
+        grammar = with_outputs(grammar, options.spans)
+    binarized, corpus = compile_for(grammar, corpus)
     options = scheduled(options, given, grammar.settings, len(corpus.items.symbols))
     return Setup(grammar, binarized, corpus, options, given, earlier_ends=ends)
+
+
+def _with_known_labels(grammar: ExpandedGrammar, corpus: Corpus) -> ExpandedGrammar:
+    labels = [label for label in corpus.known_labels if label]
+    if grammar.labels == () and not labels:
+        raise DataError(
+            f"{corpus.options.known or corpus.name}: no analysis has a label, and {grammar.name}"
+            ' takes its own from them; an example is {"text": "Ann Lee", "label": [[0, 3, "First"]]}'
+        )
+    return with_labels(grammar, labels) if labels else grammar
 
 
 def compile_for(grammar: ExpandedGrammar, corpus: Corpus) -> tuple[BinarizedGrammar, Corpus]:

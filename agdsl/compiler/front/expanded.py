@@ -125,6 +125,7 @@ class ExpandedGrammar:
     description: str = ""
     sources: dict[str, str] = field(default_factory=dict)  # The text of each file, main first.
     warnings: tuple[Diagnostic, ...] = ()
+    labels: tuple[str, ...] | None = None  # What `labels()` stands for, if it is written.
 
     @property
     def learns(self) -> bool:

@@ -1,11 +1,12 @@
 """Indexes, and the rules that define the members of a family."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from math import prod
 
 from agdsl.compiler.front.imports import Module
+from agdsl.compiler.front.labels import is_word, label_value
 from agdsl.compiler.front.parameters import Values, unique
 from agdsl.language import limits, syntax
 from agdsl.language.source import Mistake, Place, ProblemLog, did_you_mean
@@ -18,7 +19,7 @@ Member = tuple[IndexValue, ...]
 @dataclass(eq=False)
 class Index:
     name: str
-    values: dict[IndexValue, None]  # An ordered set.
+    values: dict[IndexValue, str | None]  # In order, each with any label that it stands for.
 
 
 @dataclass(eq=False, slots=True)
@@ -80,7 +81,7 @@ class Definition:
 
 
 def bind_indexes(
-    modules: list[Module], values: Values, problems: ProblemLog
+    modules: list[Module], values: Values, labels: Sequence[str], problems: ProblemLog
 ) -> dict[Module, dict[str, Index]]:
     """Each file sees its own indexes and its imports'. Its own replace those of a `(*)` import."""
     scopes: dict[Module, dict[str, Index]] = {}
@@ -99,7 +100,7 @@ def bind_indexes(
             scope[name] = Index(name, {1: None})
             try:
                 _refuse_nonterminals(statement, module, values)
-                scope[name].values = _index_values(statement, values)
+                scope[name].values = _index_values(statement, values, labels)
             except Mistake as mistake:
                 problems.report(mistake)
                 module.file.excused.add(name)
@@ -123,7 +124,9 @@ def _refuse_nonterminals(statement: syntax.Index, module: Module, values: Values
             raise Mistake("wrong-type", message, value.place, hint)
 
 
-def _index_values(statement: syntax.Index, values: Values) -> dict[IndexValue, None]:
+def _index_values(
+    statement: syntax.Index, values: Values, labels: Sequence[str]
+) -> dict[IndexValue, str | None]:
     name = statement.name
     if name.name == DOC:
         hint = "it stands for the item, or for its group under --group"
@@ -131,7 +134,9 @@ def _index_values(statement: syntax.Index, values: Values) -> dict[IndexValue, N
     if values.find(name.name):
         message = f"'{name.name}' is both an index and a parameter"
         raise Mistake("duplicate-definition", message, name.place, "rename one of them")
-    found: dict[IndexValue, None] = {}
+    if statement.of_labels:
+        return {label_value(label): label for label in labels}
+    found: dict[IndexValue, str | None] = {}
     for first, last in statement.ranges:
         run: range | list[IndexValue]
         if last is None:
@@ -157,9 +162,17 @@ def index_value(value: syntax.Value, values: Values) -> IndexValue:
     label = values.bound(value).value
     if not isinstance(label, str):
         return values.whole(value, "an index's value", -limits.WHOLE_NUMBER)
-    if not label or any(each.isspace() or each in "[]<>,/" for each in label):
+    if not is_word(label):
         raise values.refusal(value, "an index's value", "a word or a whole number")
     return int(label) if label.isdecimal() and len(label) < 10 else label
+
+
+def subscript_value(value: syntax.Value, values: Values) -> IndexValue:
+    """A string may also be a label of any spelling: `Word["Street name"]`."""
+    match value:
+        case syntax.Constant(str(text)) if text and not is_word(text):
+            return label_value(text)
+    return index_value(value, values)
 
 
 def read_head(
@@ -191,7 +204,7 @@ def read_head(
             introduce(value.name, value.place)
             slots.append(indexes.get(value.name, DOC))
             continue
-        slots.append(index_value(value, values))
+        slots.append(subscript_value(value, values))
         if slots[-1] == getattr(value, "name", None):
             check_label(str(slots[-1]), value.place, indexes)
     if prod(len(slot.values) for slot in slots if isinstance(slot, Index)) > limits.NONTERMINALS:

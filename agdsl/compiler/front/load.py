@@ -1,7 +1,7 @@
 """From a grammar's text to an ExpandedGrammar: the front passes, in order."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from agdsl.compiler.front.declarations import Declarations, read_declarations
 from agdsl.compiler.front.expanded import ExpandedGrammar, Nonterminal
 from agdsl.compiler.front.families import Definition, bind_indexes
 from agdsl.compiler.front.imports import load_modules
+from agdsl.compiler.front.labels import has_label_index, stand_ins
 from agdsl.compiler.front.names import Scope, bind_names, report
 from agdsl.compiler.front.outputs import (
     default_outputs,
@@ -38,6 +39,7 @@ __all__ = [
     "read_grammar",
     "load_grammar",
     "parse_grammar",
+    "with_labels",
     "with_outputs",
 ]
 
@@ -77,10 +79,19 @@ def parse_grammar(text: str, params: Params = None, path: str = "<string>") -> E
     return _expanded(SourceFile(os.fspath(path), text), params)
 
 
-def _expanded(source: SourceFile, params: Params) -> ExpandedGrammar:
+def with_labels(grammar: ExpandedGrammar, labels: Sequence[str]) -> ExpandedGrammar:
+    """The grammar expanded again, with `labels()` standing for these."""
+    if grammar.labels in (None, tuple(labels)):
+        return grammar
+    main = SourceFile(*next(iter(grammar.sources.items())))
+    given = {name: each.value for name, each in grammar.parameters.items() if each.given}
+    return replace(_expanded(main, given, labels), name=grammar.name)
+
+
+def _expanded(source: SourceFile, params: Params, labels: Sequence[str] = ()) -> ExpandedGrammar:
     problems = ProblemLog()
     try:
-        return _compile(source, params or {}, problems)
+        return _compile(source, params or {}, labels, problems)
     except RecursionError:  # Each kind of nesting is limited, but they multiply.
         message = f"templates, sets and brackets together nest past the limit of {limits.NESTING}"
         problems.error("too-large", message, Place(source, 0, 1))
@@ -89,16 +100,22 @@ def _expanded(source: SourceFile, params: Params) -> ExpandedGrammar:
 
 @collector_paused()
 def _compile(
-    source: SourceFile, params: Mapping[str, Any], problems: ProblemLog
+    source: SourceFile, params: Mapping[str, Any], labels: Sequence[str], problems: ProblemLog
 ) -> ExpandedGrammar:
     modules = load_modules(source, problems)
     values, parameters = bind_parameters(modules, params, problems)
-    indexes = bind_indexes(modules, values, problems)
+    labelled = has_label_index(modules)
+    indexes = bind_indexes(
+        modules, values, labels or stand_ins(modules) if labelled else (), problems
+    )
     scopes = bind_names(modules, indexes, values, problems)
     declarations = read_declarations(scopes, values, problems)
     references = check_references(scopes, values, problems)
     instances = Instances(scopes, values, references, problems)
     main = scopes[modules[-1]]
+    for reference, scope in declarations.outputs:
+        if (output := scope.definitions.get(reference.name)) and instances.name_by_labels(output):
+            break
     start, unused = _start(declarations, main, instances)
     expansion = expand([*filter(None, [start]), *_members(unused, instances)], instances)
     check_expansion(expansion, problems)
@@ -120,6 +137,7 @@ def _compile(
         description=source.description,
         sources={each.file.source.path: each.file.source.text for each in reversed(modules)},
         warnings=problems.finish(),
+        labels=tuple(labels) if labelled else None,
     )
 
 

@@ -14,7 +14,7 @@ from agdsl.compiler.front.families import (
     Index,
     IndexValue,
     Member,
-    index_value,
+    subscript_value,
 )
 from agdsl.compiler.front.imports import Module
 from agdsl.compiler.front.names import GAP, Excused, Scope, report
@@ -53,6 +53,15 @@ class Instances:
         self._names: dict[str, int] = {}
         self._families: dict[tuple[Definition, Arguments], tuple[Arguments, str]] = {}
         self._instances: dict[tuple[Definition, Arguments, Member], Instance] = {}
+        self._labels: dict[tuple[Definition, Member], str] = {}
+
+    def name_by_labels(self, definition: Definition) -> bool:
+        """Give a family over `labels()` the labels for names. Any other bearer gets a number."""
+        match definition.first.slots:
+            case [Index(values=values)] if not definition.first.rule.head.arguments:
+                self._labels = {(definition, (v,)): name for v, name in values.items() if name}
+                self._names |= dict.fromkeys(self._labels.values(), 1)
+        return bool(self._labels)
 
     def unique_name(self, name: str, place: Place) -> str:
         if len(self._names) >= limits.NONTERMINALS:
@@ -194,7 +203,10 @@ class Instances:
             indexes[:0] = dict.fromkeys(pair for each in held for pair in each.indexes)
             per_document |= any(each.per_document for each in held)
         name = f"{stem}[{','.join(map(str, member))}]" if member else stem
-        name = self.unique_name(name, place) if member or not arguments.values else name
+        if (definition, member) in self._labels:
+            name = self._labels[definition, member]
+        elif member or not arguments.values:
+            name = self.unique_name(name, place)
         found = Instance(
             definition, clause, arguments, member, name, family, tuple(indexes), per_document
         )
@@ -251,7 +263,7 @@ def _literal(value: syntax.Value, values: Values) -> Term:
 
 
 def _subscript(subscript: syntax.Subscript, values: Values) -> IndexValue:
-    value = index_value(subscript.value, values)
+    value = subscript_value(subscript.value, values)
     if not subscript.shift:
         return value
     if isinstance(value, str):
