@@ -164,8 +164,8 @@ class Options:
     format: str | None = _result(
         None,
         str,
-        "Default: plain, or trees when the grammar has no outputs.",
-        choices=("plain", "labelled", "jsonl", "trees"),
+        "Default: plain; labelled if --known gave the labels; trees if there are no outputs.",
+        choices=("plain", "labelled", "jsonl", "offsets", "trees"),
     )
     separator: str = _result(" ", str, "Printed between units, in place of a space.")
     gold: str | None = _result(None, os.PathLike, "Score the result against this file.")

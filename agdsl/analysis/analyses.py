@@ -14,6 +14,7 @@ from agdsl.errors import OptionError
 from agdsl.render.analysis import Analysis, Block, Span
 from agdsl.render.boxes import notebook_html
 from agdsl.render.formats import JsonFormat, UnitFormat
+from agdsl.render.offsets import OffsetFormat
 
 __all__ = ["Analyses", "Analysis", "Span"]
 
@@ -63,13 +64,15 @@ class Analyses(Sequence[Analysis]):
 
     def text(self, format: str = "plain", separator: str = " ") -> Iterator[str]:
         """The rows in one of the formats, as blocks of whole lines."""
-        writer: JsonFormat | UnitFormat
+        writer: JsonFormat | OffsetFormat | UnitFormat
         if format == "jsonl":
             writer = JsonFormat(self.corpus, self.labels, self.samples)
+        elif format == "offsets":
+            writer = OffsetFormat(self.labels)
         elif format in ("plain", "labelled"):
             writer = UnitFormat(self.corpus, None if format == "plain" else self.labels, separator)
         else:
-            raise OptionError(f"format must be plain, labelled or jsonl, not {format!r}")
+            raise OptionError(f"format must be plain, labelled, jsonl or offsets, not {format!r}")
         return (writer.text(block) + "\n" for block in self._blocks())
 
     def lines(self, format: str = "plain", separator: str = " ") -> list[str]:

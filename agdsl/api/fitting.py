@@ -174,13 +174,14 @@ def _decoded_again(
 def _gold(run: SavedRun, given: Mapping[str, Any], progress: Progress) -> Gold | None:
     """That of this command, or else the run's own copy."""
     corpus, options = run.setup.corpus, run.setup.options
+    gave_labels = run.setup.grammar.labels is not None
     if "gold" in given:
-        return read_gold(given["gold"], corpus, options.metric)
+        return read_gold(given["gold"], corpus, options.metric, gave_labels)
     if options.gold and run.gold:
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, Path(options.gold).name.strip(".") or "gold")
             copy.write_bytes(run.gold)
-            return read_gold(copy, corpus, options.metric)
+            return read_gold(copy, corpus, options.metric, gave_labels)
     if options.gold:
         progress.warn(f"warning: the run holds no copy of {options.gold}; to score, give --gold")
     return None

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from agdsl.corpus.scripts import NON_JOINER
 from agdsl.corpus.tokens import normalise
 
+NO_LABEL = ""  # That of a stretch which no output may touch.
 Span = tuple[str, int, int]  # Label, start and end.
 
 
@@ -77,6 +78,7 @@ class AnalysedFile(NamedTuple):
     labelled: bool = False  # Its format has labels, even if it has none.
     exact: bool = False  # Its spans are whole. Otherwise each is one unit, under a label.
     misspelled: Sequence[int] = ()  # Lines left out, since their units do not spell their word.
+    complete: bool = False  # It has examples: what their spans leave out has no label.
 
     @property
     def filled(self) -> list[AnalysedRow]:

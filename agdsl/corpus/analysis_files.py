@@ -1,17 +1,16 @@
 """Reading files of analyses: `plain`, `labelled`, `jsonl`, and other programs' notations."""
 
-import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
 from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, Span, edges_of, spelled
 from agdsl.corpus.columns import json_object
+from agdsl.corpus.examples.example import nested
+from agdsl.corpus.examples.forms import is_json, read_examples
 from agdsl.corpus.notations import MORFESSOR, choose_notation
 from agdsl.corpus.tagged import is_tagged, tagged_words
 from agdsl.corpus.tokens import normalise
 from agdsl.errors import DataError
-
-_IS_JSON = re.compile(r'\s*\{\s*"\w+"\s*:').match
 
 
 def parse_analyses(
@@ -21,11 +20,14 @@ def parse_analyses(
     words: bool | None,
     labelled: bool | None = None,
     heads: str = "\t,; ",
+    data: Sequence[str] | None = None,
 ) -> AnalysedFile:
-    """The arguments after `lines` are those of `choose_notation`."""
+    """`data` is for `read_examples`, and the arguments between are those of `choose_notation`."""
+    if examples := read_examples(name, lines, texts, data):
+        return examples
     numbered = list(enumerate(map(normalise, lines), 1))
     first = next((line for _, line in numbered if line.strip()), "")
-    if _IS_JSON(first):
+    if is_json(first):
         rows = [_json_row(line, name, number, bool(words)) for number, line in numbered]
         return AnalysedFile(name, rows, labelled=True, exact=True)
     if is_tagged(first):
@@ -83,14 +85,7 @@ def _json_row(line: str, name: str, number: int, words: bool) -> AnalysedRow:
     if not isinstance(symbols, list) or not all(isinstance(s, str) and s for s in symbols):
         raise DataError(f'{place}: a row needs "symbols", a list of strings')
     written = written if isinstance(written, list) else [written]
-    spans = [_json_span(span, len(symbols), place) for span in written]
-    enclosing: list[Span] = []
-    for span in sorted(spans, key=lambda span: (span[1], -span[2])):
-        while enclosing and enclosing[-1][2] <= span[1]:
-            enclosing.pop()
-        if enclosing and span[2] > enclosing[-1][2]:
-            raise DataError(f"{place}: the spans {enclosing[-1]} and {span} cross")
-        enclosing.append(span)
+    spans = nested((_json_span(span, len(symbols), place) for span in written), place)
     return AnalysedRow.of_spans(number, symbols, spans, words)
 
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from agdsl.corpus.analysed import NO_LABEL
 from agdsl.corpus.characters import line_starts
-from agdsl.corpus.items import GAP, REQUIRED_SPAN, Items, Known
+from agdsl.corpus.items import GAP, NO_OUTPUT, REQUIRED_SPAN, Items, Known
 from agdsl.corpus.lazy import lazy
 from agdsl.corpus.ragged import offsets_of, part_sums
 from agdsl.corpus.settings import ReadOptions
@@ -21,6 +22,7 @@ MAX_ITEM = 1_000_000  # Symbols.
 
 # A REQUIRED_SPAN before compiling: `label` indexes Corpus.known_labels.
 KNOWN_SPAN = np.dtype([(name, "i4") for name in ("item", "label", "start", "end", "exact")])
+_UNKNOWN = -2
 _NO_SPANS = np.zeros(0, KNOWN_SPAN)
 
 
@@ -117,12 +119,13 @@ class Corpus:
         if not len(spans):
             return self
         symbols = {name.replace(" ", ""): symbol for name, symbol in outputs.items()}
-        resolved = np.array([symbols.get(label, -1) for label in self.known_labels])
+        every = {**symbols, **outputs, NO_LABEL: NO_OUTPUT}
+        resolved = np.array([every.get(label, _UNKNOWN) for label in self.known_labels])
         required = np.zeros(len(spans), REQUIRED_SPAN)
         required["symbol"] = resolved[spans["label"]]
         for name in ("start", "end", "exact"):
             required[name] = spans[name]
-        for span in spans[required["symbol"] < 0][:1]:
+        for span in spans[required["symbol"] == _UNKNOWN][:1]:
             label = self.known_labels[span["label"]]
             nearest = difflib.get_close_matches(label, symbols, 4, cutoff=0)
             raise DataError(

@@ -17,6 +17,7 @@ JOINED = 3  # No output span starts or ends there.
 
 # An output `symbol` lies exactly over start..end of the item, or (exact = 0) covers them.
 REQUIRED_SPAN = np.dtype([("symbol", "i4"), ("start", "i4"), ("end", "i4"), ("exact", "i4")])
+NO_OUTPUT = -1  # As the `symbol` of one that is not exact: no output touches start..end.
 
 
 @dataclass(frozen=True)

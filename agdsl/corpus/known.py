@@ -9,9 +9,10 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, composed, edges_of, spelled
+from agdsl.corpus.analysed import NO_LABEL, AnalysedFile, AnalysedRow, composed, edges_of, spelled
 from agdsl.corpus.analysis_files import misspelling, parse_analyses
 from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, make_items
+from agdsl.corpus.examples.fitting import on_symbols, with_fine_symbols
 from agdsl.corpus.items import CUT, FREE, JOINED, UNCROSSED
 from agdsl.corpus.notations import has_labels
 from agdsl.corpus.pieces import numbering
@@ -29,16 +30,24 @@ class KnownAnalysis(NamedTuple):
     spans: list[tuple[str, int, int, bool]]  # Label, start, end, and whether it lies exactly there.
 
 
-def read_known(path: str, options: ReadOptions, rows: Iterable[Any]) -> list[KnownAnalysis]:
-    """The data's `rows` show whether a mark, as in `walk-ing`, is a boundary or a letter."""
+def read_known(
+    path: str, options: ReadOptions, rows: Iterable[Any], gives_labels: bool, is_cut: bool
+) -> tuple[list[KnownAnalysis], ReadOptions]:
+    """The data's `rows` show whether a mark, as in `walk-ing`, is a boundary or a letter.
+
+    A file that gives the grammar its labels may also make its symbols finer, unless earlier
+    data `is_cut` into them.
+    """
     name, lines = name_of(path), read_lines(path, options.encoding)
     word = text_word(options.letters)
-    items = dict.fromkeys(row if isinstance(row, str) else " ".join(row) for row in rows)
+    data = [row if isinstance(row, str) else " ".join(row) for row in rows]
+    items = dict.fromkeys(data)
     if options.input == "text":
         items = dict.fromkeys(regex.findall(word, " ".join(items)))
     texts = {spelled(item).lower() for item in items}
     # One label makes the file labelled: taken for text, it would join the training data unseen.
-    file = parse_analyses(name, lines, texts, options.tokenizer.of_words, has_labels(lines) or None)
+    words, labelled = options.tokenizer.of_words, has_labels(lines) or None
+    file = parse_analyses(name, lines, texts, words, labelled, data=data if gives_labels else None)
     if file.misspelled:
         raise misspelling(file, lines)
     if not file.filled:
@@ -48,12 +57,14 @@ def read_known(path: str, options: ReadOptions, rows: Iterable[Any]) -> list[Kno
             raise DataError(f"{name}:{row.line}: for running text, list one word to a line")
     if not (file.labelled or file.is_word_list):
         _require_analyses(file, lines, texts)
+    if gives_labels and file.complete and not is_cut:
+        options = with_fine_symbols(options, file.filled)
     fold = options.tokenizer.fold
     alike = {fold(composed(spelled(item))): item for item in items}
     return [
-        _analysis(row, file.exact, _tokens(row, alike.get(fold(composed(row.text))), options), name)
+        _analysis(row, file, _tokens(row, alike.get(fold(composed(row.text))), options))
         for row in file.filled
-    ]
+    ], options
 
 
 def _tokens(row: AnalysedRow, item: str | None, options: ReadOptions) -> list[str]:
@@ -91,10 +102,11 @@ def known_summary(corpus: Corpus) -> str:
     return f"{held}, and {added:,} more joined it for training." if added else f"{held}."
 
 
-def _analysis(row: AnalysedRow, exact: bool, tokens: list[str], name: str) -> KnownAnalysis:
-    place = f"{name}:{row.line}"
+def _analysis(row: AnalysedRow, file: AnalysedFile, tokens: list[str]) -> KnownAnalysis:
+    place, exact = f"{file.name}:{row.line}", file.exact
     if len(tokens) > MAX_ITEM:
         raise DataError(f"{place}: this item has more symbols than the limit of {MAX_ITEM:,}")
+    row = on_symbols(row, tokens) if file.complete else row
     token_at = {offset: token for token, offset in enumerate(edges_of(tokens))}
 
     def token_of(offset: int) -> int:
@@ -106,7 +118,10 @@ def _analysis(row: AnalysedRow, exact: bool, tokens: list[str], name: str) -> Kn
     # Of alternative analyses, only what they share is required.
     cuts = [set(map(token_of, each.cuts[:-1])) for each in row.analyses]
     spans = [
-        {(name, token_of(start), token_of(end), exact) for name, start, end in each.spans}
+        {
+            (name, token_of(start), token_of(end), exact and name != NO_LABEL)
+            for name, start, end in each.spans
+        }
         for each in row.analyses
     ]
     edges = np.full(len(tokens), FREE if exact else JOINED, np.int8)

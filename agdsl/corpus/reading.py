@@ -84,12 +84,14 @@ def read_corpus(
     lenient: bool = False,
     tokens_given: bool = True,
     gold: str | None = None,
+    takes_labels: bool = False,
 ) -> Corpus:
     """All the data. An `earlier` corpus's vocabulary and items come first, but not its rows.
 
     If `lenient`, a least count that would leave next to nothing is not applied. Unless
     `tokens_given`, lines of phones between spaces are read as such. If the data is the `gold`
-    file's text, its spaces are the answers, and `keep_spaces_at` keeps none.
+    file's text, its spaces are the answers, and `keep_spaces_at` keeps none. `takes_labels` says
+    that the grammar has its labels from the known analyses.
     """
     if earlier:
         options = _cut_as(earlier.options, options)
@@ -100,7 +102,9 @@ def read_corpus(
     if not tokens_given and not earlier and _are_phones(sample, options):
         options = replace(options, tokens="phones")
     block = without_tags(block, options)
-    known = read_known(options.known, options, block.rows) if options.known else []
+    known: list[KnownAnalysis] = []
+    if options.known:
+        known, options = read_known(options.known, options, block.rows, takes_labels, bool(earlier))
 
     vocabulary = Vocabulary(earlier.vocabulary if earlier else ("",), options, stop_words, True)
     codes, cutter = Codes(vocabulary), _cutter(options)

@@ -24,6 +24,13 @@ def escaped(symbol: str, delimiters: str) -> str:
     return symbol
 
 
+def _after_slash(label: str) -> str:
+    """A template's brackets hold their own slashes."""
+    return "/" + (
+        label if label.endswith((">", "]")) and " " not in label else escaped(label, "/ ")
+    )
+
+
 class UnitFormat:
     """`plain`, or with labels, `labelled`."""
 
@@ -31,7 +38,7 @@ class UnitFormat:
         self.input, self.separator = corpus.options.input, separator
         self.spaced = corpus.tokenizer.spaced and self.input != "text"
         self.words = corpus.tokenizer.of_words and self.input != "text"
-        self.labels = None if labels is None else objects("/" + n.replace(" ", "") for n in labels)
+        self.labels = None if labels is None else objects(map(_after_slash, labels))
 
     def text(self, layout: Layout) -> str:
         """The rows, without the last line end."""

@@ -134,7 +134,7 @@ def find_symmetries(grammar: ExpandedGrammar, known_labels: Collection[str] = ()
     for member in outputs:
         for index, value in member.indexes:
             values[index][value] = None
-        if member.name.replace(" ", "") in known_labels:
+        if member.name in known_labels or member.name.replace(" ", "") in known_labels:
             pinned.update(member.indexes)
     if not values:
         return []

@@ -11,7 +11,7 @@ from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.compiler.back.stuck import stuck_at
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.distinct import distinct_items
-from agdsl.corpus.items import CUT, JOINED, UNCROSSED, Items, Known
+from agdsl.corpus.items import CUT, JOINED, NO_OUTPUT, UNCROSSED, Items, Known
 from agdsl.engine.chain import Chain, Underivable, charted_grammar
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.errors import DataError, printable
@@ -66,7 +66,8 @@ def unmet_spans(indexed: IndexedGrammar, corpus: Corpus, item: int) -> DataError
     for number, (symbol, start, end, exact) in enumerate(spans.tolist()):
         extent = f"symbols {start + 1:,} to {end:,}" if end - start > 1 else "it"
         relation, name = "be" if exact else "lie in", grammar.symbol_names[symbol]
-        demands.append((start, f"{extent} must {relation} a span of {name}", number))
+        demand = "have no label" if symbol == NO_OUTPUT else f"{relation} a span of {name}"
+        demands.append((start, f"{extent} must {demand}", number))
     demands.sort(key=lambda demand: demand[0])
 
     def fails(last: int) -> bool:

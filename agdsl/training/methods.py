@@ -59,7 +59,7 @@ def check_method_options(options: Options, given: Mapping[str, Any]) -> None:
 def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
     """Refuse an option that has nothing to act on, given the grammar, the data and the others."""
     options, corpus, outputs = setup.options, setup.corpus, setup.grammar.outputs
-    format = options.format or ("plain" if outputs else "trees")
+    format = options.format or setup.grammar.usual_format
     no_outputs = not outputs and "the grammar has no outputs; give --spans"
     exact = "sweeps" in given and "--sweeps is exact"
     obstacles = {
@@ -75,7 +75,7 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
         **dict.fromkeys(("threshold", "decode", "gold", "keep_spaces"), no_outputs),
         "keep_spaces_at": no_outputs or (options.trees and "the data is trees"),
         "metric": not options.gold and "there is no --gold",
-        "separator": format in ("jsonl", "trees") and f"the format is {format}",
+        "separator": format in ("jsonl", "offsets", "trees") and f"the format is {format}",
         "force": not options.out and not options.samples and "there is no --out or --samples",
     }
     for name, obstacle in obstacles.items():

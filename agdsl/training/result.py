@@ -140,4 +140,4 @@ class TrainingResult(Trained):
         return self.topic_family
 
     def _format(self, options: Options) -> str:
-        return options.format or ("plain" if self.grammar.outputs else "trees")
+        return options.format or self.grammar.usual_format

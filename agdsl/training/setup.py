@@ -17,7 +17,7 @@ from agdsl.compiler.back.structure import Structure
 from agdsl.compiler.front.expanded import AnySymbol, ExpandedGrammar, Matching, Substrings
 from agdsl.compiler.front.load import with_labels, with_outputs
 from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.items import Items
+from agdsl.corpus.items import NO_OUTPUT, Items
 from agdsl.corpus.known import with_open_units
 from agdsl.corpus.reading import read_corpus
 from agdsl.corpus.settings import ReadOptions
@@ -65,7 +65,8 @@ def set_up(
         corpus = treebank_corpus(data, reading)
     else:
         lenient, tokens_given = "min_count" not in given, options.tokens is not None
-        corpus = read_corpus(data, reading, old, lenient, tokens_given, options.gold)
+        takes_labels = grammar.labels is not None
+        corpus = read_corpus(data, reading, old, lenient, tokens_given, options.gold, takes_labels)
         corpus = without_earlier_data(corpus, ends) if ends else corpus
     grammar = _with_known_labels(grammar, corpus)
     if options.spans:
@@ -80,7 +81,7 @@ def _with_known_labels(grammar: ExpandedGrammar, corpus: Corpus) -> ExpandedGram
     if grammar.labels == () and not labels:
         raise DataError(
             f"{corpus.options.known or corpus.name}: no analysis has a label, and {grammar.name}"
-            ' takes its own from them; an example is {"text": "Ann Lee", "label": [[0, 3, "First"]]}'
+            ' takes its own from them; write {"text": "Ann Lee", "label": [[0, 3, "First"]]}'
         )
     return with_labels(grammar, labels) if labels else grammar
 
@@ -121,6 +122,7 @@ def labelled(corpus: Corpus, grammar: BinarizedGrammar) -> Corpus:
         return corpus
     structure = Structure(grammar)
     named = np.unique(corpus.items.known.spans["symbol"]).tolist()
+    named = [symbol for symbol in named if symbol != NO_OUTPUT]
     inner = {symbol: structure.below([symbol]).intersection(outputs) for symbol in named}
     return with_open_units(corpus, inner, structure.bare())
 

@@ -51,7 +51,8 @@ def evaluate(
     if by_label and not found.labelled:
         _require_bare_labels(found, wanted)
     is_word_list = found.is_word_list or wanted.is_word_list
-    return score_files(found, wanted, metric or ("bpr" if is_word_list else "segments"))
+    usual = "roles" if wanted.complete else "bpr" if is_word_list else "segments"
+    return score_files(found, wanted, metric or usual)
 
 
 def _opened(

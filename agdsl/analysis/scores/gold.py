@@ -30,19 +30,24 @@ class Gold:
 
 
 @collector_paused()
-def read_gold(path: PathLike, corpus: Corpus, metric: str | None = None) -> Gold:
+def read_gold(
+    path: PathLike, corpus: Corpus, metric: str | None = None, gave_labels: bool = False
+) -> Gold:
     """Gold that fits the data, so that a fault in it is found before any sampling."""
     options, unanalysed = corpus.options, Analyses(corpus, np.zeros(0, SPAN), (), 1)
     views = [analysed_file(unanalysed, by_word) for by_word in {False, options.input == "text"}]
     texts = {row.text.lower() for view in views for row in view.rows}
     lines = read_lines(path, options.encoding)
-    file = parse_analyses(name_of(path), lines, texts, options.tokenizer.of_words)
+    data = corpus.rows.text.split("\n") if gave_labels else None
+    file = parse_analyses(name_of(path), lines, texts, options.tokenizer.of_words, data=data)
     gold = Gold(file, metric or _default_metric(file, options, texts))
     gold.score(unanalysed)
     return gold
 
 
 def _default_metric(gold: AnalysedFile, options: ReadOptions, texts: set[str]) -> str:
+    if gold.complete:
+        return "roles"
     if gold.is_word_list or options.input == "wordlist":
         return "bpr"
     if options.input == "documents":

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,15 +19,11 @@ def score_roles(pairs: Pairs, predicted: AnalysedFile, gold: AnalysedFile) -> Sc
     confusion: Counter[tuple[str, str]] = Counter()
     right_rows = 0
     for found, wanted in pairs:
-        readings = _roles(found, predicted.labelled)
-        gold_readings = _roles(wanted, gold.labelled)
-        matches = [(a, b) for b in gold_readings for a in readings if len(a) == len(b)]
-        if not matches:
-            raise DataError(
-                f"{gold.name}:{wanted.line}: there are {len(gold_readings[0])} roles for the"
-                f" {len(readings[0])} words of {predicted.name}:{found.line}"
-            )
-        roles, gold_roles = matches[0]
+        if gold.complete and predicted.labelled:
+            words = _field_words(wanted)
+            roles, gold_roles = _fields(found, words), _fields(wanted, words)
+        else:
+            roles, gold_roles = _paired_roles(found, wanted, predicted, gold)
         confusion.update(zip(gold_roles, roles, strict=True))
         right_rows += roles == gold_roles
     gold_counts: Counter[str] = Counter()
@@ -44,6 +41,36 @@ def score_roles(pairs: Pairs, predicted: AnalysedFile, gold: AnalysedFile) -> Sc
     mistakes = Counter({pair: times for pair, times in confusion.items() if pair[0] != pair[1]})
     note = f"{len(pairs):,} rows, {confusion.total():,} words; a row is right if all its words are"
     return Scores("roles", len(pairs), values, note, commonest(mistakes))
+
+
+def _field_words(row: AnalysedRow) -> list[tuple[int, int]]:
+    """What white space parts. Where a word holds several fields, each is a word."""
+    words: list[tuple[int, int]] = []
+    for first, last in pairwise(edges_of(row.symbols)):
+        inside = {(max(a, first), min(b, last)) for _, a, b in row.spans if a < last and first < b}
+        words += sorted(inside) or [(first, last)]
+    return words
+
+
+def _fields(row: AnalysedRow, words: list[tuple[int, int]]) -> list[str]:
+    """Of each word, the innermost label at its first character that has one."""
+    spans = [(label.replace(" ", "").lower(), start, end) for label, start, end in row.spans]
+    labels = {at: label for label, start, end in spans for at in range(start, end)}
+    return [next(filter(None, map(labels.get, range(*word))), UNLABELLED) for word in words]
+
+
+def _paired_roles(
+    found: AnalysedRow, wanted: AnalysedRow, predicted: AnalysedFile, gold: AnalysedFile
+) -> tuple[list[str], list[str]]:
+    readings = _roles(found, predicted.labelled)
+    gold_readings = _roles(wanted, gold.labelled)
+    matches = [(a, b) for b in gold_readings for a in readings if len(a) == len(b)]
+    if not matches:
+        raise DataError(
+            f"{gold.name}:{wanted.line}: there are {len(gold_readings[0])} roles for the"
+            f" {len(readings[0])} words of {predicted.name}:{found.line}"
+        )
+    return matches[0]
 
 
 def _roles(row: AnalysedRow, labelled: bool) -> list[list[str]]:

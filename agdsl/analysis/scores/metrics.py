@@ -5,7 +5,13 @@ from dataclasses import replace
 
 from agdsl.analysis.scores.labels import score_clusters, score_roles
 from agdsl.analysis.scores.measures import Scores
-from agdsl.analysis.scores.pairing import Pairs, pair_by_position, pair_by_text, pair_by_word
+from agdsl.analysis.scores.pairing import (
+    Pairs,
+    pair_by_position,
+    pair_by_record,
+    pair_by_text,
+    pair_by_word,
+)
 from agdsl.analysis.scores.segments import score_bpr, score_segments
 from agdsl.corpus.analysed import AnalysedFile, AnalysedRow
 from agdsl.errors import DataError
@@ -47,6 +53,8 @@ def _pair_rows(found: AnalysedFile, wanted: AnalysedFile, metric: str) -> tuple[
             raise DataError(f"{file.name}: there is nothing to score: it is empty")
     if metric == "bpr" or (metric == "segments" and wanted.is_word_list):
         return pair_by_word(found, wanted), []
+    if wanted.complete:
+        return pair_by_record(found, wanted)
     if metric == "segments" or (metric == "roles" and wanted.labelled):
         return pair_by_text(found, wanted)
     return pair_by_position(found, wanted), []

@@ -59,6 +59,19 @@ def pair_by_text(predicted: AnalysedFile, gold: AnalysedFile) -> tuple[Pairs, li
     return alike, [wanted.line for _, wanted in differing]
 
 
+def pair_by_record(predicted: AnalysedFile, gold: AnalysedFile) -> tuple[Pairs, list[int]]:
+    """Gold that has any of the rows, in any order; and the lines of gold that are no row."""
+    found = {row.text: row for row in reversed(predicted.filled)}
+    absent = [row for row in gold.filled if row.text not in found]
+    if 2 * len(absent) >= len(gold.filled):
+        raise DataError(
+            f"{gold.name}:{absent[0].line}: {' '.join(absent[0].symbols)[:60]!r} is no row of"
+            f" {predicted.name}, like {len(absent):,} of this file's {len(gold.filled):,} records"
+        )
+    pairs = [(found[row.text], row) for row in gold.filled if row.text in found]
+    return pairs, [row.line for row in absent]
+
+
 def pair_by_position(predicted: AnalysedFile, gold: AnalysedFile) -> Pairs:
     """Rows in order, for gold that holds only labels. A blank gold row is not scored."""
     if len(predicted.filled) == len(gold.filled):

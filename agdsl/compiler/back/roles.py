@@ -4,6 +4,7 @@ A mask can forbid a node, but cannot demand one. So each symbol above the output
 for each role that it can have, and then a missing span shows as a node that is forbidden:
 
 - a stretch that must lie in an A is forbidden to a leaf with no A above it;
+- a stretch that must lie in no output is forbidden to every output;
 - a span that must be an A is forbidden to the lowest node over it, if no node over it is an A;
 - a cut that must be an output's edge is forbidden to a bare leaf that follows a bare leaf.
 
@@ -26,7 +27,7 @@ from agdsl.compiler.back.copies import (
     branches_of,
 )
 from agdsl.compiler.back.indexed import ABOVE, ALIKE, MASK, OWN, IndexedGrammar
-from agdsl.corpus.items import CUT, JOINED, Known
+from agdsl.corpus.items import CUT, JOINED, NO_OUTPUT, Known
 from agdsl.errors import DataError
 from agdsl.graphs import reached
 
@@ -59,7 +60,7 @@ def with_roles(indexed: IndexedGrammar, known: Known | None) -> IndexedGrammar:
 class _Roles:
     def __init__(self, indexed: IndexedGrammar, known: Known) -> None:
         self.indexed, self.rules = indexed, branches_of(indexed)
-        symbols, spans = indexed.symbols, known.spans
+        symbols, spans = indexed.symbols, known.spans[known.spans["symbol"] != NO_OUTPUT]
         self.covering = frozenset(np.unique(spans["symbol"][spans["exact"] == 0]).tolist())
         self.exact = frozenset(np.unique(spans["symbol"][spans["exact"] != 0]).tolist())
         self.outputs = set(np.flatnonzero(symbols["output"] != NONE).tolist())

@@ -128,5 +128,9 @@ class ExpandedGrammar:
     labels: tuple[str, ...] | None = None  # What `labels()` stands for, if it is written.
 
     @property
+    def usual_format(self) -> str:
+        return "trees" if not self.outputs else "labelled" if self.labels else "plain"
+
+    @property
     def learns(self) -> bool:
         return any(each.adaptor or not each.fixed for each in self.nonterminals)

@@ -27,7 +27,7 @@ def label_value(label: str) -> int | str:
 
 
 def stand_ins(modules: Sequence[Module]) -> list[str]:
-    """Labels to check a grammar with, before there are any: those that it names, as in Word[City]."""
+    """Labels to check a grammar with before there are any: those it names, as in Word[City]."""
     return list(dict.fromkeys(["Label", *_named(modules)]))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import ABOVE, ALIKE, OWN, PLAIN_MASKS
-from agdsl.corpus.items import CUT, FREE, JOINED, UNCROSSED
+from agdsl.corpus.items import CUT, FREE, JOINED, NO_OUTPUT, UNCROSSED
 from agdsl.engine.chart.cells import Chart, diagonal, mask_size, zero
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.vectors import LANES, load, maximum, splat, store, where_positive
@@ -75,9 +75,14 @@ def _prepare_lane(grammar: Grammar, chart: Chart, mask: int, lane: int) -> None:
         chart.values[starts + position * width] = chart.length - position
 
     # First the terminals and edges that no span may include, which bound all earlier starts too.
-    for index in range(first_span, end_span if kind.leaf else 0):
+    for index in range(first_span, end_span if kind.leaf | kind.output else 0):
         span = text.spans[index]
-        if span.exact:
+        if span.symbol == NO_OUTPUT:
+            for position in range(span.start - origin, span.end - origin if kind.output else 0):
+                _lower(chart, starts, position, 0)
+        elif not kind.leaf:
+            continue
+        elif span.exact:
             _lower(chart, starts, span.end - origin - 1, 1)
             if span.start > origin:
                 _lower(chart, starts, span.start - origin - 1, 1)
@@ -97,6 +102,8 @@ def _prepare_lane(grammar: Grammar, chart: Chart, mask: int, lane: int) -> None:
 
     for index in range(first_span, end_span):
         span = text.spans[index]
+        if span.symbol == NO_OUTPUT:
+            continue
         start, end = span.start - origin, span.end - origin
         inside = kind.element == 0 if span.exact else _label_place(grammar, mask, span) & ABOVE != 0
         for position in range(start + 1, end if span.exact or not inside else 0):

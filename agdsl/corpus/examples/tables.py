@@ -1,0 +1,112 @@
+"""A table with a column for the text and one for each field."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from agdsl.corpus.columns import is_missing, read_table
+from agdsl.corpus.examples.example import Example
+from agdsl.corpus.examples.placing import folded, occurs, place_cells
+from agdsl.errors import DataError
+
+_SAMPLE_ROWS = 40  # How many rows show which column is the text.
+Cells = Mapping[str, str]
+
+
+def delimited_examples(name: str, lines: Sequence[str], least: int) -> list[Example] | None:
+    """None unless a column's cells hold those of at `least` so many others."""
+    for header, rows in _readings([line for line in lines if line.strip()][:_SAMPLE_ROWS]):
+        sample = [dict(zip(header, row, strict=False)) for row in rows]
+        text = _text_column(sample)
+        # A first line that holds its own cells is no header.
+        if (
+            text
+            and len(_fields(sample, text)) >= least
+            and not all(occurs(cell, text) for cell in header)
+        ):
+            for label, count in Counter(filter(None, header)).items():
+                if count > 1:
+                    raise DataError(
+                        f"{name}: {count} columns are named {label!r}; for a field that comes"
+                        " twice, put both stretches in one cell, with ; between them"
+                    )
+            blocks = read_table(name, iter([list(lines)]), [text])
+            records = [(line, cells) for block in blocks for line, _, cells in block]
+            return table_examples(name, records)
+    return None
+
+
+def table_examples(
+    name: str, records: Sequence[tuple[int, Mapping[str, Any]]]
+) -> list[Example] | None:
+    """A column whose cells are mostly not in the text, such as a row's number, is no field."""
+    rows = [{key: _cell(value) for key, value in cells.items()} for _, cells in records]
+    rows_with_fields = [row for row in rows if sum(map(bool, row.values())) > 1]
+    if not (column := _text_column(rows_with_fields[:_SAMPLE_ROWS])):
+        return None
+    fields = _fields(rows, column)
+
+    def placed() -> list[tuple[Example, list[str]]]:
+        found = []
+        for (line, _), row in zip(records, rows, strict=True):
+            text, cells = row.get(column, ""), [(f, row[f]) for f in fields if row.get(f)]
+            spans, missing = place_cells(text, cells)
+            found.append((Example(line, text, spans), missing))
+        return found
+
+    found = placed()
+    lost = Counter(label for _, missing in found for label in set(missing))
+    if crowded := {f for f, n in lost.items() if 2 * n > 1 + sum(bool(r.get(f)) for r in rows)}:
+        fields = [field for field in fields if field not in crowded]
+        found = placed()
+    for (example, missing), row in zip(found, rows, strict=True):
+        for label in missing:
+            raise DataError(
+                f"{name}:{example.line}: the {label} {row[label][:60]!r} is not in"
+                f" {example.text[:80]!r}, or only within another field; copy it as the text has it"
+            )
+    return [example for example, _ in found]
+
+
+def _readings(lines: Sequence[str]) -> Iterator[tuple[list[str], list[list[str]]]]:
+    """For each delimiter, the first of the fullest lines, and the lines under it."""
+    for delimiter in "\t,;|":
+        try:
+            rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            continue
+        filled = [sum(map(bool, row)) for row in rows]
+        if max(filled, default=0) > 1:
+            first = filled.index(max(filled))
+            yield [cell.strip() for cell in rows[first]], rows[first + 1 :]
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return "; ".join(map(str, value))
+    return "" if is_missing(value) else str(value).strip()
+
+
+def _text_column(rows: Sequence[Cells]) -> str | None:
+    def held(column: str) -> int:
+        return sum(len(row.get(field, "")) for field in _fields(rows, column) for row in rows)
+
+    def length(column: str) -> int:
+        return sum(len(row.get(column, "")) for row in rows)
+
+    columns = dict.fromkeys(column for row in rows for column in row)
+    best = max(sorted(columns, key=length)[-3:], key=held, default=None)
+    return best if best and 10 * held(best) > length(best) else None
+
+
+def _fields(rows: Sequence[Cells], text: str) -> list[str]:
+    """Those that are mostly a part of the text, and not all of it, as a word's analysis is."""
+    votes: Counter[str] = Counter()
+    for row in rows:
+        whole = row.get(text, "")
+        for column, cell in row.items():
+            if column and cell and column != text:
+                is_part = occurs(cell, whole) and len(folded(cell)) < len(folded(whole))
+                votes[column] += 1 if is_part else -1
+    return [column for column, vote in votes.items() if vote >= 0]
