@@ -107,7 +107,6 @@ def _match(
     chains: Sequence[NDArray[np.void]], value_of: NDArray[np.int64], size: int
 ) -> list[list[int]]:
     """For each chain, the permutation under which most of its spans agree with earlier chains'."""
-    from scipy.optimize import linear_sum_assignment
     from scipy.sparse import csr_array
 
     shape = (1 + max(int(spans["start"].max(initial=0)) for spans in chains), size)
@@ -118,11 +117,24 @@ def _match(
         counts = csr_array((spans["count"].astype(np.float64), (spans["start"], values)), shape)
         order = np.arange(size)
         if reference is not None:
-            order = linear_sum_assignment((counts.T @ reference).toarray(), maximize=True)[1]
+            order = _best_permutation(csr_array(counts.T @ reference))
         counts = counts[:, np.argsort(order)]
         reference = counts if reference is None else reference + counts
         orders.append(order.tolist())
     return orders
+
+
+def _best_permutation(overlaps: Any) -> NDArray[np.intp]:
+    """Most values overlap with few others. Each gets a spare partner, and then one left over."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    size = overlaps.shape[0]
+    overlaps.data += 1
+    graph = sparse.hstack([sparse.csr_matrix(overlaps), sparse.identity(size)], format="csr")
+    order = min_weight_full_bipartite_matching(graph, maximize=True)[1]
+    order[order >= size] = np.setdiff1d(np.arange(size), order)
+    return order
 
 
 def find_symmetries(grammar: ExpandedGrammar, known_labels: Collection[str] = ()) -> list[Symmetry]:

@@ -141,3 +141,11 @@ def test_the_estimate_of_chart_memory_is_close():
     chain = Chain(index_grammar(compiled.binarized), compiled.items)
     chain.initialise("batch")
     assert chart_bytes(chain.indexed, 500) == pytest.approx(8 * chain.space.work.room.values, 0.05)
+
+
+@pytest.mark.parametrize("top", ["S W | W", 'W+ "."', '"a" W+', '"a" W+ "b" W+ "."', "W+ W+"])
+def test_every_list_of_the_top_gets_windows(top):
+    line = "ab" + "".join(sentences(200, 3))[:1000] + "."
+    _, chain = started(f"start S\nS -> {top}\n" + WORDS, [line])
+    assert np.mean([chain.sweep() for _ in range(10)]) > 0.7
+    assert chain.space.work.proposed > 20

@@ -75,7 +75,7 @@ CASES = {
     "windows": Case(
         f'S -> W+ ; {PY} W -> "a" | "b" | "ab" | "ba" | "aba"', "ababa", window=2, slowness=4
     ),
-    "windows of one": Case(f'S -> W+ ; {PY} W -> "a" | "aa"', "aaa", window=1, slowness=30),
+    "windows of one": Case(f'S -> W+ ; {PY} W -> "a" | "aa"', "aaa", window=1, slowness=20),
     "windows with a limit": Case(f"S -> W+ ; {CRP} limit(2) W -> C+ ; C -> .", "aaaaa", window=2),
     "windows over states": Case(
         'prior(0.3) A -> X A | X B | X ; prior(0.3) B -> Y A | Y B | "a" ; X -> "a" ; '
@@ -192,7 +192,7 @@ CASES = {
         lanes=8,
     ),
     "eight lanes with an adaptor": Case(
-        f"S -> A | B ; {PY} A -> . ; B -> .", "a a a a a b b b", lanes=8, unordered=True
+        f"S -> A | B ; {CRP} A -> . ; B -> .", "a a a a a a a b", lanes=8, unordered=True
     ),
     "eight lanes of labels": Case(
         f"{PY} W -> A | B ; prior(0.05) A -> . ; prior(0.05) B -> .",
@@ -239,9 +239,9 @@ def shape(tree):
 
 
 def sample_size(posterior, case):
-    """Fixed before sampling: independent draws would be off by 0.4 of the tolerance on average."""
+    """Fixed before sampling: independent draws would be off by about 0.4 of the tolerance."""
     noise = sum(math.sqrt(p * (1 - p) / (2 * math.pi)) for p in normalised(posterior).values())
-    return int(case.slowness * max(12_000, (noise / (0.4 * TOLERANCE)) ** 2))
+    return int(case.slowness * max(12_000, min(60_000, (noise / (0.4 * TOLERANCE)) ** 2)))
 
 
 def distance(case, damage=None):

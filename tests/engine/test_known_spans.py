@@ -8,12 +8,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import agdsl
 from agdsl.compiler.back.indexed import index_grammar
 from agdsl.compiler.front.load import parse_grammar
 from agdsl.corpus.items import CUT, JOINED, UNCROSSED
 from agdsl.engine.chain import Chain, Underivable
 from agdsl.engine.chart.inside import log_inside
 from agdsl.engine.runtime.kernel import kernel
+from agdsl.errors import DataError
 from tests.support.compiling import Compiled, known_arrays, plain_tree
 from tests.support.posterior import Constraint, spans_of
 from tests.support.random_pcfg import STRINGS, forest, log_sum, random_grammar, rule_numbers
@@ -113,3 +115,25 @@ def test_a_sample_s_own_analyses_are_accepted_and_kept(seed):
         trees = trees_of(compiled, chain)
         assert all(model.allows(trees[item], each) for item, each in known.items())
     held(compiled, known, window=2).restore(chain.snapshot())  # It checks every tree and length.
+
+
+@pytest.fixture
+def fit_rare_labels(tmp_path):
+    def fit(known, method="mh"):
+        rules = "output A\nS -> X+\nfixed X -> A @0.0001 | B\nA -> .\nB -> ."
+        (tmp_path / "g.ag").write_text(rules)
+        (tmp_path / "known").write_text(known)
+        known = tmp_path / "known"
+        return agdsl.fit(tmp_path / "g.ag", ["abc"], known=known, method=method, sweeps=4, jobs=1)
+
+    return fit
+
+
+@pytest.mark.parametrize("method", ["mh", "gibbs"])
+def test_an_improbable_analysis_is_accepted(fit_rare_labels, method):
+    assert fit_rare_labels("a/A b/A c/A", method).analyses[0].units == ["a", "b", "c"]
+
+
+def test_a_refusal_says_where_the_parse_sticks(fit_rare_labels):
+    with pytest.raises(DataError, match='symbol 2 .* after "a", where symbols 2 to 3 must lie in'):
+        fit_rare_labels("a/A bc/A")

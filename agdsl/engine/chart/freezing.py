@@ -67,7 +67,7 @@ def _set_lanes(vectors: Any, index: int, lane: int, value: float) -> None:
 
 
 @inlined
-def _freeze_branches(state: State, chart: Chart, symbol: Any, lane: int) -> None:
+def _freeze_branches(state: State, chart: Chart, symbol: Any, is_copy: bool, lane: int) -> None:
     grammar, unit = state.grammar, chart.units[lane & (chart.width - 1)]
     distribution, scale = NONE, 0.0
     for branch in range(symbol.first_branch, symbol.end_branch):
@@ -77,7 +77,7 @@ def _freeze_branches(state: State, chart: Chart, symbol: Any, lane: int) -> None
                 distribution = grammar.rules[rule].distribution
                 scale = _inverse_total(state, chart, distribution, unit.document)
             weight = encoded(chart, _rule_mass(state, chart, rule, unit.document) * scale)
-            if grammar.rules[rule].branch != branch:  # An old tree is weighed by the originals.
+            if is_copy:  # An old tree is weighed by the originals.
                 _set_lanes(chart.branch_weights, grammar.rules[rule].branch, lane, weight)
         ends_early = grammar.branches[branch].final & (unit.exit != NONE)
         _set_lanes(chart.branch_weights, branch, lane, zero(chart) if ends_early else weight)
@@ -93,7 +93,7 @@ def _freeze_weights(state: State, chart: Chart) -> None:
         for lane in range(LANES if symbol.per_document or symbol.spine else 1):
             unit = chart.units[lane & (chart.width - 1)]
             if symbol.kind == BRANCH:
-                _freeze_branches(state, chart, symbol, lane)
+                _freeze_branches(state, chart, symbol, symbol.origin != index, lane)
             elif symbol.kind == ADAPTED:
                 opening, scale = seating_weights(state, symbol, unit.document)
                 opening = opening * scale if chart.evidence else 1.0
@@ -209,18 +209,21 @@ def _seed_literals(state: State, chart: Chart, longest: int) -> None:
 
 
 @inner
-def _seed_fitting(state: State, chart: Chart, yield_id: int, cell: int, length: int) -> None:
-    """Seed the yield's symbol and each of its copies with the tables whose labels fit there."""
-    grammar, lane, start = state.grammar, cell & (chart.width - 1), cell // chart.width
-    index = state.yields[yield_id].symbol
-    while index != NONE:
-        mask = grammar.symbols[index].mask
-        if chart.places[index].offset != NONE and may_stand(
-            grammar, chart, mask, lane, start, length
-        ):
-            mass = fitting_weight(state, chart, index, lane, start, length, yield_id)
-            _seed(chart, index, chart.diagonals[length] + cell, lane, mass)
-        index = grammar.symbols[index].next_copy
+def _seed_fitting(state: State, chart: Chart, matched: int, length: int) -> None:
+    """Seed each match's symbols, and their copies, with the tables whose labels fit there."""
+    grammar = state.grammar
+    for match in range(matched):
+        cell, yield_id = chart.matches[match].cell, chart.matches[match].node
+        lane, start = cell & (chart.width - 1), cell // chart.width
+        while yield_id != NONE:
+            index = state.yields[yield_id].symbol
+            while index != NONE:
+                mask, placed = grammar.symbols[index].mask, chart.places[index].offset != NONE
+                if placed and may_stand(grammar, chart, mask, lane, start, length):
+                    mass = fitting_weight(state, chart, index, lane, start, length, yield_id)
+                    _seed(chart, index, chart.diagonals[length] + cell, lane, mass)
+                index = grammar.symbols[index].next_copy
+            yield_id = state.yields[yield_id].next
 
 
 @inner
@@ -231,17 +234,17 @@ def _seed_yields(state: State, chart: Chart, longest: int, per_document: bool) -
         length += 1
         count, matched = extend_paths(state.yield_trie, chart, count, length)
         offset, lanes = chart.diagonals[length], chart.width - 1
+        if chart.constraint and state.lists_tables:
+            _seed_fitting(state, chart, matched, length)
+            continue
         while matched:  # Each round takes one more restaurant from every match's list.
             kept = 0
             for index in range(matched):
                 start, yield_id = chart.matches[index].cell, chart.matches[index].node
                 entry = state.yields[yield_id]
                 symbol, following = entry.symbol, entry.next
-                if chart.constraint and state.grammar.symbols[symbol].has_outputs:
-                    _seed_fitting(state, chart, yield_id, start, length)
-                else:
-                    mass = joining_weight(state, state.grammar.symbols[symbol], yield_id)
-                    _seed(chart, symbol, offset + start, start & lanes, mass)
+                mass = joining_weight(state, state.grammar.symbols[symbol], yield_id)
+                _seed(chart, symbol, offset + start, start & lanes, mass)
                 chart.matches[kept].cell, chart.matches[kept].node = start, following
                 kept += following != NONE
             matched = kept

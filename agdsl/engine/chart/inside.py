@@ -92,11 +92,11 @@ def _fill(grammar: Grammar, chart: Chart) -> None:
             for lane in range(chart.width):
                 chart.values[end + lane] = encoded(chart, 1.0 * (chart.units[lane].exit == parent))
 
-    guard = 0
+    guard, constrained, gaining = 0, chart.constraint != UNCONSTRAINED, len(chart.gains) > 0
     for lane in range(chart.width):
         guard = max(guard, chart.units[lane].guard)
     for length in range(1, chart.length + 1):
-        masked = length <= guard or chart.constraint != UNCONSTRAINED
+        masked = length <= guard or constrained
         for index in range(program.first_step, program.end_step):
             parent, anchor = grammar.steps[index].symbol, grammar.steps[index].anchor
             symbol = grammar.symbols[parent]
@@ -124,9 +124,7 @@ def _fill(grammar: Grammar, chart: Chart) -> None:
                 for start in range(first, end, LANES):
                     store(chart.values, target + start, splat(zero(chart)))
                 continue
-            for start in range(
-                first, end if len(chart.gains) and symbol.output != NONE else 0, LANES
-            ):
+            for start in range(first, end if gaining and symbol.output != NONE else 0, LANES):
                 gained = load(chart.values, target + start) + load(chart.gains, target + start)
                 store(chart.values, target + start, gained)
             if masked and (symbol.spine or symbol.mask != NONE):

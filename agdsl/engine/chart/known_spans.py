@@ -111,7 +111,14 @@ def trace(
 @inlined
 def is_choosy(state: State, chart: Chart, index: int, lane: int, start: int, length: int) -> bool:
     """Whether some label of the adapted symbol may not fit this span."""
-    if chart.constraint == UNCONSTRAINED or not state.grammar.symbols[index].has_outputs:
+    return chart.constraint != UNCONSTRAINED and _is_choosy(
+        state, chart, index, lane, start, length
+    )
+
+
+@inner
+def _is_choosy(state: State, chart: Chart, index: int, lane: int, start: int, length: int) -> bool:
+    if not state.grammar.symbols[index].has_outputs:
         return False
     is_copy = state.grammar.symbols[index].origin != index
     return is_copy or not may_stand(state.grammar, chart, OUTER_OUTPUT, lane, start, length)
@@ -123,14 +130,14 @@ def fitting_tables(
 ) -> tuple[float, int]:
     """Sum (customers - discount) over the tables that fit, until past `enough`. Also the last."""
     symbol = state.grammar.symbols[index]
-    total, last, table = 0.0, NONE, state.yields[yield_id].first_table
+    total, last, table = 0.0, NONE, state.first_tables[yield_id]
     while table != NONE and total <= enough:
         info = state.tables[table]
         if info.customers > 0 and (
             trace(state, chart, lane, symbol.base, info.first_node, info.nodes, start) != NONE
         ):
             total, last = total + (info.customers - state.discount[symbol.family]), table
-        table = info.next_table
+        table = state.next_tables[table]
     return total, last
 
 

@@ -88,6 +88,12 @@ def run_pass(step: Callable[..., int], state: State, work: Work, poll: Poll, *ar
         poll()
 
 
+def fit_table_lists(state: State) -> None:
+    if state.lists_tables:
+        state.reserve("first_tables", len(state.yields), len(state.first_tables))
+        state.reserve("next_tables", len(state.tables), len(state.next_tables))
+
+
 def _make_room(state: State, work: Work) -> None:
     room = work.room
     if len(work.chart.values) < room.values:
@@ -96,6 +102,7 @@ def _make_room(state: State, work: Work) -> None:
     state.reserve("tables", room.tables, state.table_count)
     state.table_text.reserve("symbols", room.terminals, len(state.table_text.symbols))
     state.reserve("yields", room.yields, state.yield_count)
+    fit_table_lists(state)
     state.reserve("tickets", room.tickets, state.ticket_count)
     if len(work.plan.groups):
         _reserve_units(work.plan, state.table_count)

@@ -23,6 +23,7 @@ from agdsl.engine.state.counts import (
     count_customer,
     count_rule,
     find_yield,
+    list_table,
     rule_probability,
     seating_weights,
 )
@@ -143,9 +144,8 @@ def propose_part(
                 table = choose_table(state, symbol, yield_id)
             else:
                 table = _new_table(state, symbol.origin, yield_id, document, text, position, length)
-                if counting:
-                    entry = state.yields[yield_id]
-                    state.tables[table].next_table, entry.first_table = entry.first_table, table
+                if counting and state.lists_tables:
+                    list_table(state, table)
             node.choice = ~table
             if counting:
                 count_customer(state, table, 1)

@@ -6,7 +6,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from agdsl.compiler.back.indexed import IndexedGrammar
-from agdsl.engine.moves.passes import Poll, Work, new_work, plan_whole_items, run_pass
+from agdsl.engine.moves.passes import (
+    Poll,
+    Work,
+    fit_table_lists,
+    new_work,
+    plan_whole_items,
+    run_pass,
+)
 from agdsl.engine.state.compaction import Spare, compact, count_trees, index_yields, issue_tickets
 from agdsl.engine.state.joint import SMALL_TABLE, new_families
 from agdsl.engine.state.pools import State
@@ -75,6 +82,7 @@ class Workspace:
         """Index the tables afresh, which forgets the yields that have no table any more."""
         state = self.state
         state.reserve("yields", state.table_count)
+        fit_table_lists(state)
         room = max(16, state.table_count, state.live_trie_nodes * 5 // 4)
         state.yield_trie.clear(room)
         while not index_yields(state):

@@ -147,5 +147,6 @@ def new_state(indexed: IndexedGrammar, items: Items) -> State:
         tree_offsets=np.zeros(len(items) + 1, np.int64),
         tables=np.zeros(1, TABLE),
         table_text=Text(),
+        lists_tables=grammar.labels_hold_outputs and len(text.edges) > 0,
         yield_trie=trie,
     )

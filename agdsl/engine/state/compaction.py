@@ -9,7 +9,7 @@ import numpy as np
 from agdsl.compiler.back.binarized import NONE
 from agdsl.engine.runtime.kernel import inlined, kernel
 from agdsl.engine.runtime.structs import Array, Struct
-from agdsl.engine.state.counts import add_derivation, find_yield
+from agdsl.engine.state.counts import add_derivation, find_yield, list_table
 from agdsl.engine.state.plan import Plan
 from agdsl.engine.state.pools import NODE, State
 
@@ -63,7 +63,7 @@ def issue_tickets(state: State) -> None:
     issued = 0
     for yield_id in range(state.yield_count):
         entry = state.yields[yield_id]
-        entry.first_ticket, entry.tickets, entry.first_table = issued, 0, NONE
+        entry.first_ticket, entry.tickets = issued, 0
         entry.ticket_room = entry.customers + (entry.customers >> 3) + 2 * (entry.customers > 0)
         issued += entry.ticket_room
     state.ticket_count = issued
@@ -73,8 +73,13 @@ def issue_tickets(state: State) -> None:
         first = entry.first_ticket + entry.tickets
         for ticket in range(first, first + info.customers):
             state.tickets[ticket] = table
-        info.tickets, info.next_table, entry.first_table = info.customers, entry.first_table, table
+        info.tickets = info.customers
         entry.tickets += info.customers
+    if state.lists_tables:
+        for yield_id in range(state.yield_count):
+            state.first_tables[yield_id] = NONE
+        for table in range(state.table_count):
+            list_table(state, table)
 
 
 @kernel

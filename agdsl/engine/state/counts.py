@@ -101,7 +101,8 @@ def yield_at(state: State, node: int, symbol: int, document: int, add: bool) -> 
         entry = state.yields[yield_id]
         entry.next, entry.symbol, slot.value = slot.value, symbol, yield_id
         entry.customers = entry.tables = entry.first_ticket = entry.tickets = entry.ticket_room = 0
-        entry.first_table = NONE
+        if state.lists_tables:
+            state.first_tables[yield_id] = NONE
         entry.restaurant = restaurant_slot(state, state.grammar.symbols[symbol], document)
     return yield_id
 
@@ -113,6 +114,12 @@ def find_yield(
     root = yield_root(state.grammar.symbols[symbol].per_document, document)
     node = find_node(state.yield_trie, root, text, start, end, add)
     return NONE if node == NONE else yield_at(state, node, symbol, document, add)
+
+
+@inlined
+def list_table(state: State, table: int) -> None:
+    yield_id = state.tables[table].yield_id
+    state.next_tables[table], state.first_tables[yield_id] = state.first_tables[yield_id], table
 
 
 @inner

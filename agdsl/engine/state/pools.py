@@ -13,14 +13,11 @@ from agdsl.engine.state.trie import Trie
 NODE = record("choice length")
 RESTAURANT = record("customers tables")
 # The tables of one restaurant that have one yield. `next` is another restaurant's, for the same.
-YIELD = record(
-    "next symbol customers tables first_ticket tickets ticket_room restaurant first_table"
-)
+YIELD = record("next symbol customers tables first_ticket tickets ticket_room restaurant")
 TABLE = record(
     "customers tickets yield_id symbol first_node nodes"
     " start length document"  # Its yield, in `State.table_text`.
     " link"  # Scratch: the next table to relabel, or its number after compaction.
-    " next_table"  # With its yield. The list keeps closed tables until compaction.
     " pinned"  # Known spans rest on its label.
 )
 FRAME = record("symbol start length")
@@ -99,6 +96,10 @@ class State(Struct):
     live_trie_nodes = Int()  # When the trie was last rebuilt.
     yields = Array(YIELD)
     yield_count = Int()
+    # Only where labels must fit known spans: each yield's tables, as a list that keeps closed ones.
+    lists_tables = Int()
+    first_tables = Array(np.int32)  # Per yield.
+    next_tables = Array(np.int32)  # Per table.
     tickets = Array(np.int32)
     ticket_count = Int()
 
