@@ -13,7 +13,7 @@ from agdsl.corpus.items import Items
 from agdsl.engine.moves.classes import ClassMove
 from agdsl.engine.moves.hyperparameters import HyperparameterMove
 from agdsl.engine.moves.labels import LabelMove
-from agdsl.engine.moves.passes import WHOLE_ITEMS, Poll, carry_on, plan_pass
+from agdsl.engine.moves.passes import WHOLE_ITEMS, Poll, carry_on, plan_pass, put_known_first
 from agdsl.engine.moves.tree import FIRST_PARSE, RESAMPLE, TreeMove, advance
 from agdsl.engine.moves.types import TypeMove
 from agdsl.engine.moves.workspace import Move, Workspace
@@ -109,6 +109,8 @@ class Chain:
         work.task, work.chart.evidence = FIRST_PARSE, 1.0 * (init == "incremental")
         space.unfold()
         plan_pass(state, work, WHOLE_ITEMS, space.parsed)
+        if init == "incremental":
+            put_known_first(work)
         space.run(advance, work)
         work.chart.evidence, work.task = 1.0, RESAMPLE
         work.chart.values = np.empty(0)  # Whole items need far more than windows do.

@@ -13,7 +13,7 @@ from agdsl.engine.runtime.structs import Int, Nested, Struct
 from agdsl.engine.state.building import longest_item
 from agdsl.engine.state.derivations import SpanList
 from agdsl.engine.state.plan import Plan
-from agdsl.engine.state.pools import State, Text
+from agdsl.engine.state.pools import KNOWN_SPANS, State, Text
 from agdsl.engine.state.trie import grown
 
 WHOLE_ITEMS = 2**31  # A window that cuts nothing.
@@ -71,6 +71,15 @@ def plan_pass(state: State, work: Work, window: int = WHOLE_ITEMS, trees: int = 
     items = len(text.documents)
     _reserve_units(work.plan, 2 * items + len(text.symbols) // max(1, window * 3 // 4))
     begin_items(state, work, window, trees, trees < items)
+
+
+def put_known_first(work: Work) -> None:
+    """Reorder a pass over whole items, so that the others start from what the known ones teach."""
+    plan = work.plan
+    batches = plan.batches[: plan.batch_count]
+    items = plan.units["item"][plan.order[batches >> 4]]
+    is_free = work.chart.text.constraints[items] != KNOWN_SPANS
+    batches[:] = batches[np.argsort(is_free, kind="stable")]
 
 
 def plan_whole_items(state: State, work: Work, trees: int = 0) -> None:
