@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import regex
 
@@ -79,6 +79,11 @@ class Tokenizer:
         """The symbols of a text."""
         pieces = self.spell(text)
         return list(map(self.fold, pieces)) if self.lowercase or self.of_words else pieces
+
+    @cached_property
+    def cut_literal(self) -> Callable[[str], tuple[str, ...]]:
+        """`cut`, remembered: a long list is compiled several times in a run."""
+        return cache(lambda text: tuple(self.cut(text)))
 
     def spell(self, text: str) -> list[str]:
         """The same symbols, with their case."""

@@ -64,10 +64,7 @@ class SetMembers:
             found: dict[int, float] = {}
             match described:
                 case Listed(texts, _, counts) if counts:
-                    for symbols, count in zip(map(self._tokenizer.cut, texts), counts, strict=True):
-                        if symbols:
-                            code = self._table.code(symbols)
-                            found[code] = found.get(code, 0) + count
+                    found = self._counted(texts, counts)
                 case Difference(kept, _):
                     found = self.weights(kept, owner)
                 case Union(members):
@@ -76,6 +73,15 @@ class SetMembers:
             mean = sum(found.get(code, 1) for code in codes) / max(len(codes), 1)
             self._weights[id(described)] = {code: found.get(code, 1) / mean for code in codes}
         return self._weights[id(described)]
+
+    def _counted(self, texts: Sequence[str], counts: Sequence[float]) -> dict[int, float]:
+        literals = list(map(self._tokenizer.cut_literal, texts))
+        lengths = np.fromiter(map(len, literals), np.int64, len(literals))
+        order = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
+        parts = map(self._table.codes, self._table.rows_by_length(literals))
+        codes, places = np.unique(np.concatenate([order[:0], *parts]), return_inverse=True)
+        sums = np.bincount(places, np.array(counts)[order])
+        return dict(zip(codes.tolist(), sums.tolist(), strict=True))
 
     def _parts(self, described: TerminalSet, owner: Nonterminal) -> Iterator[NDArray[np.int64]]:
         match described:
@@ -117,7 +123,7 @@ class SetMembers:
 def written_members(described: SymbolsOf | Listed, tokenizer: Tokenizer) -> Iterable[Sequence[str]]:
     if isinstance(described, SymbolsOf):
         return [(symbol,) for symbol in tokenizer.cut(described.text)]
-    return map(tokenizer.cut, described.texts)
+    return map(tokenizer.cut_literal, described.texts)
 
 
 def matches(pattern: str, symbols: Sequence[str], owner: Nonterminal) -> NDArray[np.bool_]:

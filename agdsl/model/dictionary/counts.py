@@ -1,0 +1,89 @@
+"""Counts for a dictionary that has none, from the text."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agdsl.compiler.back.binarize import binarize
+from agdsl.compiler.back.dirichlet import Distributions
+from agdsl.compiler.back.indexed import index_grammar
+from agdsl.compiler.front.expanded import (
+    Alternative,
+    AnySymbol,
+    ExpandedGrammar,
+    Gap,
+    Listed,
+    Nonterminal,
+)
+from agdsl.corpus.items import Items
+from agdsl.corpus.ragged import offsets_of, ranges
+from agdsl.engine.weighted.parser import WeightedParser, rule_table
+from agdsl.errors import SourceSpan
+from agdsl.model.dictionary.entries import Dictionary
+
+_STEPS = 3
+_MOST_SYMBOLS, _LONGEST_PIECE = 2_000_000, 200
+# Heaps' law: a text that shows T distinct words has about T ^ 1.5 / 12 in all.
+_GROWTH, _FIRST_WORDS = 1.5, 12
+
+
+class Sample(NamedTuple):
+    """Text, in a vocabulary of its own."""
+
+    vocabulary: tuple[str, ...]
+    items: Items
+    copies: NDArray[np.int64] | None = None  # How many each item stands for.
+
+
+def estimated_counts(dictionary: Dictionary, sample: Sample, origin: SourceSpan) -> NDArray:
+    """The uses in a text that would have shown so many entries, shared out as the sample's are.
+
+    The sample is read as a list of entries and single symbols, by expectation maximisation.
+    """
+    bodies: dict[str, list] = {
+        "Text": [("Unit", "Text"), ("Unit",)],
+        "Unit": [("Entry",), ("Symbol",)],
+        "Entry": [Listed(dictionary.texts)],
+        "Symbol": [AnySymbol(), Gap()],
+    }
+    nonterminals = tuple(
+        Nonterminal(name, name, tuple(map(Alternative, each)), origin, prior=0.5)
+        for name, each in bodies.items()
+    )
+    pieces, copies = _pieces(sample)
+    grammar = ExpandedGrammar(nonterminals, "Text")
+    rules = binarize(grammar, dictionary.tokenizer, sample.vocabulary, pieces)
+    distributions, parser = Distributions(rules), WeightedParser(index_grammar(rules))
+    counts = np.zeros(len(rules.rule_symbol))
+    is_entry = rules.rule_symbol == rules.symbol_names.index("Entry")
+    is_fallback = rules.rule_left == rules.symbol_names.index("Symbol")
+    for _ in range(_STEPS):
+        # Single symbols are a last resort, or they would take the uses of the short entries.
+        table = rule_table(distributions.mean(counts) * np.where(is_fallback, 1e-3, 1))
+        table.counts = counts = np.zeros(len(counts))
+        parser.weigh(table)
+        parser.count_rules(pieces, copies=copies)
+
+    used = np.flatnonzero(is_entry & (counts > 0.01))
+    spelled = np.array(rules.terminals, object)[rules.literal_terminals].tolist()
+    ends = rules.literal_offsets.tolist()
+    found = {
+        tuple(spelled[ends[literal] : ends[literal + 1]]): count
+        for literal, count in zip(rules.rule_literal[used].tolist(), counts[used], strict=True)
+    }
+    uses = np.array([found.get(symbols, 0.0) for symbols in dictionary.spellings()])
+    repeats = len(uses) ** _GROWTH / _FIRST_WORDS
+    return 1 + repeats * uses / max(uses.sum(), repeats / 30, 1)
+
+
+def _pieces(sample: Sample) -> tuple[Items, NDArray[np.int64]]:
+    """Short stretches, spread evenly over a large sample."""
+    items = sample.items
+    starts = np.union1d(items.offsets, np.arange(0, items.offsets[-1], _LONGEST_PIECE))
+    step = 1 + len(items.symbols) // _MOST_SYMBOLS
+    starts, lengths = starts[:-1][::step], np.diff(starts)[::step]
+    copies = np.ones(len(items), np.int64) if sample.copies is None else sample.copies
+    documents = np.zeros(len(starts), np.int32)
+    pieces = Items(items.symbols[ranges(starts, lengths)], offsets_of(lengths), documents)
+    return pieces, copies[items.offsets.searchsorted(starts, "right") - 1]
