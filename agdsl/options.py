@@ -143,6 +143,9 @@ class Options:
         metavar="PATTERN",
     )
     known: str | None = _data(None, os.PathLike, "Items whose analyses are known.")
+    dictionary: str | None = _data(
+        None, os.PathLike, "Words or morphs to start from, with or without counts."
+    )
     trees: bool = _data(False, bool, "The data is bracketed trees: estimate from their counts.")
     skip_unparsable: bool = _data(
         False, bool, "Leave items that the grammar cannot derive unanalysed, and go on."
@@ -190,7 +193,7 @@ OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in 
 # Those that other commands than `run` take.
 READ_OPTIONS = ("input", "encoding", "column", "group", "keep_spaces")
 _PRINT_OPTIONS = ("threshold", "decode", "format", "separator", "jobs", "quiet")
-PARSE_OPTIONS = (*READ_OPTIONS, "skip_unparsable", *_PRINT_OPTIONS)
+PARSE_OPTIONS = (*READ_OPTIONS, "dictionary", "skip_unparsable", *_PRINT_OPTIONS)
 TOPICS_OPTIONS = (*READ_OPTIONS, "skip_unparsable", "jobs", "quiet")
 RESUME_OPTIONS = ("sweeps", "scheduler", "samples", "gold", "metric", *_PRINT_OPTIONS)
 CHECK_OPTIONS = (

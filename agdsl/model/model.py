@@ -19,6 +19,8 @@ from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.reading import Reader
 from agdsl.corpus.sources import Source
 from agdsl.errors import DataError, ModelError, OptionError
+from agdsl.model.dictionary.entries import read_dictionary
+from agdsl.model.dictionary.weighted import with_dictionary
 from agdsl.model.learned import Learned, read_model, write_model
 from agdsl.model.listing import lexicon_table, rule_table
 from agdsl.model.parsed import Parsed
@@ -74,6 +76,13 @@ class Model:
     def save(self, path: PathLike | IO[bytes]) -> None:
         """Write the model alone, as the one file that `load_model` reads."""
         write_model(Path(path) if isinstance(path, str | os.PathLike) else path, self.learned)
+
+    def with_dictionary(self, path: PathLike) -> "Model":
+        """A model that also knows a file's words or morphs, and follows them."""
+        learned = self.learned
+        dictionary = read_dictionary(path, learned.reading.tokenizer)
+        grammar, weighted = with_dictionary(learned.grammar, learned.weighted, dictionary)
+        return Model(replace(learned, grammar=grammar, weighted=weighted))
 
     def parse(self, data: Source, **options: Any) -> Parsed[Analysis]:
         """An analysis of each row."""
@@ -162,6 +171,9 @@ class Model:
         if given:
             given = check_options(given, PARSE_OPTIONS)
             _refuse_unused(given, format, printing, best_tree)
+            if path := given.pop("dictionary", None):
+                yield from self.with_dictionary(path)._parsed(data, given, format, printing)
+                return
             options = replace(options, **given)
         skipped = symbols = unseen = 0
         for chunk in self.chunks(data, given):

@@ -146,7 +146,7 @@ def _inputs(run: SavedRun, data: object) -> list[object]:
     grammar, corpus, options = run.setup.grammar, run.setup.corpus, run.setup.options
     parameters = [parameter.value for parameter in grammar.parameters.values()]
     documents = [Path(corpus.name, name) for name in corpus.rows.names]
-    named = [options.gold, options.known, options.stop_words]
+    named = [options.gold, options.known, options.dictionary, options.stop_words]
     return [data, *grammar.sources, *parameters, *documents, *named]
 
 

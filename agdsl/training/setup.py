@@ -25,6 +25,9 @@ from agdsl.corpus.sources import Source
 from agdsl.corpus.tokens import Tokenizer
 from agdsl.corpus.treebank import Treebank, treebank_corpus
 from agdsl.errors import DataError, OptionError
+from agdsl.model.dictionary.counts import Sample
+from agdsl.model.dictionary.entries import read_dictionary
+from agdsl.model.dictionary.extension import extended, with_earlier_dictionary
 from agdsl.options import Options, resolve_options
 from agdsl.training.repeats import without_earlier_data
 from agdsl.training.schedule import scheduled
@@ -71,6 +74,11 @@ def set_up(
     grammar = _with_known_labels(grammar, corpus)
     if options.spans:
         grammar = with_outputs(grammar, options.spans)
+    if earlier:
+        grammar = with_earlier_dictionary(grammar, earlier.grammar)
+    if options.dictionary:
+        dictionary = read_dictionary(options.dictionary, corpus.tokenizer)
+        grammar = extended(grammar, dictionary, Sample(corpus.vocabulary, corpus.items)).grammar
     binarized, corpus = compile_for(grammar, corpus)
     options = scheduled(options, given, grammar.settings, len(corpus.items.symbols))
     return Setup(grammar, binarized, corpus, options, given, earlier_ends=ends)

@@ -30,7 +30,7 @@ VALUES = {
     "column": "text", "group": "text", "min_count": 2, "stop_words": "stop", "inner_stop_words": 1,
     "known": "known", "spans": "S", "threshold": 0.01, "decode": "boundaries", "format": "labelled",
     "separator": "|", "gold": "data", "metric": "bpr", "samples": "samples", "out": "out",
-    "letters": "letters", "keep_spaces_at": " ",
+    "letters": "letters", "dictionary": "dictionary", "keep_spaces_at": " ",
 }  # fmt: skip
 
 
@@ -39,7 +39,7 @@ def home(tmp_path_factory):
     home = tmp_path_factory.mktemp("options")
     files = {"words.ag": SHORT + WORDS.replace("Sentence", "S"), "plain.ag": SHORT + PLAIN}
     files |= {"data": LINES, "trees": TREES, "stop": ["e"], "known": ["Th eZebra"]}
-    files |= {"letters": ["th"]}
+    files |= {"letters": ["th"], "dictionary": ["do 900", "gs 900"]}
     for name, text in files.items():
         write(home / name, text)
     return home

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.corpus.items import Items
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.engine.state.building import spelling_trie
 from agdsl.engine.weighted.job import ENTRY, INNER_SPAN, Entries
@@ -29,6 +30,11 @@ class Lexicon(NamedTuple):
     @classmethod
     def joined(cls, parts: Iterable["Lexicon"]) -> "Lexicon":
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def yields(self) -> Items:
+        documents = np.zeros(len(self.lengths), np.int32)
+        return Items(self.terminals, offsets_of(self.lengths), documents)
 
     def select(self, entries: NDArray[np.intp]) -> "Lexicon":
         lengths, span_counts = self.lengths[entries], self.span_counts[entries]

@@ -1,5 +1,6 @@
 """Counts for a dictionary that has none, from the text."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,8 @@ _STEPS = 3
 _MOST_SYMBOLS, _LONGEST_PIECE = 2_000_000, 200
 # Heaps' law: a text that shows T distinct words has about T ^ 1.5 / 12 in all.
 _GROWTH, _FIRST_WORDS = 1.5, 12
+_MOST_REPEATS = 30  # How many uses one in the sample may stand for.
+_MISSED = 0.3
 
 
 class Sample(NamedTuple):
@@ -36,11 +39,27 @@ class Sample(NamedTuple):
     copies: NDArray[np.int64] | None = None  # How many each item stands for.
 
 
-def estimated_counts(dictionary: Dictionary, sample: Sample, origin: SourceSpan) -> NDArray:
-    """The uses in a text that would have shown so many entries, shared out as the sample's are.
+class Usage(NamedTuple):
+    uses: NDArray[np.float64]  # Of each entry.
+    missed: float  # The share of the units that no entry spells.
 
-    The sample is read as a list of entries and single symbols, by expectation maximisation.
+
+def weighed(dictionary: Dictionary, usage: Usage) -> Dictionary:
+    """With counts that say how much text the dictionary is worth.
+
+    Without counts, that is a text that would have shown so many entries. But a glossary, which
+    lacks even common words, is worth only a text that would have missed as many as it does.
     """
+    size, counts = len(dictionary), dictionary.counts
+    if not dictionary.counted:
+        repeats = size**_GROWTH / _FIRST_WORDS
+        counts = 1 + repeats * usage.uses / max(usage.uses.sum(), repeats / _MOST_REPEATS, 1)
+    worth = max(size, size * _MISSED / max(usage.missed, 1e-9))
+    return replace(dictionary, counts=counts * min(1, worth / counts.sum()))
+
+
+def usage_in(sample: Sample, dictionary: Dictionary, origin: SourceSpan) -> Usage:
+    """The sample is read as a list of entries and single symbols, by expectation maximisation."""
     bodies: dict[str, list] = {
         "Text": [("Unit", "Text"), ("Unit",)],
         "Unit": [("Entry",), ("Symbol",)],
@@ -73,8 +92,10 @@ def estimated_counts(dictionary: Dictionary, sample: Sample, origin: SourceSpan)
         for literal, count in zip(rules.rule_literal[used].tolist(), counts[used], strict=True)
     }
     uses = np.array([found.get(symbols, 0.0) for symbols in dictionary.spellings()])
-    repeats = len(uses) ** _GROWTH / _FIRST_WORDS
-    return 1 + repeats * uses / max(uses.sum(), repeats / 30, 1)
+    letters = np.array([name[:1].isalpha() for name in rules.terminals])
+    alone = (rules.rule_symbol == rules.symbol_names.index("Symbol")) & (counts > 0)
+    missed = counts[alone] @ letters[rules.rule_literal[alone]]
+    return Usage(uses, missed / max(missed + uses.sum(), 1))
 
 
 def _pieces(sample: Sample) -> tuple[Items, NDArray[np.int64]]:

@@ -1,14 +1,13 @@
 """A grammar that starts from a dictionary.
 
 The dictionary stands for text that was analysed before: N uses of T entries. An adaptor that has
-seen those is an adaptor of concentration N + T whose base gives N to the entries and T to new
+seen those is one of concentration N + dT, whose base gives N to the entries and dT to new
 words. So that is how an output is rewritten, and the engine needs to know nothing of it. A string
 that a large dictionary lacks is thereby rare, however often the text has it.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,57 +23,69 @@ from agdsl.compiler.front.expanded import (
 )
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.errors import DataError, OptionError
-from agdsl.model.dictionary.counts import Sample, estimated_counts
+from agdsl.model.dictionary.counts import Sample, usage_in, weighed
 from agdsl.model.dictionary.entries import Dictionary
-from agdsl.model.dictionary.helpers import Helpers
+from agdsl.model.dictionary.helpers import Helpers, is_helper
 from agdsl.model.dictionary.spelling import spelling_rules
+from agdsl.options import Options, overriding
 
-_NEW = 0.3
-_LEAST_EVIDENCE = 2000  # Fewer uses leave the concentration to the text.
+_NEW_USES = 0.3  # d, a discount.
+# A dictionary binds the model if it stands for so many uses, and misses so few of the text's.
+_LEAST_USES, _MOST_MISSED = 2000, 0.05
+_HINT_USES, _HINT_NEW_USES = 100, 3.0  # One that does not is a weak prior, with room for new words.
+_SHORTER = 4  # Chains that a dictionary binds agree after a few sweeps.
 
 
 class Extension(NamedTuple):
     grammar: ExpandedGrammar
     main: str  # The output that the counts speak of.
-    evidence: dict[str, float]  # Per output: how many uses its new alternatives stand for.
-    used: int  # How many entries some output derives.
+    weights: dict[str, dict[str, float]]  # Per output: the uses of each alternative that it gained.
 
 
 def extended(grammar: ExpandedGrammar, dictionary: Dictionary, sample: Sample) -> Extension:
-    """Each innermost output lists the entries that it derives. The one that derives most is the
-    one that the counts speak of. If there are none, they are estimated from the `sample`."""
+    """Each innermost output lists the entries that it derives, and the one that derives the most
+    also spells new words as they are spelled. The `sample` shows what the dictionary is worth."""
     derived = _derived_entries(grammar, dictionary)
     main = max(derived, key=lambda name: np.count_nonzero(derived[name]))
-    if not dictionary.counted:
-        dictionary = replace(dictionary, counts=estimated_counts(dictionary, sample, grammar.nonterminals[0].origin))
-    helpers, rewritten, evidence = Helpers(grammar), [], {}
+    usage = usage_in(sample, dictionary, grammar.nonterminals[0].origin)
+    dictionary = weighed(dictionary, usage)
+    binds = usage.missed < _MOST_MISSED and dictionary.counts[derived[main]].sum() >= _LEAST_USES
+    helpers, rewritten, weights = Helpers(grammar), [], {}
     for each in grammar.nonterminals:
         if each.name in derived:
             entries, define = dictionary.only(derived[each.name]), helpers.of(each)
-            listed = Listed(entries.texts, None, tuple(entries.counts.round(2).tolist()))
-            added = [Alternative((define("listed", [Alternative(listed)]),), 1.0)]
+            listed = Listed(entries.texts, None, tuple(entries.counts.round(3).clip(1e-3).tolist()))
+            added = {define("listed", [Alternative(listed)]): 1.0}
             if each.name == main:
-                new = define("new", spelling_rules(entries, define))
-                added = [replace(added[0], weight=float(entries.counts.sum()))]
-                added.append(Alternative((new,), _NEW * len(entries)))
-            evidence[each.name] = sum(alternative.weight for alternative in added)
-            each = _with_alternatives(each, added, len(sample.vocabulary))
+                added = dict.fromkeys(added, float(entries.counts.sum()))
+                added[define("new", spelling_rules(entries, define))] = _NEW_USES * len(entries)
+            weights[each.name] = added
+            each = _with_alternatives(each, added, binds and each.name == main)
         rewritten.append(each)
-    used = np.count_nonzero(np.any(list(derived.values()), axis=0))
-    nonterminals = (*rewritten, *helpers.nonterminals)
-    return Extension(replace(grammar, nonterminals=nonterminals), main, evidence, int(used))
+    settings = _shortened(grammar) if binds else grammar.settings
+    grammar = replace(grammar, nonterminals=(*rewritten, *helpers.nonterminals), settings=settings)
+    return Extension(grammar, main, weights)
 
 
-def _with_alternatives(owner: Nonterminal, added: Sequence[Alternative], symbols: int) -> Nonterminal:
-    uses, scale = sum(each.weight for each in added), 1 / owner.prior
-    if owner.fixed:  # Its own rules can gain no weight, so they keep that of the new words.
-        own = sum(each.weight for each in owner.alternatives)
-        scale = own / added[-1].weight
-    scaled = (replace(each, weight=each.weight * scale) for each in added)
-    adaptor = owner.adaptor
-    if adaptor and uses >= _LEAST_EVIDENCE and owner.family == owner.name:
-        adaptor = replace(adaptor, concentration=replace(adaptor.concentration, value=uses))
-    return replace(owner, alternatives=(*owner.alternatives, *scaled), adaptor=adaptor)
+def _with_alternatives(owner: Nonterminal, added: dict[str, float], binds: bool) -> Nonterminal:
+    weights, adaptor = np.array(list(added.values())), owner.adaptor
+    if binds and adaptor and owner.family == owner.name:
+        concentration = replace(adaptor.concentration, value=float(weights.sum()))
+        adaptor = replace(adaptor, concentration=concentration)
+    if not binds:
+        weights[1:] *= _HINT_NEW_USES / _NEW_USES
+        weights *= min(1, _HINT_USES / weights.sum())
+    # Fixed rules can gain no weight, so they get as much as the new words.
+    own = sum(each.weight for each in owner.alternatives)
+    weights *= own / weights[-1] if owner.fixed else 1 / owner.prior
+    more = (Alternative((name,), w) for name, w in zip(added, weights.tolist(), strict=True))
+    return replace(owner, alternatives=(*owner.alternatives, *more), adaptor=adaptor)
+
+
+def _shortened(grammar: ExpandedGrammar) -> dict[str, Any]:
+    usual = {"sweeps": Options.sweeps, "budget": Options.budget, "min-sweeps": Options.min_sweeps}
+    limits = overriding(usual, grammar.settings)
+    return limits | {name: max(4, limits[name] // _SHORTER) for name in usual if name in limits}
 
 
 def _derived_entries(
@@ -100,3 +111,20 @@ def _derived_entries(
             f" {grammar.name} that may have several symbols"
         )
     return derived
+
+
+def with_earlier_dictionary(grammar: ExpandedGrammar, earlier: ExpandedGrammar) -> ExpandedGrammar:
+    """With what dictionaries added to the same grammar in an earlier run."""
+    added = {each.name: each for each in earlier.nonterminals if is_helper(each)}
+    before = {each.name: each for each in earlier.nonterminals}
+
+    def carried(each: Nonterminal) -> Nonterminal:
+        old = before.get(each.name, each)
+        more = [a for a in old.alternatives if isinstance(a.body, tuple) and a.body[0] in added]
+        if not more:
+            return each
+        return replace(each, alternatives=(*each.alternatives, *more), adaptor=old.adaptor)
+
+    if any(map(is_helper, grammar.nonterminals)):
+        return grammar
+    return replace(grammar, nonterminals=(*map(carried, grammar.nonterminals), *added.values()))

@@ -5,6 +5,12 @@ from functools import partial
 from agdsl.compiler.front.expanded import Alternative, ExpandedGrammar, Nonterminal
 from agdsl.model.dictionary.spelling import Define
 
+_MARK = "@dictionary."  # No grammar can write it.
+
+
+def is_helper(nonterminal: Nonterminal) -> bool:
+    return _MARK in nonterminal.name
+
 
 class Helpers:
     def __init__(self, grammar: ExpandedGrammar) -> None:
@@ -19,7 +25,7 @@ class Helpers:
         return partial(self._define, owner)
 
     def _define(self, owner: Nonterminal, role: str, alternatives: list[Alternative]) -> str:
-        name = f"{owner.name}.{role}"
+        name = f"{owner.name}{_MARK}{role}"
         while name in self._taken:  # The grammar has a dictionary already.
             name += "'"
         self._defined[name] = Nonterminal(

@@ -21,9 +21,7 @@ NUMERAL = Matching(r"\d.*")  # All symbols that start with a digit are spelled a
 _KINDS, _STEPS = 8, 20
 _LEAST_SHARE = 0.003  # Of the words, for a script to start a kind of its own.
 _LEAST_WORDS = 50
-_SMOOTHING = 0.1
-_RARITY = 0.5
-_LEAST_COUNT = 0.3
+_LEAST_COUNT = 0.3  # Of a symbol, in a place of a kind.
 _FIRST, _MIDDLE, _LAST = range(3)
 
 
@@ -34,7 +32,7 @@ def spelling_rules(dictionary: Dictionary, define: Define) -> list[Alternative]:
     symbols = np.where(is_numeral[items.symbols], 0, items.symbols)  # In the place of the gap.
     lengths = np.diff(items.offsets)
     # New words are most like the rare ones.
-    weights = dictionary.counts**-_RARITY
+    weights = (dictionary.counts / dictionary.counts.min()) ** -0.5
     numeral = define("numeral", [Alternative(NUMERAL)]) if is_numeral.any() else ""
     texts = np.array(vocabulary, object)
 
@@ -48,7 +46,7 @@ def spelling_rules(dictionary: Dictionary, define: Define) -> list[Alternative]:
     alone = np.bincount(symbols[items.offsets[:-1][single]], weights[single], len(vocabulary))
     background = np.bincount(symbols, np.repeat(weights, lengths), len(vocabulary))
     background /= background.sum()
-    alone += np.maximum(background, 1e-4) * (background > 0)
+    alone = alone + np.maximum(background, 1e-4) * (background > 0)
     rules = [Alternative((drawn("alone", alone),), alone.sum())]
     if not single.all():
         for kind, (places, sizes) in enumerate(_kinds(dictionary, symbols, weights, background)):
@@ -86,7 +84,7 @@ def _kinds(
         shares *= weights[words, None]
         counts, sizes = (uses.T @ shares).T.reshape(-1, 3, size), shares.T @ shapes
         # Witten and Bell: the more symbols a place has shown, the likelier is another.
-        counts += (1 + _SMOOTHING * np.minimum(counts, 1).sum(2, keepdims=True) * 10) * background
+        counts += (1 + np.minimum(counts, 1).sum(2, keepdims=True)) * background
         if step == _STEPS:
             break
         two, longer, more = (sizes + 0.01).T
@@ -96,10 +94,8 @@ def _kinds(
         shares = np.exp(fits - fits.max(axis=1, keepdims=True))
         shares /= shares.sum(axis=1, keepdims=True)
     # Only the commonest kind keeps every symbol, so that the rules stay few.
-    widest = sizes[:, :2].sum(axis=1).argmax()
-    kept = counts > _LEAST_COUNT
-    kept[widest] |= ~kept.any(axis=2, keepdims=True)[widest] | True
-    kept |= ~kept.any(axis=2, keepdims=True)
+    kept = counts >= np.minimum(_LEAST_COUNT, counts.max(axis=2, keepdims=True))
+    kept[sizes[:, :2].sum(axis=1).argmax()] = True
     counts = np.where(kept & (background > 0), np.maximum(counts, 1e-4), 0)
     return list(zip(counts, sizes, strict=True))
 

@@ -3,20 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarize import binarize
-from agdsl.compiler.back.binarized import ADAPTED, LEXICAL, NONE, BinarizedGrammar
-from agdsl.compiler.back.dirichlet import Distributions, Reals
-from agdsl.compiler.back.indexed import index_grammar
+from agdsl.compiler.back.binarized import ADAPTED, LEXICAL, NONE
+from agdsl.compiler.back.dirichlet import Distributions
 from agdsl.compiler.back.open_sets import memberships
 from agdsl.compiler.back.relisting import LexicalRules, distributions_of, relisted
 from agdsl.compiler.back.renumber import renumber
 from agdsl.compiler.front.expanded import ExpandedGrammar
-from agdsl.corpus.items import Items
-from agdsl.corpus.ragged import offsets_of, sums_by
+from agdsl.corpus.items import GAP, Items
+from agdsl.corpus.ragged import sums_by
 from agdsl.corpus.tokens import Tokenizer
-from agdsl.engine.weighted.lexicon import Lexicon
 from agdsl.engine.weighted.parser import WeightedParser, rule_table
 from agdsl.model.dictionary.counts import Sample
 from agdsl.model.dictionary.entries import Dictionary
@@ -24,7 +21,7 @@ from agdsl.model.dictionary.extension import Extension, extended
 from agdsl.model.dictionary.spelling import NUMERAL
 from agdsl.model.weighted_grammar import COUNT_STEP, OPEN_SET, UNSEEN, WeightedGrammar
 
-_DOUBT = 1.0
+_DOUBT = 3
 
 
 def with_dictionary(
@@ -32,18 +29,14 @@ def with_dictionary(
 ) -> tuple[ExpandedGrammar, WeightedGrammar]:
     """The terminals and the nonterminals keep their numbers, but for UNSEEN, which stays last."""
     lexicon = weighted.lexicon
-    remembered = Sample(weighted.vocabulary, _yields(lexicon), np.ceil(lexicon.counts).astype(int))
+    remembered = Sample(weighted.vocabulary, lexicon.yields, np.ceil(lexicon.counts).astype(int))
     extension = extended(grammar, dictionary, remembered)
     known = {*weighted.vocabulary, UNSEEN}
     added = [symbol for symbol in dictionary.vocabulary if symbol not in known]
     weighted = _with_symbols(grammar, weighted, added, dictionary.tokenizer)
-    mixed = _mixed(_recompiled(weighted, extension, dictionary.tokenizer), extension, len(grammar.nonterminals))
-    return extension.grammar, _following(mixed, weighted, extension)
-
-
-def _yields(lexicon: Lexicon) -> Items:
-    documents = np.zeros(len(lexicon.lengths), np.int32)
-    return Items(lexicon.terminals, offsets_of(lexicon.lengths), documents)
+    main = weighted.rules.symbol_names.index(extension.main)
+    mixed = _mixed(_recompiled(weighted, extension.grammar, dictionary.tokenizer), extension)
+    return extension.grammar, _without_overruled(_doubted(mixed, main, weighted.totals[main]))
 
 
 def _with_symbols(
@@ -57,7 +50,9 @@ def _with_symbols(
         for owner, place in zip(owners, sets["alternative"], strict=True)
     ]
     joined, members = np.nonzero(memberships(described, added, tokenizer))
-    new = LexicalRules(sets["symbol"][joined], len(weighted.vocabulary) + members, np.ones(len(joined)))
+    new = LexicalRules(
+        sets["symbol"][joined], len(weighted.vocabulary) + members, np.ones(len(joined))
+    )
     kept = np.ones(len(rules.rule_symbol), np.bool_)
     rules, numbers = relisted(rules, (*weighted.vocabulary, *added, UNSEEN), kept, new)
     probabilities = sums_by(numbers, np.append(weighted.probabilities, sets["probability"][joined]))
@@ -65,14 +60,15 @@ def _with_symbols(
 
 
 def _recompiled(
-    weighted: WeightedGrammar, extension: Extension, tokenizer: Tokenizer
+    weighted: WeightedGrammar, grammar: ExpandedGrammar, tokenizer: Tokenizer
 ) -> WeightedGrammar:
     """The old rules keep their probabilities, and the new ones have those of their weights."""
-    old, grammar = weighted.rules, extension.grammar
+    old = weighted.rules
     # `substrings` finds its members again in the model's own literals.
-    spelled = np.flatnonzero(np.arange(len(old.literal_offsets) - 1) != len(old.terminals) - 1)[1:]
-    literals = Items(old.literal_terminals, old.literal_offsets, np.zeros(len(spelled) + 2, np.int32))
-    rules = binarize(grammar, tokenizer, weighted.vocabulary, literals.select(spelled))
+    count = len(old.literal_offsets) - 1
+    literals = Items(old.literal_terminals, old.literal_offsets, np.zeros(count, np.int32))
+    literals = literals.select(np.delete(np.arange(count), [GAP, len(old.terminals) - 1]))
+    rules = binarize(grammar, tokenizer, weighted.vocabulary, literals)
     places = {name: number for number, name in enumerate(rules.symbol_names)}
     # A symbol that had only literals has handed them to a helper.
     holders = tuple(
@@ -105,66 +101,55 @@ def _recompiled(
     adapted = np.flatnonzero(old.symbol_kind == ADAPTED)
     totals[adapted] = weighted.totals[adapted]
     sets = np.append(sets, np.array(numerals, OPEN_SET))
-    return replace(weighted, rules=rules, probabilities=probabilities, totals=totals, open_sets=sets)
+    return replace(
+        weighted, rules=rules, probabilities=probabilities, totals=totals, open_sets=sets
+    )
 
 
-def _mixed(weighted: WeightedGrammar, extension: Extension, old_count: int) -> WeightedGrammar:
+def _mixed(weighted: WeightedGrammar, extension: Extension) -> WeightedGrammar:
     """Each output's base shares its mass between its own rules and the dictionary's."""
-    rules, probabilities, totals = weighted.rules, weighted.probabilities, weighted.totals
-    opening, sets = weighted.lexicon.opening(totals) * totals, weighted.open_sets
-    distributions = distributions_of(rules)
-    is_added = (rules.rule_left >= old_count) & (rules.rule_left < len(extension.grammar.nonterminals))
-    for name, evidence in extension.evidence.items():
-        symbol = rules.symbol_names.index(name)
-        own = rules.rule_distribution == distributions[symbol]
-        added = own & is_added
-        shares = rules.rule_prior[added] / rules.rule_prior[added].sum()
-        mass = opening[symbol] if rules.symbol_kind[symbol] == ADAPTED else evidence * shares.min()
-        evidence = max(evidence, mass) if name != extension.main else evidence
-        probabilities[own] *= mass / (mass + evidence)
-        sets["probability"][distributions[sets["symbol"]] == distributions[symbol]] *= mass / (mass + evidence)
-        probabilities[added] = shares * evidence / (mass + evidence)
-        totals[symbol] += evidence
-    return weighted
+    rules, probabilities = weighted.rules, weighted.probabilities.copy()
+    totals, sets = weighted.totals.copy(), weighted.open_sets.copy()
+    opening, distributions = weighted.lexicon.opening(totals) * totals, distributions_of(rules)
+    for name, weights in extension.weights.items():
+        symbol, uses = rules.symbol_names.index(name), np.array(list(weights.values()))
+        mass = opening[symbol] if rules.symbol_kind[symbol] == ADAPTED else uses[-1]
+        uses = uses if name == extension.main else np.array([max(mass, 1.0)])
+        whole, own = mass + uses.sum(), rules.rule_distribution == distributions[symbol]
+        probabilities[own] *= mass / whole
+        sets["probability"][distributions[sets["symbol"]] == distributions[symbol]] *= mass / whole
+        for helper, weight in zip(weights, uses, strict=True):
+            probabilities[rules.rule_left == rules.symbol_names.index(helper)] = weight / whole
+        totals[symbol] += uses.sum()
+    return replace(weighted, probabilities=probabilities, totals=totals, open_sets=sets)
 
 
-def _following(mixed: WeightedGrammar, trained: WeightedGrammar, extension: Extension) -> WeightedGrammar:
-    """With less trust in what was remembered, and none in labels that the dictionary overrules."""
-    lexicon, main = mixed.lexicon, mixed.rules.symbol_names.index(extension.main)
-    trust = trained.totals[main] / mixed.totals[main] if (lexicon.symbols == main).any() else 1.0
-    outer = lexicon.span_counts > 0
-    counts = lexicon.counts * np.where(outer, trust**_OUTER, 1)
-    totals = mixed.totals.copy()
+def _doubted(weighted: WeightedGrammar, main: int, own_total: float) -> WeightedGrammar:
+    """What the model remembers is a guess, which counts less as the dictionary outweighs it."""
+    lexicon, totals = weighted.lexicon, weighted.totals.copy()
     mine = lexicon.symbols == main
-    counts[mine] *= trust**_DOUBT
+    trust = (own_total / totals[main]) ** _DOUBT if mine.any() else 1.0
+    counts = lexicon.counts * np.where(mine | (lexicon.span_counts > 0), trust, 1)
+    counts = np.floor(counts / COUNT_STEP) * COUNT_STEP
     totals[main] -= (lexicon.counts - counts)[mine].sum()
-    lexicon = lexicon._replace(counts=np.floor(counts / COUNT_STEP) * COUNT_STEP)
-    lexicon = lexicon.select(np.flatnonzero(lexicon.counts))
-    mixed = replace(mixed, lexicon=lexicon, totals=totals)
-    return replace(mixed, lexicon=lexicon.select(np.flatnonzero(_agreeing(mixed, extension))))
+    lexicon = lexicon._replace(counts=counts).select(np.flatnonzero(counts))
+    return replace(weighted, lexicon=lexicon, totals=totals)
 
 
-_OUTER = 1.0
-_CHECK = True
-
-
-def _agreeing(weighted: WeightedGrammar, extension: Extension) -> NDArray[np.bool_]:
-    lexicon, rules = weighted.lexicon, weighted.rules
-    kept = np.ones(len(lexicon.symbols), np.bool_)
-    if rules.symbol_per_document.any() or not _CHECK:
-        return kept
-    outer = lexicon.span_counts > 0
-    inner = lexicon.select(np.flatnonzero(~outer)).indexed(weighted.totals)
-    parser = WeightedParser(weighted.indexed, inner)
+def _without_overruled(weighted: WeightedGrammar) -> WeightedGrammar:
+    """Less each remembered run of units, such as a collocation, that would now be cut otherwise."""
+    lexicon = weighted.lexicon
+    runs, units = (np.flatnonzero((lexicon.span_counts > 0) == side) for side in (True, False))
+    if not len(runs) or weighted.rules.symbol_per_document.any():
+        return weighted
+    parser = WeightedParser(weighted.indexed, lexicon.select(units).indexed(weighted.totals))
     parser.weigh(rule_table(weighted.probabilities))
-    entries = np.flatnonzero(outer)
-    own = lexicon.select(entries)
-    items = _yields(own)
-    best = parser.best_trees(items).spans
-    origins = np.repeat(items.offsets[:-1], own.span_counts)
-    before, after = np.zeros((2, len(items.symbols) + 1), np.bool_)
+    own = lexicon.select(runs)
+    items = own.yields
+    best, origins = parser.best_trees(items).spans, np.repeat(items.offsets[:-1], own.span_counts)
+    before, after = cuts = np.zeros((2, len(items.symbols) + 1), np.bool_)
     before[own.spans["start"] + origins] = before[own.spans["end"] + origins] = True
-    after[best["start"]] = after[best["end"]] = True
-    before[items.offsets] = after[items.offsets] = True
-    kept[entries[items.offsets.searchsorted(np.flatnonzero(before != after), "right") - 1]] = False
-    return kept
+    after[best["start"]] = after[best["end"]] = cuts[:, items.offsets] = True
+    overruled = runs[items.offsets.searchsorted(np.flatnonzero(before != after), "right") - 1]
+    kept = np.delete(np.arange(len(lexicon.symbols)), overruled)
+    return replace(weighted, lexicon=lexicon.select(kept))
