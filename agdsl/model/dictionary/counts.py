@@ -101,7 +101,11 @@ def usage_in(sample: Sample, dictionary: Dictionary, origin: SourceSpan) -> Usag
 def _pieces(sample: Sample) -> tuple[Items, NDArray[np.int64]]:
     """Short stretches, spread evenly over a large sample."""
     items = sample.items
-    starts = np.union1d(items.offsets, np.arange(0, items.offsets[-1], _LONGEST_PIECE))
+    marks = np.arange(0, items.offsets[-1], _LONGEST_PIECE)
+    is_long = np.diff(items.offsets) > _LONGEST_PIECE
+    starts = np.union1d(
+        items.offsets, marks[is_long[items.offsets.searchsorted(marks, "right") - 1]]
+    )
     step = 1 + len(items.symbols) // _MOST_SYMBOLS
     starts, lengths = starts[:-1][::step], np.diff(starts)[::step]
     copies = np.ones(len(items), np.int64) if sample.copies is None else sample.copies

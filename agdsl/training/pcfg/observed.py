@@ -24,7 +24,10 @@ from agdsl.training.trainer import Given
 
 
 class ObservedTrees(Untrained):
-    unused = (*Untrained.unused, "column", "group", "keep_spaces", "skip_unparsable", "scheduler")
+    unused = (
+        *Untrained.unused,
+        *("column", "group", "keep_spaces", "dictionary", "skip_unparsable", "scheduler"),
+    )
 
     def prepare(
         self, grammar: ExpandedGrammar, data: Source, given: Given, earlier: Trained | None
