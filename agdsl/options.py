@@ -143,6 +143,13 @@ class Options:
         metavar="PATTERN",
     )
     known: str | None = _data(None, os.PathLike, "Items whose analyses are known.")
+    known_weight: int | None = _data(
+        None,
+        int,
+        "How many times each known item counts. Default: chosen by cross-validation.",
+        settable=True,
+        most=1000,
+    )
     dictionary: str | None = _data(
         None, os.PathLike, "Words or morphs to start from, with or without counts."
     )
@@ -196,9 +203,10 @@ _PRINT_OPTIONS = ("threshold", "decode", "format", "separator", "jobs", "quiet")
 PARSE_OPTIONS = (*READ_OPTIONS, "dictionary", "skip_unparsable", *_PRINT_OPTIONS)
 TOPICS_OPTIONS = (*READ_OPTIONS, "skip_unparsable", "jobs", "quiet")
 RESUME_OPTIONS = ("sweeps", "scheduler", "samples", "gold", "metric", *_PRINT_OPTIONS)
+_NOT_CHECKED = ("skip_unparsable", "trees", "known_weight")
 CHECK_OPTIONS = (
     *("sweeps", "chains", "jobs", "init", "window", "spans"),
-    *(n for n in OPTIONS if OPTIONS[n].panel == "Data" and n not in ("skip_unparsable", "trees")),
+    *(n for n in OPTIONS if OPTIONS[n].panel == "Data" and n not in _NOT_CHECKED),
 )
 SCORE_OPTIONS = (*READ_OPTIONS, "tokens", "quiet")
 GENERATE_OPTIONS = ("seed", "input", "tokens", "encoding", "column", "quiet")

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.analysis.learned_decoder.decoder import LearnedDecoder
+from agdsl.analysis.learned_decoder.symbols import Text
 from agdsl.corpus.items import Items
-from agdsl.engine.state.span import SPAN
+from agdsl.engine.state.span import CERTAIN, SPAN
 from agdsl.engine.weighted.parser import Spans, WeightedParser
 
 _BLOCK_SYMBOLS = 200_000
@@ -18,11 +20,19 @@ class Decoder:
     parser: WeightedParser
     threshold: float = 0.5
     decode: str = "spans"
+    learned: LearnedDecoder | None = None
+    text: Text | None = None  # Of the items, for the learned decoder.
 
     def choose(self, items: Items, spans: Spans, samples: int) -> Spans:
-        """The best of the spans, in preorder. Their counts are out of `samples`."""
-        boundaries = self.decode == "boundaries"
-        return self.parser.decode(items, spans, samples, self.threshold, boundaries)
+        """The best of the spans, in preorder. Their counts are out of `samples`.
+
+        A learned decoder first puts its own in their place, with counts out of CERTAIN.
+        """
+        settings = self.threshold, self.decode == "boundaries"
+        if self.learned is None or self.text is None:
+            return self.parser.decode(items, spans, samples, *settings)
+        spans = self.learned.revised(self.text, items.offsets, spans, samples)
+        return self.parser.decode(items, spans, CERTAIN, *settings, True, self.learned.any_label)
 
     def pool(self, items: Items, chains: Iterable[NDArray[np.void]], samples: int) -> Spans:
         """The same, from each chain's counts, sorted by start, and the samples kept in all."""

@@ -46,6 +46,7 @@ def checked_run(path: str, saved: SavedRun) -> Run:
         for state in saved.states:
             if not (state and state.sweeps and len(state.snapshot.tree_offsets) == items + 1):
                 raise ModelError(f"{path} is the start of a run, not a trained model")
+            state.held_out.check(saved.setup.corpus.items, saved.setup.binarized.symbol_output)
         run = Run(saved.setup, cast(list[ChainState], saved.states), saved.scores)
         for number in range(len(run.states)):
             if not run.chain(number).kept and run.trainer.draws_samples:

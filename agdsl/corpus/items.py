@@ -44,11 +44,13 @@ class Items:
     def select(
         self, chosen: NDArray[np.intp], documents: NDArray[np.intp] | None = None
     ) -> "Items":
-        """These items, in other `documents` if given. Known edges stay, but not known spans."""
+        """These items, in other `documents` if given."""
         lengths = self.offsets[chosen + 1] - self.offsets[chosen]
         taken, known = ranges(self.offsets[chosen], lengths), self.known
         if known is not None:
-            known = Known(known.edges[taken], np.zeros(len(chosen) + 1, np.int64), known.spans[:0])
+            counts = np.diff(known.span_offsets)[chosen]
+            spans = known.spans[ranges(known.span_offsets[chosen], counts)]
+            known = Known(known.edges[taken], offsets_of(counts), spans)
         own = self.documents[chosen] if documents is None else documents
         return Items(self.symbols[taken], offsets_of(lengths), own.astype(np.int32), known)
 

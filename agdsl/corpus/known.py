@@ -16,7 +16,7 @@ from agdsl.corpus.examples.fitting import on_symbols, with_fine_symbols
 from agdsl.corpus.items import CUT, FREE, JOINED, UNCROSSED
 from agdsl.corpus.notations import has_labels
 from agdsl.corpus.pieces import numbering
-from agdsl.corpus.ragged import offsets_of
+from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.corpus.scripts import text_word
 from agdsl.corpus.settings import ReadOptions
 from agdsl.errors import DataError
@@ -95,9 +95,8 @@ def known_summary(corpus: Corpus) -> str:
     known = corpus.known_lines > 0
     in_data = np.zeros(len(known), np.bool_)
     in_data[corpus.rows.items] = True
-    matched, added = (
-        len(np.unique(corpus.known_lines[known & side])) for side in (in_data, ~in_data)
-    )
+    matched = len(np.unique(corpus.known_lines[known & in_data]))
+    added = len(np.unique(corpus.known_lines[known])) - matched
     held = f"Known analyses: {matched:,} matched the data"
     return f"{held}, and {added:,} more joined it for training." if added else f"{held}."
 
@@ -165,6 +164,23 @@ def hold_items(
         known_lines=lines,
         known_spans=np.array(sorted(spans), KNOWN_SPAN),
         known_labels=tuple(labels),
+    )
+
+
+def with_copies(corpus: Corpus, chosen: NDArray[np.intp], times: int) -> Corpus:
+    """With the chosen items so many more times at the end, where they have no rows."""
+    if not times:
+        return corpus
+    every = np.append(np.arange(len(corpus.items)), np.tile(chosen, times))
+    counts = np.bincount(corpus.known_spans["item"], minlength=len(corpus.items))
+    spans = corpus.known_spans[ranges(offsets_of(counts)[every], counts[every])]
+    spans["item"] = np.arange(len(every)).repeat(counts[every])
+    return replace(
+        corpus,
+        items=corpus.items.select(every),
+        item_counts=corpus.item_counts[every],
+        known_lines=corpus.known_lines[every],
+        known_spans=spans,
     )
 
 

@@ -182,12 +182,16 @@ class Chain:
     def snapshot(self) -> Snapshot:
         return take_snapshot(self.state, self.span_counts(), self.kept)
 
+    def take_trees(self, snapshot: Snapshot) -> None:
+        """Those of the first items, and the tables that they use. The chain must be new."""
+        self.space.parsed = load_snapshot(self.state, self.space.families, snapshot)
+        self.space.list_trees()
+        self.space.recount()
+
     def restore(self, snapshot: Snapshot, sweeps: int = 0) -> None:
         """Go on from a snapshot of these items, or of the first of them. The chain must be new."""
         state, self.space.sweeps = self.state, sweeps
-        self.space.parsed = load_snapshot(state, self.space.families, snapshot)
-        self.space.list_trees()
-        self.space.recount()
+        self.take_trees(snapshot)
         customers = state.tables["customers"][: state.table_count]
         require(np.array_equal(customers, snapshot.table_customers), "tables")
         self.kept = int(snapshot.kept[0])

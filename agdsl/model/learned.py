@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl import __version__
+from agdsl.analysis.learned_decoder.decoder import levels_from_arrays, levels_to_arrays
+from agdsl.analysis.learned_decoder.level import Level
 from agdsl.analysis.topics import Topics
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.settings import ReadOptions
@@ -40,6 +42,7 @@ class Learned:
     options: Options
     best_tree: bool  # An analysis is that of the most probable tree, and is not decoded.
     topics: Topics | None = None
+    decoder: tuple[Level, ...] = ()  # What it learned from known analyses.
 
 
 def write_model(target: Path | IO[bytes], learned: Learned) -> None:
@@ -63,6 +66,7 @@ def write_model(target: Path | IO[bytes], learned: Learned) -> None:
     arrays |= prefixed("lexicon", {name: _narrowed(column) for name, column in columns.items()})
     for name in ("probabilities", "totals", "open_sets", "group_counts"):
         arrays[name] = getattr(weighted, name)
+    arrays |= prefixed("decoder", levels_to_arrays(learned.decoder))
     if topics:
         arrays |= {"topic_words": topics.word_counts, "topic_phrases": topics.phrase_counts}
     write_archive(target, "model", header, arrays, level=6)
@@ -102,7 +106,7 @@ def _learned(header: Mapping[str, Any], arrays: Arrays) -> Learned:
         arrays["group_counts"].astype(np.float64),
     )
     check_weighted(weighted, grammar)
-    topics = None
+    topics, decoder = None, under("decoder", arrays)
     if header["topics"]:
         names, words, phrases = (list(map(str, texts)) for texts in header["topics"])
         no_documents = np.zeros((0, len(names)))
@@ -118,4 +122,5 @@ def _learned(header: Mapping[str, Any], arrays: Arrays) -> Learned:
         Options(**check_options(header["options"])),
         bool(header["best_tree"]),
         topics,
+        levels_from_arrays(decoder, weighted.indexed) if decoder else (),
     )

@@ -8,6 +8,9 @@ import numpy as np
 
 from agdsl.analysis.analyses import Analyses
 from agdsl.analysis.decoding import Decoder
+from agdsl.analysis.learned_decoder.decoder import LearnedDecoder
+from agdsl.analysis.learned_decoder.level import Level
+from agdsl.analysis.learned_decoder.symbols import Text, attributes
 from agdsl.analysis.row_trees import RowTrees
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.corpus import Corpus
@@ -32,7 +35,11 @@ class Parser:
     """Each result comes with the chunk, less the items that were skipped for having no parse."""
 
     def __init__(
-        self, grammar: ExpandedGrammar, weighted: WeightedGrammar, tokenizer: Tokenizer
+        self,
+        grammar: ExpandedGrammar,
+        weighted: WeightedGrammar,
+        tokenizer: Tokenizer,
+        levels: Sequence[Level] = (),
     ) -> None:
         self._rules, self._indexed = weighted.rules, weighted.indexed
         self._engine = WeightedParser(self._indexed, weighted.lexicon.indexed(weighted.totals))
@@ -41,28 +48,39 @@ class Parser:
         has_documents = self._indexed.rules["per_document"].any()
         self._documents = Documents(weighted, self._engine) if has_documents else None
         self._safe_length = longest_safe_item(self._indexed)
+        self._learned = None
+        if levels:
+            self._learned = LearnedDecoder(levels, self._indexed, tokenizer.of_words)
+            self._attributes = attributes(weighted.vocabulary)
 
     def likely_spans(self, chunk: Corpus, options: Options) -> tuple[Corpus, Spans]:
         """Output spans and their probabilities, out of CERTAIN."""
-        return self._solve(chunk, options, self._engine.likely_spans, np.concatenate)
+        return self._solve(
+            chunk, options, lambda _, *given: self._engine.likely_spans(*given), np.concatenate
+        )
 
     def analyses(self, chunk: Corpus, options: Options, best_tree: bool) -> Analyses:
         """Those with the least expected error, or else the spans of the most probable trees."""
         engine = self._engine
 
-        def decoded(items: Items, documents: RuleTable | None) -> tuple[Spans, Sequence[int]]:
+        def decoded(
+            chunk: Corpus, items: Items, documents: RuleTable | None
+        ) -> tuple[Spans, Sequence[int]]:
             if best_tree:
                 best = engine.best_trees(items, documents, probabilities=True)
                 return best.spans, _failed(best)
             spans, failed = engine.likely_spans(items, documents)
-            decoder = Decoder(engine, options.threshold, options.decode)
+            text = self._text(chunk) if self._learned else None
+            decoder = Decoder(engine, options.threshold, options.decode, self._learned, text)
             return spans if failed else decoder.choose(items, spans, CERTAIN), failed
 
         parsed, spans = self._solve(chunk, options, decoded, np.concatenate)
         return Analyses(parsed, spans, self._rules.symbol_names, CERTAIN)
 
     def trees(self, chunk: Corpus, options: Options) -> RowTrees:
-        def best(items: Items, documents: RuleTable | None) -> tuple[Derivations, Sequence[int]]:
+        def best(
+            _: Corpus, items: Items, documents: RuleTable | None
+        ) -> tuple[Derivations, Sequence[int]]:
             derivations = self._engine.best_trees(items, documents)
             return derivations, _failed(derivations)
 
@@ -84,6 +102,12 @@ class Parser:
             scores = self._engine.scores(items)
         return Scored.of(chunk, scores + self._unseen.log_spellings(chunk), trees)
 
+    def _text(self, chunk: Corpus) -> Text:
+        text = Text(chunk.items.symbols, self._attributes)
+        if chunk.unseen:
+            text = text._replace(unseen=attributes(chunk.unseen))
+        return text if chunk.items.known is None else text._replace(edges=chunk.edges)
+
     def _items(self, chunk: Corpus) -> Items:
         if len(chunk.items.symbols) > self._safe_length:
             check_chart_size(self._indexed, chunk)
@@ -93,7 +117,7 @@ class Parser:
         self,
         chunk: Corpus,
         options: Options,
-        solve: Callable[[Items, RuleTable | None], tuple[Result, Sequence[int]]],
+        solve: Callable[[Corpus, Items, RuleTable | None], tuple[Result, Sequence[int]]],
         join: Callable[[list[Result]], Result] | None,
     ) -> tuple[Corpus, Result]:
         """`solve` also says which items have no parse. With `join`, threads may share the work."""
@@ -101,8 +125,8 @@ class Parser:
 
         def part(items: Items) -> tuple[Result, Sequence[int]]:
             if documents is None:
-                return solve(items, None)
-            return solve(items, documents.inferred(items, documents.trained_counts(chunk)))
+                return solve(chunk, items, None)
+            return solve(chunk, items, documents.inferred(items, documents.trained_counts(chunk)))
 
         threads = len(items.symbols) // _THREAD_SYMBOLS
         if threads > 1 and join and items.known is None and not chunk.groups:

@@ -10,7 +10,15 @@ def summary(model: TrainingResult) -> str:
     """Lines on the chains, on what they learned and on the scores."""
     learned = _topic_lines(model) if model.topic_family else _lexicon_lines(model)
     lines = [*model.trainer.summary(model), *str(model.convergence).splitlines(), *learned]
+    lines += known_lines(model)
     return "\n".join([*map(printable, lines), *([str(model.scores)] if model.scores else [])])
+
+
+def known_lines(model: TrainingResult) -> list[str]:
+    """What came of the known analyses."""
+    weight, score = model.options.known_weight or 1, model.cross_validation
+    lines = [f"Each known item counts {weight:,} times."] if weight > 1 else []
+    return [*lines, str(score)] if score else lines
 
 
 def _topic_lines(model: TrainingResult) -> list[str]:

@@ -14,6 +14,7 @@ from agdsl.model.listing import yield_texts
 from agdsl.model.weighted_grammar import WeightedGrammar
 from agdsl.options import OPTIONS, STOP_WORD_LISTS, Options
 from agdsl.training.pooling import pooled_grammar
+from agdsl.training.private_weights import shared_levels
 from agdsl.training.result import TrainingResult
 
 _PLACES = ("column", "group", "encoding", "scheduler", "jobs", "force", "quiet")
@@ -28,6 +29,7 @@ def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:
     # How the run printed its own rows says nothing about new ones.
     unset = (*paths, *_PLACES, "format", "separator")
     kept = {name: getattr(options, name) for name in OPTIONS if name not in unset}
+    kept["threshold"] = result.teaching.threshold
     learned = Learned(
         _without_paths(result.grammar),
         weighted,
@@ -35,6 +37,7 @@ def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:
         corpus.stop_words,
         replace(Options(**kept), stop_words=reading.stop_words, keep_rare=keep_rare),
         best_tree=not result.trainer.draws_samples,
+        decoder=shared_levels(result.teaching, keep_rare),
     )
     return (
         replace(learned, topics=_kept_topics(result, weighted)) if result.topic_family else learned

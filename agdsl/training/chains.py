@@ -15,6 +15,7 @@ from agdsl.engine.chain import Chain, Snapshot
 from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.options import Options
 from agdsl.store.archive import Arrays
+from agdsl.training.withholding import Folds, HeldOut
 
 # A trace has these columns, then each of FAMILY_COLUMNS for every adapted family in turn.
 TRACE_COLUMNS = ("seconds", "log_probability", "acceptance")
@@ -32,6 +33,7 @@ class ChainState:
     trace: NDArray[np.float64]  # One row per sweep made.
     sample_bytes: int = 0  # How much this chain has written for --samples.
     statistics: NDArray[np.float64] = field(default_factory=NO_STATISTICS.copy)  # See its Learner.
+    held_out: HeldOut = HeldOut()
 
     @property
     def sweeps(self) -> int:
@@ -43,6 +45,7 @@ class ChainState:
 
     def to_arrays(self) -> Arrays:
         own = {"trace": self.trace, "sample_bytes": np.array(self.sample_bytes)}
+        own |= {"held_out_items": self.held_out.items, "held_out_spans": self.held_out.spans}
         return self.snapshot._asdict() | own | {"statistics": self.statistics}
 
     @classmethod
@@ -55,7 +58,10 @@ class ChainState:
         statistics = arrays.get("statistics", NO_STATISTICS)
         if statistics.dtype != np.float64 or not ((statistics >= 0) & (statistics < 1e30)).all():
             raise ValueError("a chain's statistics are not counts")
-        return cls(snapshot, trace, int(arrays["sample_bytes"]), statistics)
+        held_out = HeldOut()
+        if "held_out_items" in arrays:
+            held_out = HeldOut(arrays["held_out_items"], arrays["held_out_spans"])
+        return cls(snapshot, trace, int(arrays["sample_bytes"]), statistics, held_out)
 
 
 def objectives_of(trace: Reals) -> Reals:
@@ -94,6 +100,7 @@ class Job:
     learner: type[Learner]
     # From a chain's number, a sweep's and its spans, to that sample's rows of the samples file.
     sample_rows: Callable[[int, int, NDArray[np.void]], bytes] | None = None
+    folds: Folds = Folds()
 
     def new_chain(
         self, kind: type[SomeChain], number: int, state: ChainState | None, poll: Poll
@@ -148,4 +155,5 @@ class RunningChain:
     def state(self) -> ChainState:
         snapshot, statistics = self._learner.state()
         trace = self._trace[: self.sweeps].copy()
-        return ChainState(snapshot, trace, self._sample_bytes, statistics)
+        held_out = getattr(self._learner, "held_out", HeldOut())
+        return ChainState(snapshot, trace, self._sample_bytes, statistics, held_out)

@@ -13,6 +13,7 @@ from agdsl.engine.chain import Chain, Snapshot
 from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.state.moments import add_moments
 from agdsl.engine.state.snapshot import require
+from agdsl.engine.state.span import CERTAIN
 from agdsl.options import Options
 from agdsl.render.progress_bars import counted
 from agdsl.training.alignment import Alignment
@@ -23,6 +24,7 @@ from agdsl.training.schedule import kept_sweeps
 from agdsl.training.setup import Setup
 from agdsl.training.trained import Trained
 from agdsl.training.trainer import ChainTrainer
+from agdsl.training.withholding import HeldOut, reparsed
 
 
 class Sampler:
@@ -34,6 +36,12 @@ class Sampler:
         self, job: Job, number: int, state: ChainState | None, poll: Poll = carry_on
     ) -> None:
         self._job, self._number, self._kept = job, number, kept_sweeps(job.options)
+        self.held_out = state.held_out if state else HeldOut()
+        self.held_out.check(job.items, job.grammar.binarized.symbol_output)
+        # It withholds its fold until this sweep ends.
+        self._release = (job.options.burn_in or 0) if job.folds.count else 0
+        if (state.sweeps if state else 0) < self._release:
+            job = replace(job, items=job.folds.items_for(number, job.items))
         self.chain = job.new_chain(self.chain_type, number, state, poll)
         shape = 3, len(job.grammar.rules)
         self._moments = np.zeros(shape) if is_plain(job.grammar.binarized) else NO_STATISTICS
@@ -54,6 +62,10 @@ class Sampler:
     def sweep(self, sweep: int) -> tuple[list[float], bytes]:
         chain, job, rows = self.chain, self._job, b""
         acceptance = self.move()
+        if self._release // 2 < sweep <= self._release:
+            chain.keep_sample()
+        if sweep == self._release:
+            chain = self.chain = self._released()
         if sweep in self._kept:
             chain.keep_sample()
             if self._moments.size:
@@ -62,6 +74,16 @@ class Sampler:
                 rows = job.sample_rows(self._number, sweep, chain.spans())
         families = np.array([chain.table_counts(), chain.discount, chain.concentration])
         return [chain.log_probability(), acceptance, *families.T.ravel().tolist()], rows
+
+    def _released(self) -> Chain:
+        """The chain with all the known analyses, and no samples kept."""
+        chain, job, number = self.chain, self._job, self._number
+        counts = chain.span_counts(), chain.kept
+        self.held_out = self.held_out.and_counts(job.items, job.folds.scored(number), *counts)
+        trees = job.folds.trees_kept(number)
+        sample = reparsed(job.grammar, job.items, chain.snapshot(), trees, chain.poll)
+        state = ChainState(sample, np.empty((self._release, 0)))
+        return job.new_chain(self.chain_type, number, state, chain.poll)
 
     def state(self) -> tuple[Snapshot, Reals]:
         return self.chain.snapshot(), self._moments.copy()
@@ -87,14 +109,17 @@ class MetropolisHastings(ChainTrainer):
 
     def job(self, setup: Setup) -> Job:
         rows = SampleRows(setup.corpus, setup.binarized.symbol_names)
-        return replace(super().job(setup), sample_rows=rows if setup.options.samples else None)
+        job = replace(super().job(setup), folds=setup.folds)
+        return replace(job, sample_rows=rows if setup.options.samples else None)
 
     def plan(self, options: Options) -> str:
         return f"{counted(options.chains, 'chain')} of {counted(options.sweeps, 'sweep')}"
 
     def chosen_spans(self, trained: Trained) -> tuple[NDArray[np.void], int]:
         counts, samples = self.span_counts(trained)
-        return trained.span_decoder.pool(trained.setup.corpus.items, counts, samples), samples
+        items, teaching = trained.setup.corpus.items, trained.teaching
+        decoder = teaching.decoder(trained.span_decoder.parser, items, teaching.levels)
+        return decoder.pool(items, counts, samples), CERTAIN if decoder.learned else samples
 
     def span_counts(self, trained: Trained) -> tuple[Iterable[NDArray[np.void]], int]:
         snapshots = [state.snapshot for state in trained.states]

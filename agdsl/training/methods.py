@@ -74,6 +74,7 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
         and "only documents, and data with --stop-words, have gaps",
         **dict.fromkeys(("threshold", "decode", "gold", "keep_spaces"), no_outputs),
         "keep_spaces_at": no_outputs or (options.trees and "the data is trees"),
+        "known_weight": not options.known and "there is no --known",
         "metric": not options.gold and "there is no --gold",
         "separator": format in ("jsonl", "offsets", "trees") and f"the format is {format}",
         "force": not options.out and not options.samples and "there is no --out or --samples",

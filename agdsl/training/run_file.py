@@ -12,6 +12,7 @@ import numpy as np
 from agdsl import __version__
 from agdsl.analysis.scores import FScore, Mistake, Scores
 from agdsl.compiler.back.binarize import check_document_rules
+from agdsl.corpus.corpus import Corpus
 from agdsl.errors import AgdslError, ModelError
 from agdsl.options import OPTIONS, Options, check_options
 from agdsl.store.archive import (
@@ -28,6 +29,7 @@ from agdsl.store.folder import TRAINING_DATA
 from agdsl.store.grammars import pack_binarized, pack_expanded, unpack_binarized, unpack_expanded
 from agdsl.training.chains import ChainState
 from agdsl.training.setup import Setup, labelled
+from agdsl.training.withholding import Folds
 
 # These describe one invocation on one machine, so a file neither keeps nor supplies them.
 TRANSIENT = ("jobs", "scheduler", "force", "quiet")
@@ -56,12 +58,14 @@ def save_run(path: Path, run: SavedRun, compress: bool = True) -> None:
         "given": _lasting(setup.given),
         "skipped": setup.skipped,
         "earlier_ends": setup.earlier_ends,
+        "folds": setup.folds[1:],
         "scores": run.scores and astuple(run.scores),
         "grammar": pack_expanded(setup.grammar),
         "binarized": binarized,
         "corpus": corpus,
     }
     arrays = prefixed("binarized", binarized_arrays) | prefixed("corpus", corpus_arrays)
+    arrays["folds"] = setup.folds.of_items
     arrays["gold"] = np.frombuffer(run.gold, np.uint8)
     for number, state in enumerate(run.states):
         arrays |= prefixed(f"chain-{number}", state.to_arrays()) if state else {}
@@ -103,15 +107,27 @@ def _setup(header: Mapping[str, Any], arrays: dict[str, Any]) -> Setup:
         raise ValueError("its grammar was compiled for other data")
     check_document_rules(binarized, corpus.document_count)
     options, given = (check_options(_lasting(header[name])) for name in ("options", "given"))
+    corpus = labelled(corpus, binarized)
     return Setup(
         unpack_expanded(header["grammar"]),
         binarized,
-        labelled(corpus, binarized),
+        corpus,
         Options(**options),
         given,
         int(header["skipped"]),
         tuple(end for end in map(int, header["earlier_ends"]) if 0 < end <= len(corpus.items)),
+        _folds(header, arrays, corpus),
     )
+
+
+def _folds(header: Mapping[str, Any], arrays: dict[str, Any], corpus: Corpus) -> Folds:
+    count, originals = map(int, header.get("folds", (0, 0)))
+    if not count:
+        return Folds()
+    of_items = arrays["folds"].astype(np.int8)
+    if of_items.shape != (len(corpus.items),) or corpus.items.known is None or count < 0:
+        raise ValueError("its folds do not fit the data")
+    return Folds(of_items, count, originals)
 
 
 def _scores(metric: str, rows: int, values: dict[str, Any], note: str, errors: list[Any]) -> Scores:

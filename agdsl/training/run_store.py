@@ -66,10 +66,8 @@ def saved_run(folder: RunFolder, given: Mapping[str, Any]) -> SavedRun:
     if "samples" in given and not run.setup.options.samples:
         raise OptionError(f"the run in {folder.path} wrote no samples, so --samples cannot go on")
     run = amended(run, **given)
-    if "sweeps" in given:
-        run = run._replace(
-            setup=replace(run.setup, given={**run.setup.given, "sweeps": given["sweeps"]})
-        )
+    lasting = {name: given[name] for name in ("sweeps", "threshold") if name in given}
+    run = run._replace(setup=replace(run.setup, given={**run.setup.given, **lasting}))
     if "samples" in given:
         run = amended(run, samples=folder.anchored(given["samples"]))
     if "gold" in given:

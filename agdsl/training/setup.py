@@ -31,6 +31,7 @@ from agdsl.model.dictionary.extension import extended, with_earlier_dictionary
 from agdsl.options import Options, resolve_options
 from agdsl.training.repeats import without_earlier_data
 from agdsl.training.schedule import scheduled
+from agdsl.training.withholding import Folds
 
 FROM_DATA = (AnySymbol, Matching, Substrings)  # The sets whose members it decides.
 
@@ -44,6 +45,7 @@ class Setup:
     given: Mapping[str, Any]  # The options that the user gave.
     skipped: int = 0  # Items that were left out because the grammar cannot derive them.
     earlier_ends: tuple[int, ...] = ()  # Where the items of each data set from --from end.
+    folds: Folds = Folds()  # Of the known items that chains withhold in the burn-in.
 
     @cached_property
     def indexed(self) -> IndexedGrammar:

@@ -14,6 +14,7 @@ from agdsl.training.chains import ChainState
 from agdsl.training.estimate import Estimate
 from agdsl.training.learned_tables import trace_table
 from agdsl.training.setup import Setup
+from agdsl.training.teaching import CrossValidation, Teaching
 
 _SHOWN_CHAINS = 8
 
@@ -63,6 +64,21 @@ class Trained:
     def span_decoder(self) -> Decoder:
         options = self.setup.options
         return Decoder(WeightedParser(self.setup.indexed), options.threshold, options.decode)
+
+    @cached_property
+    def teaching(self) -> Teaching:
+        held = [state.held_out for state in self.states]
+        if any(len(each.items) for each in held):
+            pairs = zip(held, self.alignments, strict=True)
+            held = [each._replace(spans=names.apply(each.spans)) for each, names in pairs]
+        return Teaching(self.setup, held)
+
+    @cached_property
+    def cross_validation(self) -> CrossValidation | None:
+        """The score on the known analyses, each left out in turn; None if they are too few."""
+        if not self.teaching.lessons:
+            return None
+        return self.teaching.cross_validation(self.span_decoder.parser)
 
     def last_objectives(self, decimals: int) -> str:
         ends = [f"{state.log_probability:,.{decimals}f}" for state in self.states[:_SHOWN_CHAINS]]

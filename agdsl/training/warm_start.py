@@ -10,6 +10,7 @@ from agdsl.engine.chain import Snapshot
 from agdsl.errors import ModelError
 from agdsl.training.chains import ChainState, trace_width
 from agdsl.training.setup import Setup
+from agdsl.training.withholding import HeldOut
 
 
 def carried(
@@ -57,12 +58,16 @@ def warm_starts(
     except LookupError as error:
         raise other_grammar(setup, error) from None
     no_trace = np.empty((0, trace_width(len(setup.binarized.family_names))))
+    symbols = renumber(trained, setup.binarized).symbols
     starts: list[ChainState | None] = []
     for number in range(setup.options.chains):
         seeds = np.random.SeedSequence((setup.options.seed, number, len(setup.corpus.items)))
         random_state = seeds.generate_state(1, np.uint64).view(np.int64)
         snapshot = snapshots[number % len(snapshots)]._replace(random_state=random_state)
-        starts.append(ChainState(snapshot, no_trace))
+        items, spans = states[number % len(states)].held_out
+        spans = spans.copy()
+        spans["symbol"] = symbols[spans["symbol"]]
+        starts.append(ChainState(snapshot, no_trace, held_out=HeldOut(items, spans)))
     return starts
 
 

@@ -6,7 +6,7 @@ boundary; or else it gains half of what each of its two boundaries does.
 """
 
 from agdsl.compiler.back.binarized import NONE
-from agdsl.engine.chart.cells import LOG_ZERO, diagonal
+from agdsl.engine.chart.cells import LOG_ZERO, diagonal, has_cell
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.vectors import LANES, splat, store
 from agdsl.engine.weighted.expectations import row_end
@@ -14,6 +14,7 @@ from agdsl.engine.weighted.job import Job, piece_in
 
 LABEL_WEIGHT = 1 / 1024  # Of a label's own probability, which only settles ties.
 SURE = 0.98  # A terminal that is this likely to lie in an innermost output is put in one.
+_LIKELY = 0.5  # The same for a learned decoder, whose list leaves out more.
 _COVERING_GAIN = 16.0
 TALLY_ROWS = 4
 
@@ -44,6 +45,8 @@ def _fill_lane(job: Job, lane: int) -> None:
         job.first_given[start * chart.width + lane] = NONE
     for index in range(piece.first_given, piece.end_given):
         span = job.given[index]
+        if span.end > origin + chart.length:
+            continue
         head = (span.start - origin) * chart.width + lane
         job.next_given[index], job.first_given[head] = job.first_given[head], index
         if not grammar.symbols[span.symbol].has_outputs:
@@ -51,10 +54,11 @@ def _fill_lane(job: Job, lane: int) -> None:
             tallies[ends + span.end - origin] += span.count
 
     cover, wanted = 0.0, job.threshold * job.samples
+    enough = (_LIKELY if job.doubtful else SURE) * job.samples
     for position in range(chart.length):
         starting, ending = tallies[starts + position], tallies[ends + position]
         cover += starting - ending
-        tallies[sure + position + 1] = tallies[sure + position] + (cover >= SURE * job.samples)
+        tallies[sure + position + 1] = tallies[sure + position] + (cover >= enough)
         tallies[starts + position] = (max(starting, ending) - wanted) / 2 if position else 0.0
 
     for start in range(chart.length):
@@ -64,9 +68,12 @@ def _fill_lane(job: Job, lane: int) -> None:
         while index != NONE:
             span = job.given[index]
             length = span.end - span.start
+            symbol, index = grammar.symbols[span.symbol], job.next_given[index]
+            if length > symbol.longest or not has_cell(chart, span.symbol, start, length):
+                continue
             cell = diagonal(chart, span.symbol, length) + start * chart.width + lane
             gain, own = job.marginals[cell], 1.0
-            if not grammar.symbols[span.symbol].has_outputs:
+            if not symbol.has_outputs:
                 own = LABEL_WEIGHT
                 if gain == LOG_ZERO:
                     gain = tallies[by_length + length] - wanted
@@ -77,7 +84,6 @@ def _fill_lane(job: Job, lane: int) -> None:
             elif gain == LOG_ZERO:
                 gain = -wanted
             job.marginals[cell] = gain + own * span.count
-            index = job.next_given[index]
         _pool_labels(job, first, by_length, -1)
 
 
@@ -96,6 +102,10 @@ def given_count(job: Job, lane: int, symbol: int, start: int, length: int) -> in
     index, count = job.first_given[start * job.chart.width + lane], 0
     while index != NONE:
         span = job.given[index]
-        count += span.count * (span.symbol == symbol and span.end - span.start == length)
+        below = (
+            job.grammar.symbols[span.symbol].has_outputs | job.grammar.symbols[symbol].has_outputs
+        )
+        alike = span.symbol == symbol or (job.any_label > 0 and not below)
+        count += span.count * (alike and span.end - span.start == length)
         index = job.next_given[index]
     return min(count, job.samples)

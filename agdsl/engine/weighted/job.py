@@ -65,6 +65,10 @@ class Job(Struct):
     threshold = Real()
     samples = Int()  # What the counts of those spans are out of.
     boundaries = Int()
+    doubtful = (
+        Int()
+    )  # The given spans are not the grammar's own, so it must derive what is in them.
+    any_label = Int()  # An innermost span's count is that under all labels.
     random = Nested(Random)
 
     chart = Nested(Chart)

@@ -63,7 +63,7 @@ class WeightedParser:
         self._grammar = new_grammar(indexed)
         self._remembered = remembered or Lexicon.empty().indexed(np.ones(len(indexed.symbols)))
         self._shared, self._no_documents = RuleTable(), RuleTable()
-        self._idle: tuple[list[Job], list[Job]] = [], []
+        self._idle: tuple[list[Job], ...] = [], [], []  # To parse, to decode, and when doubtful.
 
     def weigh(self, shared: RuleTable) -> None:
         """Give the shared rules their weights, while no thread is parsing."""
@@ -108,10 +108,19 @@ class WeightedParser:
         return self._run(task, items, documents, _derivations, copies=copies, random=random)
 
     def decode(
-        self, items: Items, spans: Spans, samples: int, threshold: float, boundaries: bool
+        self,
+        items: Items,
+        spans: Spans,
+        samples: int,
+        threshold: float,
+        boundaries: bool,
+        doubtful: bool = False,
+        any_label: bool = False,
     ) -> Spans:
         """The spans of each item's derivation with the most gain, in preorder. See gains.py."""
         settings = {"samples": samples, "threshold": threshold, "boundaries": boundaries}
+        if doubtful:
+            settings |= {"doubtful": True, "any_label": any_label}
         return self._run(tasks.DECODE, items, None, _spans, given=spans, **settings)
 
     @cached_property
@@ -148,11 +157,12 @@ class WeightedParser:
         **fields: Any,
     ) -> Result:
         """A call on one short item takes microseconds, so each step here counts."""
-        idle = self._idle[task == tasks.DECODE]
+        kind = (task == tasks.DECODE) + ("doubtful" in fields)
+        idle = self._idle[kind]
         try:
             job = idle.pop()
         except IndexError:
-            job = self._new_job(task == tasks.DECODE)
+            job = self._new_job(decoding=kind == 1)
         size = int(items.offsets[-1] - items.offsets[0])
         if size > job.longest and (longest := int(np.diff(items.offsets).max())) > job.longest:
             _fit_items(job, 2 * longest if longest < 1000 else longest)

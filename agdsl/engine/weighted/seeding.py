@@ -77,7 +77,8 @@ def _weigh_symbols(job: Job) -> None:
             store(chart.symbol_weights, index * LANES, splat(opening))
         if symbol.kind != BRANCH:
             # Where only an output's span matters, the gains alone say whether it may be there.
-            gained = job.task == DECODE and symbol.output != NONE and not symbol.has_outputs
+            gained = job.task == DECODE and not job.doubtful
+            gained &= symbol.output != NONE and not symbol.has_outputs
             value = splat(0.0 if gained else zero(chart))
             end = diagonal(chart, index, min(symbol.longest, chart.length) + 1)
             for offset in range(diagonal(chart, index, 0), end, LANES):

@@ -1,0 +1,126 @@
+"""The decoder's probabilities of spans, in the form that the grammar's have."""
+
+import math
+
+from agdsl.analysis.learned_decoder.features import Scene, add_features, tally_given
+from agdsl.analysis.learned_decoder.lattice import (
+    CLASSES,
+    JOIN,
+    LENGTHS,
+    SPANS,
+    continuing,
+    fill_backward,
+    fill_forward,
+)
+from agdsl.compiler.back.binarized import NONE
+from agdsl.corpus.items import UNCROSSED
+from agdsl.engine.runtime.kernel import inlined, inner, kernel
+from agdsl.engine.state.span import CERTAIN
+
+MOST_SCORE = 30.0  # Beyond this, products of factors could overflow.
+_NEGLIGIBLE = 1e-3
+_ANY_LABEL = 1e-3  # The weight of a label that the grammar does not think of.
+
+
+@kernel
+def list_candidates(scene: Scene) -> None:
+    """Go on from `item`, until all are done or the spans of one do not fit.
+
+    The grammar's spans stay, so that some derivation is left, but the level's count for nothing.
+    """
+    while scene.item < len(scene.offsets) - 1:
+        origin, count = scene.offsets[scene.item], scene.count
+        length = scene.offsets[scene.item + 1] - origin
+        is_open = not (len(scene.settled) and scene.settled[origin])
+        tally_given(scene)
+        if is_open:
+            _fill_lattice(scene, origin, length)
+        for start in range(length):
+            scene.first_at[start] = NONE
+        for index in range(scene.first_given, scene.end_given):
+            start = scene.given[index].start - origin
+            scene.next_at[index], scene.first_at[start] = scene.first_at[start], index
+        for start in range(length):
+            for kind in range(scene.lattice.classes if is_open else 0):
+                _list_from(scene, start, length, kind)
+            index = scene.first_at[start]
+            while index != NONE:
+                span = scene.given[index]
+                stays = not is_open or scene.members[span.symbol] == NONE
+                _add_span(
+                    scene, span.start, span.end, span.symbol, stays * span.count / scene.samples
+                )
+                index = scene.next_at[index]
+        if scene.count > len(scene.spans):
+            scene.count = count
+            return
+        scene.item, scene.first_given = scene.item + 1, scene.end_given
+
+
+@inner
+def _fill_lattice(scene: Scene, origin: int, length: int) -> None:
+    lattice = scene.lattice
+    width = CLASSES + 2 * lattice.classes
+    for cell in range(length * width):
+        lattice.factors[cell] = 0.0
+    add_features(scene, 0)
+    for cell in range(length * width):
+        score = max(-MOST_SCORE, min(lattice.factors[cell], MOST_SCORE))
+        lattice.factors[cell] = math.exp(score) if score else 1.0
+    for position in range(length if len(scene.edges) else 0):
+        if scene.edges[origin + position] == UNCROSSED:
+            lattice.factors[position * width + JOIN] = 0.0
+    fill_forward(lattice, 0, length)
+    fill_backward(lattice, 0, length)
+
+
+@inlined
+def _add_span(scene: Scene, start: int, end: int, symbol: int, probability: float) -> None:
+    if scene.count < len(scene.spans):
+        span = scene.spans[scene.count]
+        span.start, span.end, span.symbol, span.depth = start, end, symbol, 0
+        span.count = max(1, int(min(probability, 1.0) * CERTAIN))
+    scene.count += 1
+
+
+@inner
+def _list_from(scene: Scene, start: int, length: int, kind: int) -> None:
+    lattice, classes = scene.lattice, scene.lattice.classes
+    weight = lattice.forward[(start * classes + kind) * LENGTHS]
+    for last in range(start, length):
+        size, state = min(last - start, LENGTHS - 1), last * classes + kind
+        if last > start:
+            weight *= continuing(lattice, 0, last, kind)
+        if not weight * lattice.backward[state * LENGTHS + size] > _NEGLIGIBLE:
+            return
+        ending = lattice.factors[last * (CLASSES + 2 * classes) + SPANS + size]
+        probability = weight * ending * lattice.onward[state]
+        if probability > _NEGLIGIBLE:
+            _add_labels(scene, start, last + 1, kind, probability)
+
+
+@inlined
+def _add_labels(scene: Scene, start: int, end: int, kind: int, probability: float) -> None:
+    """The labels of a class share its probability, by how far the grammar gives them the symbols.
+
+    Class 0 also stands for lying in no span.
+    """
+    members, origin = len(scene.outputs), scene.offsets[scene.item]
+    total = 0.0 if kind else _covered(scene, start, end, members)
+    for member in range(members):
+        if scene.classes[member] == kind:
+            total += _covered(scene, start, end, member) + _ANY_LABEL
+    for member in range(members):
+        if scene.classes[member] == kind:
+            share = (_covered(scene, start, end, member) + _ANY_LABEL) / total
+            _add_span(
+                scene, origin + start, origin + end, scene.outputs[member], probability * share
+            )
+
+
+@inlined
+def _covered(scene: Scene, start: int, end: int, member: int) -> float:
+    total = 0.0
+    for position in range(start, end):
+        total += scene.cover[position * (len(scene.outputs) + 1) + member]
+    return total

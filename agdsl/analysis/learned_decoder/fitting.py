@@ -1,0 +1,133 @@
+"""The weights under which the answers are likeliest, given a prior that trusts the grammar.
+
+At the prior's mean, each boundary has the grammar's odds and each symbol the grammar's label. So
+with few answers, the decoder says what the grammar does.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agdsl.analysis.learned_decoder import features as family
+from agdsl.analysis.learned_decoder.candidates import MOST_SCORE
+from agdsl.analysis.learned_decoder.examples import Answers
+from agdsl.analysis.learned_decoder.features import FAMILIES, WEIGHT, Scene
+from agdsl.analysis.learned_decoder.lattice import (
+    CLASSES,
+    CUT,
+    Lattice,
+    add_expectations,
+    row_width,
+)
+from agdsl.analysis.learned_decoder.level import listed_features
+from agdsl.compiler.back.binarized import NONE
+from agdsl.corpus.ragged import offsets_of, ranges
+
+Reals = NDArray[np.float64]
+
+# The prior's mean and standard deviation for each family's weights.
+PRIORS = {
+    family.BIAS: (0.0, 0.5),
+    family.ODDS: (1.0, 0.3),
+    family.COVER: (1.0, 0.3),
+    family.BOUNDARY: (0.0, 0.5),
+    family.EDGE: (0.0, 0.5),
+    family.SPAN_ODDS: (0.0, 0.5),
+    family.LENGTH: (0.0, 0.5),
+    family.YIELD: (0.0, 1.0),
+    family.PLACE: (0.0, 0.5),
+    family.SHAPE: (0.0, 0.5),
+    family.SYMBOLS: (0.0, 0.7),
+}
+TRANSITION_DEVIATION = 1.0
+_ITERATIONS, _TOLERANCE = 100, 1e-4
+
+
+class Examples:
+    """Items with their features and answers. A parameter is a weight, or else a transition."""
+
+    def __init__(self, scene: Scene, answers: Answers, bias: float = 0.0) -> None:
+        """`bias` is what the prior adds to the log odds of each cut."""
+        from scipy.sparse import csr_array
+
+        self.offsets, self.classes = scene.offsets, scene.lattice.classes
+        self._masks, width = answers.masks(self.classes), row_width(self.classes)
+        features = listed_features(scene)
+        keys, numbers = np.unique(features["key"], return_inverse=True)
+        seen, offsets = _observed(features, answers, self.classes, self._masks[1].ravel())
+        entries, which = np.unique(numbers[seen] * width + offsets, return_inverse=True)
+        self.weights = np.zeros(len(entries), WEIGHT)
+        self.weights["key"], self.weights["offset"] = keys[entries // width], entries % width
+        # Which item gave rise to which weight.
+        self._sources = (
+            self.offsets.searchsorted(features["cell"][seen] // width, "right") - 1,
+            which,
+        )
+
+        counts = np.bincount(entries // width, minlength=len(keys))
+        columns = ranges(offsets_of(counts)[numbers], counts[numbers])
+        cells = features["cell"].repeat(counts[numbers]) + self.weights["offset"][columns]
+        values = features["value"].repeat(counts[numbers])
+        shape = self.offsets[-1] * width, len(entries) + self.classes**2
+        self._design = csr_array((values, (cells, columns)), shape)
+        priors = np.array([PRIORS.get(each, (0.0, 0.0)) for each in range(FAMILIES)])
+        priors[family.BIAS, 0] = bias
+        steps = np.tile((0.0, TRANSITION_DEVIATION), (self.classes**2, 1))
+        self.mean, self._deviation = np.vstack([priors[self.weights["key"] % FAMILIES], steps]).T
+
+    def fit(self, chosen: NDArray[np.bool_]) -> Reals:
+        """The parameters for the chosen items. Weights that only others gave rise to stay put."""
+        from scipy.optimize import minimize
+
+        items, weights = self._sources
+        used = np.append(
+            np.unique(weights[chosen[items]]), np.arange(len(self.weights), len(self.mean))
+        )
+        lengths, width, steps = np.diff(self.offsets), row_width(self.classes), self.classes**2
+        rows = np.repeat(chosen, lengths)
+        possible, right = (mask[rows].ravel() for mask in self._masks)
+        design, offsets = self._design[rows.repeat(width)][:, used], offsets_of(lengths[chosen])
+        mean, deviation, transposed = self.mean[used], self._deviation[used], design.T
+        lattice = Lattice(classes=self.classes)
+        lattice.fit(int(lengths.max()))
+
+        def loss(standard: Reals) -> tuple[float, Reals]:
+            parameters, total = mean + deviation * standard, standard @ standard / 2
+            factors = np.exp((design @ parameters).clip(-MOST_SCORE, MOST_SCORE))
+            lattice.transitions = np.exp(parameters[-steps:].clip(-MOST_SCORE, MOST_SCORE))
+            uses, transitions = np.zeros(len(factors)), np.zeros(steps)
+            for sign, mask in ((1.0, possible), (-1.0, right)):
+                lattice.factors = factors * mask
+                total += sign * add_expectations(lattice, offsets, sign, uses, transitions)
+            gradient = transposed @ uses
+            gradient[-steps:] = transitions
+            return total, standard + deviation * gradient
+
+        options = {"maxiter": _ITERATIONS, "ftol": _TOLERANCE, "maxcor": 6}
+        found = minimize(loss, np.zeros(len(used)), jac=True, method="L-BFGS-B", options=options)
+        parameters = self.mean.copy()
+        parameters[used] += deviation * found.x
+        return parameters
+
+    def tables(self, parameters: Reals) -> tuple[NDArray[np.void], Reals]:
+        """The weights that are not zero, by key; and the logs of the transitions."""
+        weights = self.weights.copy()
+        weights["weight"] = parameters[: len(weights)]
+        return weights[np.abs(weights["weight"]) > 1e-3], parameters[len(weights) :].clip(
+            -MOST_SCORE, MOST_SCORE
+        )
+
+
+def _observed(
+    features: NDArray[np.void], answers: Answers, classes: int, right: NDArray[np.bool_]
+) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    """The features that call for a weight, each with its offset."""
+    families, rows = features["key"] % FAMILIES, features["cell"] // row_width(classes)
+    conjoined, kind = families >= family.PLACE, answers.kind[rows]
+    labelled = conjoined & (kind != NONE)
+    parts = [
+        (np.ones(len(rows), np.bool_), conjoined * CUT),
+        (labelled, CLASSES + kind),
+        (labelled & answers.cut[rows], CLASSES + classes + kind),
+    ]
+    seen = np.concatenate([np.flatnonzero(wanted) for wanted, _ in parts])
+    return seen, np.concatenate([offsets[wanted] for wanted, offsets in parts])

@@ -1,0 +1,179 @@
+"""Fitting the learned decoder to a run's known analyses, and cross-validating it."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agdsl.analysis.decoding import Decoder
+from agdsl.analysis.learned_decoder.agreement import agreement
+from agdsl.analysis.learned_decoder.decoder import LearnedDecoder, output_levels
+from agdsl.analysis.learned_decoder.examples import Answers, answers_for, classes_of
+from agdsl.analysis.learned_decoder.fitting import Examples, Reals
+from agdsl.analysis.learned_decoder.level import Level, new_scene, show
+from agdsl.analysis.learned_decoder.symbols import Text, attributes
+from agdsl.compiler.back.indexed import IndexedGrammar
+from agdsl.corpus.items import Items
+from agdsl.corpus.ragged import offsets_of, ranges
+from agdsl.engine.state.span import CERTAIN
+from agdsl.engine.weighted.parser import Spans, WeightedParser
+from agdsl.training.setup import Setup
+from agdsl.training.withholding import HeldOut, spellings
+
+FEWEST_EXAMPLES = 5
+THRESHOLD = 0.45  # For probabilities that are calibrated, F is best a little below a half.
+_MOST_SYMBOLS = 100_000  # Of the examples that the decoder is fitted to.
+_FOLDS, _ENOUGH_SCORED = 5, 10_000  # Symbols.
+
+
+class Lesson(NamedTuple):
+    """What some known items say of one level of outputs."""
+
+    outputs: NDArray[np.int32]
+    classes: NDArray[np.int32]
+    answers: Answers
+    telling: NDArray[np.bool_]  # Per item.
+
+
+class CrossValidation(NamedTuple):
+    measure: str
+    score: float
+    unaided: float  # Of the grammar, without the decoder.
+    items: int
+
+    def __str__(self) -> str:
+        return (
+            f"Cross-validated on {self.items:,} known analyses: {self.measure} {self.score:.3f}"
+            f" ({self.unaided:.3f} without the learned decoder)."
+        )
+
+
+def lessons(indexed: IndexedGrammar, items: Items) -> list[Lesson]:
+    """From the innermost level. Unlabelled cuts are taken to be that level's."""
+    found = []
+    for height, outputs in enumerate(output_levels(indexed) if items.known and len(items) else ()):
+        assert items.known is not None
+        classes = classes_of(items, outputs)
+        answers = answers_for(items, outputs, classes, innermost=height == 0)
+        if height == 0 or np.isin(items.known.spans["symbol"], outputs).any():
+            found.append(Lesson(outputs, classes, answers, answers.telling(items.offsets)))
+    return [lesson for lesson in found if lesson.telling.sum() >= FEWEST_EXAMPLES]
+
+
+def pooled(items: Items, held: Sequence[HeldOut]) -> tuple[Items, Spans]:
+    """The distinct items that chains have held out, and the mean of those chains' probabilities."""
+    chains = np.bincount(np.concatenate([each.items for each in held]), minlength=len(items))
+    chosen = np.flatnonzero(chains)
+    chosen = chosen[np.unique(spellings(items, chosen), return_index=True)[1]]
+    lengths = np.diff(items.offsets)[chosen]
+    if lengths.sum() > _MOST_SYMBOLS:
+        order = np.random.default_rng(0).permutation(len(chosen))
+        fitting = max(FEWEST_EXAMPLES, np.cumsum(lengths[order]).searchsorted(_MOST_SYMBOLS))
+        chosen = np.sort(chosen[order[:fitting]])
+    spans = np.concatenate([each.spans for each in held])
+    spans["count"] //= chains[items.offsets.searchsorted(spans["start"], "right") - 1]
+    return items.select(chosen), spans_of(items.offsets, chosen, spans)
+
+
+def spans_of(offsets: NDArray[np.int64], chosen: NDArray[np.intp], spans: Spans) -> Spans:
+    """Those of the chosen items, by start, as they would lie if the other items were not there."""
+    spans = spans[np.argsort(spans["start"], kind="stable")]
+    first, end = (spans["start"].searchsorted(offsets[chosen + step]) for step in (0, 1))
+    shifts = offsets_of(np.diff(offsets)[chosen])[:-1] - offsets[chosen]
+    spans = spans[ranges(first, end - first)]
+    for edge in ("start", "end"):
+        spans[edge] += shifts.repeat(end - first)
+    return spans
+
+
+class Teaching:
+    """The known items of a run, with what the grammar made of them unaided."""
+
+    def __init__(self, setup: Setup, held: Sequence[HeldOut]) -> None:
+        self.setup = setup
+        self.items, self.spans = pooled(setup.corpus.items, held)
+        self.lessons = lessons(setup.indexed, self.items)
+        self.of_words = setup.corpus.tokenizer.of_words
+
+    @property
+    def threshold(self) -> float:
+        """A grammar's own threshold makes up for its bias, which the decoder learns."""
+        is_own = self.lessons and "threshold" not in self.setup.given
+        return THRESHOLD if is_own else self.setup.options.threshold
+
+    @cached_property
+    def attributes(self) -> NDArray[np.int64]:
+        return attributes(self.setup.corpus.vocabulary)
+
+    @cached_property
+    def _examples(self) -> list[Examples]:
+        setup, items, bias = self.setup, self.items, 0.0
+        if setup.options.decode == "boundaries":
+            own = min(max(float(setup.grammar.settings.get("threshold", 0.5)), 0.01), 0.99)
+            bias = math.log(THRESHOLD / (1 - THRESHOLD) * (1 - own) / own)
+        found = []
+        for outputs, classes, answers, _ in self.lessons:
+            scene = new_scene(outputs, classes, len(setup.indexed.symbols), self.of_words)
+            show(scene, Text(items.symbols, self.attributes), items.offsets, self.spans, CERTAIN)
+            found.append(Examples(scene, answers, bias))
+        return found
+
+    def _fitted(self, chosen: NDArray[np.bool_]) -> tuple[Level, ...]:
+        levels = []
+        for lesson, examples in zip(self.lessons, self._examples, strict=True):
+            parameters: Reals = examples.fit(chosen & lesson.telling)
+            levels.append(Level(lesson.outputs, lesson.classes, *examples.tables(parameters)))
+        return tuple(levels)
+
+    @cached_property
+    def levels(self) -> tuple[Level, ...]:
+        return self._fitted(np.ones(len(self.items), np.bool_))
+
+    def decoder(self, parser: WeightedParser, items: Items, levels: Sequence[Level]) -> Decoder:
+        """For items with these symbols. With no levels, it is the grammar's own."""
+        setup, options = self.setup, self.setup.options
+        if not levels:
+            return Decoder(parser, options.threshold, options.decode)
+        text = Text(items.symbols, self.attributes)
+        if items.known is not None:
+            text = text._replace(edges=items.known.edges)
+        if items is setup.corpus.items:
+            text = text._replace(
+                settled=(setup.corpus.known_lines > 0).repeat(np.diff(items.offsets))
+            )
+        learned = LearnedDecoder(levels, setup.indexed, self.of_words)
+        return Decoder(parser, self.threshold, options.decode, learned, text)
+
+    def score(self, spans: Spans, chosen: NDArray[np.intp]) -> tuple[str, float]:
+        """Of the chosen items' analyses, at the innermost level that the answers tell of."""
+        outputs, classes, answers, _ = self.lessons[0]
+        offsets, lengths = self.items.offsets, np.diff(self.items.offsets)[chosen]
+        spans = spans_of(offsets, chosen, spans[np.isin(spans["symbol"], outputs)])
+        kinds, by_word = (
+            classes[outputs.searchsorted(spans["symbol"])],
+            self.setup.corpus.options.distinct,
+        )
+        answers = answers.select(ranges(offsets[chosen], lengths))
+        return agreement(spans, kinds, answers, offsets_of(lengths), by_word)
+
+    def unaided(self, parser: WeightedParser) -> Spans:
+        return self.decoder(parser, self.items, ()).choose(self.items, self.spans, CERTAIN)
+
+    def cross_validation(self, parser: WeightedParser) -> CrossValidation:
+        """Each item is analysed by a decoder that was fitted to other items."""
+        items, telling = self.items, self.lessons[0].telling
+        folds = np.random.default_rng(0).permutation(len(items)) % _FOLDS
+        scored, found = np.zeros(len(items), np.bool_), []
+        for fold in range(_FOLDS):
+            if np.diff(items.offsets)[scored].sum() < _ENOUGH_SCORED:
+                decoder = self.decoder(parser, items, self._fitted(folds != fold))
+                spans = decoder.choose(items, self.spans, CERTAIN)
+                owners = items.offsets.searchsorted(spans["start"], "right") - 1
+                found.append(spans[folds[owners] == fold])
+                scored |= telling & (folds == fold)
+        chosen = np.flatnonzero(scored)
+        _, unaided = self.score(self.unaided(parser), chosen)
+        return CrossValidation(*self.score(np.concatenate(found), chosen), unaided, len(chosen))
