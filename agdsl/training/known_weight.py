@@ -27,7 +27,7 @@ from agdsl.training.withholding import Folds, HeldOut, spellings
 _MOST_FOLDS = 4
 _MOST_WEIGHT = 100
 _TRIAL_SHARE = 0.2  # Of the run's sweeps.
-_FEWEST_TRIAL_SWEEPS = 6
+_FEWEST_TRIAL_SWEEPS = 2
 _CLEAR_GAIN = 0.01  # What a greater weight must add to the score.
 
 

@@ -33,9 +33,7 @@ class HeldOut(NamedTuple):
         """Those from a file must be checked before a kernel sees them."""
         items, spans = self
         require(items.dtype == np.int64 and spans.dtype == SPAN, "held-out spans")
-        require(
-            items.ndim == spans.ndim == 1 and within(items, 0, len(text)), "held-out items"
-        )
+        require(items.ndim == spans.ndim == 1 and within(items, 0, len(text)), "held-out items")
         owners = text.offsets.searchsorted(spans["start"], "right") - 1
         require(np.isin(owners, items), "held-out spans")
         require(

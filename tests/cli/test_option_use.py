@@ -30,7 +30,7 @@ VALUES = {
     "column": "text", "group": "text", "min_count": 2, "stop_words": "stop", "inner_stop_words": 1,
     "known": "known", "spans": "S", "threshold": 0.01, "decode": "boundaries", "format": "labelled",
     "separator": "|", "gold": "data", "metric": "bpr", "samples": "samples", "out": "out",
-    "letters": "letters", "dictionary": "dictionary", "keep_spaces_at": " ",
+    "letters": "letters", "dictionary": "dictionary", "keep_spaces_at": " ", "known_weight": 3,
 }  # fmt: skip
 
 

@@ -68,7 +68,7 @@ class Examples:
         cells = features["cell"].repeat(counts[numbers]) + self.weights["offset"][columns]
         values = features["value"].repeat(counts[numbers])
         shape = self.offsets[-1] * width, len(entries) + self.classes**2
-        self._design = csr_array((values, (cells, columns)), shape)
+        self.design = csr_array((values, (cells, columns)), shape)
         priors = np.array([PRIORS.get(each, (0.0, 0.0)) for each in range(FAMILIES)])
         priors[family.BIAS, 0] = bias
         steps = np.tile((0.0, TRANSITION_DEVIATION), (self.classes**2, 1))
@@ -85,7 +85,7 @@ class Examples:
         lengths, width, steps = np.diff(self.offsets), row_width(self.classes), self.classes**2
         rows = np.repeat(chosen, lengths)
         possible, right = (mask[rows].ravel() for mask in self._masks)
-        design, offsets = self._design[rows.repeat(width)][:, used], offsets_of(lengths[chosen])
+        design, offsets = self.design[rows.repeat(width)][:, used], offsets_of(lengths[chosen])
         mean, deviation, transposed = self.mean[used], self._deviation[used], design.T
         lattice = Lattice(classes=self.classes)
         lattice.fit(int(lengths.max()))
