@@ -81,6 +81,9 @@ class Options:
     type_moves: int = _sampling(
         0, int, "Every N sweeps, try to split or merge all uses of each word at once.", least=0
     )
+    learn_priors: bool = _sampling(
+        False, bool, "Learn the prior of each [doc] rule, such as a topic's, from all documents."
+    )
     tolerance: float = _sampling(
         1e-9,
         float,

@@ -14,6 +14,8 @@ from agdsl.engine.moves.classes import ClassMove
 from agdsl.engine.moves.hyperparameters import HyperparameterMove
 from agdsl.engine.moves.labels import LabelMove
 from agdsl.engine.moves.passes import WHOLE_ITEMS, Poll, carry_on, plan_pass, put_known_first
+from agdsl.engine.moves.phrases import PhraseMove
+from agdsl.engine.moves.priors import PriorMove
 from agdsl.engine.moves.tree import FIRST_PARSE, RESAMPLE, TreeMove, advance
 from agdsl.engine.moves.types import TypeMove
 from agdsl.engine.moves.workspace import Move, Workspace
@@ -60,8 +62,9 @@ def charted_grammar(indexed: IndexedGrammar, items: Items, window: int | None) -
 def moves_for(space: Workspace, window: int | None, type_moves: int) -> list[Move]:
     """The moves of a sweep, in order."""
     indexed, known = space.indexed, np.any(space.state.text.constraints == KNOWN_SPANS)
-    if indexed.mixture != NONE and not (window or known or space.work.plan.forced_width):
-        return [ClassMove(indexed)]
+    if (mixture := indexed.mixture) and not (window or known or space.work.plan.forced_width):
+        kinds = (ClassMove, PhraseMove) if len(mixture.elements) else (ClassMove,)
+        return [kind(indexed, mixture, space.state) for kind in kinds]
     # Room for a few of the longest elements, but not for so many that proposals go stale.
     moves: list[Move] = [TreeMove(window or min(_WIDEST_WINDOW, 4 + 4 * indexed.longest_element))]
     if np.any(indexed.symbols["program"] != NONE):
@@ -98,8 +101,14 @@ class Chain:
         state.random.state = seed
         self.space = Workspace(charted, state, poll, lanes)
         self.moves = moves_for(self.space, window, type_moves)
+        self.prior_move: PriorMove | None = None
         self._restaurant_families = restaurant_families(state)
         self._span_counts = new_span_counts(len(items.symbols))
+
+    def learn_priors(self) -> None:
+        """Also sample the priors of the `[doc]` choices. The chain must be new."""
+        self.prior_move = PriorMove(self.space)
+        self.moves.append(self.prior_move)
 
     def initialise(self, init: str) -> None:
         """Parse items that have no tree: in turn ("incremental") or from the prior ("batch")."""
@@ -180,7 +189,8 @@ class Chain:
         return inline_trees(self.state, self.space.work.plan)
 
     def snapshot(self) -> Snapshot:
-        return take_snapshot(self.state, self.span_counts(), self.kept)
+        snapshot = take_snapshot(self.state, self.span_counts(), self.kept)
+        return snapshot._replace(priors=self.prior_move.priors) if self.prior_move else snapshot
 
     def take_trees(self, snapshot: Snapshot) -> None:
         """Those of the first items, and the tables that they use. The chain must be new."""
@@ -194,6 +204,8 @@ class Chain:
         self.take_trees(snapshot)
         customers = state.tables["customers"][: state.table_count]
         require(np.array_equal(customers, snapshot.table_customers), "tables")
+        if self.prior_move and len(snapshot.priors):
+            self.prior_move.set_priors(snapshot.priors)
         self.kept = int(snapshot.kept[0])
         self._span_counts.reserve("tallies", len(snapshot.span_counts))
         spans = SpanList(spans=snapshot.span_counts, count=len(snapshot.span_counts))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import NONE, BinarizedGrammar
+from agdsl.compiler.back.dirichlet import document_choices
 from agdsl.compiler.back.factoring import HELPERS
 from agdsl.compiler.back.renumber import renumber
 from agdsl.compiler.front.expanded import ExpandedGrammar, Nonterminal
@@ -51,6 +52,10 @@ class Alignment:
         for symbol, left, right in rows:  # A pair's children have lower numbers.
             symbols[symbol] = pairs.get((symbols[left], symbols[right]), symbol)
         renamed = renumber(replace(grammar, symbol_names=tuple(names[s] for s in symbols)), grammar)
+        if len(sample.priors):
+            sample = sample._replace(
+                priors=sample.priors[np.argsort(renamed.rules[document_choices(grammar)])]
+            )
         return sample._replace(
             trees=renamed.nodes(sample.trees),
             labels=renamed.nodes(sample.labels),

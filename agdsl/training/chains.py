@@ -54,7 +54,7 @@ class ChainState:
         trace = arrays["trace"]
         if trace.dtype != np.float64 or trace.shape[1:] != (trace_width(families),):
             raise ValueError("a trace does not fit the grammar")
-        snapshot = Snapshot(*(arrays[name] for name in Snapshot._fields))
+        snapshot = Snapshot(*(arrays[n] for n in Snapshot._fields if n in arrays or n != "priors"))
         statistics = arrays.get("statistics", NO_STATISTICS)
         if statistics.dtype != np.float64 or not ((statistics >= 0) & (statistics < 1e30)).all():
             raise ValueError("a chain's statistics are not counts")
@@ -113,6 +113,8 @@ class Job:
             poll,
             type_moves=self.options.type_moves,
         )
+        if self.options.learn_priors and self.options.method == "mh":
+            chain.learn_priors()
         if state:
             chain.restore(state.snapshot, state.sweeps)
         return chain

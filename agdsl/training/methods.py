@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from agdsl.compiler.back.dirichlet import document_choices
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.errors import GrammarError, OptionError
 from agdsl.language.source import one_of
@@ -68,6 +69,9 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
         "type_moves": asks_for(given, "type_moves")
         and not len(setup.indexed.lists)
         and "the grammar has no list of an adapted nonterminal, such as `Word+`",
+        "learn_priors": asks_for(given, "learn_priors")
+        and not len(document_choices(setup.binarized))
+        and "no [doc] rule of the grammar chooses between nonterminals",
         "inner_stop_words": not corpus.stop_words and "there are no --stop-words",
         "close_gaps": not corpus.stop_words
         and corpus.options.input != "documents"

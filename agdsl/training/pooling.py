@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.compiler.back.binarized import ADAPTED, NONE
-from agdsl.compiler.back.dirichlet import Distributions, Reals
+from agdsl.compiler.back.binarized import ADAPTED, NONE, BinarizedGrammar
+from agdsl.compiler.back.dirichlet import Distributions, Reals, with_priors
 from agdsl.corpus.ragged import spelling_order, sums_by
 from agdsl.engine.chain import Snapshot
 from agdsl.engine.weighted.lexicon import Lexicon
@@ -35,9 +35,11 @@ def pooled_grammar(result: TrainingResult, keep_rare: bool) -> WeightedGrammar:
     rule_users = Users(*map(np.concatenate, zip(*of_rules, strict=True)))
     literals = np.tile(grammar.rule_literal, len(samples)) + 1
     kept_literals = rule_users.gathered(literals, len(grammar.literal_offsets)).shared[1:]
+    if len(samples[0].priors):
+        grammar = with_priors(grammar, np.mean([sample.priors for sample in samples], axis=0))
     kept = forget(
-        setup,
-        *_rule_probabilities(result, samples),
+        replace(setup, binarized=grammar),
+        *_rule_probabilities(result, grammar, samples),
         terminal_users(setup.corpus.items, counted, len(grammar.terminals)).shared,
         kept_literals | keep_rare,
     )
@@ -65,10 +67,11 @@ def _aligned_samples(result: TrainingResult) -> list[Snapshot]:
     return [each.rename(state.snapshot, result.setup.binarized) for state, each in pairs]
 
 
-def _rule_probabilities(result: TrainingResult, samples: list[Snapshot]) -> tuple[Reals, Reals]:
+def _rule_probabilities(
+    result: TrainingResult, grammar: BinarizedGrammar, samples: list[Snapshot]
+) -> tuple[Reals, Reals]:
     """Those of the rules; and per distribution, that of an unused rule with a prior of 1."""
-    grammar, method = result.setup.binarized, result.options.method
-    distributions = Distributions(grammar)
+    method, distributions = result.options.method, Distributions(grammar)
     if len(samples) == 1:
         counts, probabilities = result.estimate.counts, result.estimate.probabilities
     else:

@@ -44,6 +44,7 @@ def carried(
             concentration=concentration,
             span_counts=snapshot.span_counts[:0],
             kept=np.zeros_like(snapshot.kept),
+            priors=snapshot.priors[:0],
         )
 
     return list(map(carry, snapshots))

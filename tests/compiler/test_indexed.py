@@ -57,7 +57,7 @@ def test_labels_with_one_parse_are_left_alone(label, relabelled):
     ],
 )
 def test_a_mixture_is_the_only_choice(rules, is_mixture):
-    assert (indexed(rules)[0].mixture != NONE) == is_mixture
+    assert (indexed(rules)[0].mixture is not None) == is_mixture
 
 
 @pytest.mark.parametrize(

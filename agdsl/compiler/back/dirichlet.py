@@ -1,11 +1,12 @@
 """From counts of rules to their probabilities, in each of the ways that the estimators need."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.compiler.back.binarized import BinarizedGrammar
+from agdsl.compiler.back.binarized import NONE, BinarizedGrammar
 from agdsl.compiler.back.factoring import HELPERS
 
 Reals = NDArray[np.float64]
@@ -14,6 +15,24 @@ Reals = NDArray[np.float64]
 def log_of(values: Reals) -> Reals:
     with np.errstate(divide="ignore"):
         return np.log(values)
+
+
+def document_choices(grammar: BinarizedGrammar) -> NDArray[np.intp]:
+    """The rules whose priors can be learned: those of `[doc]` choices between nonterminals."""
+    own = np.flatnonzero(grammar.symbol_per_document[grammar.rule_symbol])
+    distributions = grammar.rule_distribution[own]
+    chooses = np.bincount(distributions, minlength=len(grammar.distribution_learned)) > 1
+    chooses[distributions[grammar.rule_literal[own] != NONE]] = False
+    return own[(chooses & grammar.distribution_learned)[distributions]]
+
+
+def with_priors(grammar: BinarizedGrammar, priors: Reals) -> BinarizedGrammar:
+    """The grammar with these pseudo-counts for its `document_choices`."""
+    rules, rule_prior = document_choices(grammar), grammar.rule_prior.copy()
+    rule_prior[rules] = priors
+    sums = np.bincount(grammar.rule_distribution[rules], priors, len(grammar.distribution_prior))
+    sums = np.where(sums > 0, sums, grammar.distribution_prior)
+    return replace(grammar, rule_prior=rule_prior, distribution_prior=sums)
 
 
 class Distributions:

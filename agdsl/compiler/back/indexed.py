@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import ADAPTED, BRANCH, LEXICAL, NONE, BinarizedGrammar
 from agdsl.compiler.back.lengths import yield_lengths
+from agdsl.compiler.back.mixture import Mixture, find_mixture
 from agdsl.compiler.back.structure import Graph, Structure
 
 # Fixed weights become pseudo-counts so large that real counts round away, which lets one
@@ -71,7 +72,7 @@ class IndexedGrammar:
     unary_depth: int  # The most nodes over one span.
     adaptor_nesting: int  # The most adapted nodes on a path down a tree.
     longest_element: int  # Of the lists along the spine.
-    mixture: int  # See Structure.mixture.
+    mixture: Mixture | None
 
 
 def index_grammar(grammar: BinarizedGrammar) -> IndexedGrammar:
@@ -131,7 +132,7 @@ def index_grammar(grammar: BinarizedGrammar) -> IndexedGrammar:
         literal_rules=literal_rules,
         typical_terminal=typical_terminal,
         is_typical=is_typical,
-        mixture=structure.mixture(choosing, longest.tolist()),
+        mixture=find_mixture(structure, choosing, symbols, branches),
         programs=programs,
         steps=steps,
         lists=lists,

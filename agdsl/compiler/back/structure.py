@@ -128,16 +128,6 @@ class Structure(Graph):
         adapted = self.grammar.symbol_kind == ADAPTED
         return [s for s in range(len(adapted)) if adapted[s] or not is_forced(s)]
 
-    def mixture(self, choosing: list[int], longest: list[int]) -> int:
-        """The grammar's only choosing symbol, if all it does is pick a class for one terminal."""
-        if len(choosing) != 1 or longest[choosing[0]] != 1:
-            return NONE
-        children = [left for left, right in self.rules[choosing[0]] if right == NONE]
-        kinds, per_document = self.grammar.symbol_kind, self.grammar.symbol_per_document
-        plain = len(set(children)) == len(self.rules[choosing[0]]) and kinds[choosing[0]] == BRANCH
-        plain &= all(kinds[child] == LEXICAL and not per_document[child] for child in children)
-        return choosing[0] if plain else NONE
-
 
 def _reached(symbols: Iterable[int], neighbours: Sequence[Iterable[int]]) -> set[int]:
     next_to = (other for symbol in symbols for other in neighbours[symbol])

@@ -152,9 +152,13 @@ def has_room(state: State, chart: Chart, room: Room, draws: int) -> bool:
     room.terminals = yields_end(state, state.table_count) + draws * chart.width * length * depth
     room.tickets = 5 * state.ticket_count + 16 * tables  # Every bag may move, and double.
     room.trie_nodes = state.yield_trie.size + min(draws, length) * chart.width * length * levels
+    return room.values <= len(chart.values) and pools_fit(state, room)
+
+
+@inlined
+def pools_fit(state: State, room: Room) -> bool:
     return not (
-        room.values > len(chart.values)
-        or room.nodes > len(state.nodes)
+        room.nodes > len(state.nodes)
         or room.tables > len(state.tables)
         or room.terminals > len(state.table_text.symbols)
         or room.yields > len(state.yields)

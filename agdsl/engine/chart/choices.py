@@ -90,3 +90,11 @@ def lexical_rule(grammar: Grammar, symbol: int, literal: int) -> int:
         index += half * (grammar.rules[like + index + half].symbol <= symbol)
         count -= half
     return rule + index
+
+
+@inlined
+def rule_if_any(grammar: Grammar, symbol: int, terminal: int) -> int:
+    """A shared symbol's rule for the terminal, or NONE."""
+    rule = lexical_rule(grammar, symbol, terminal)
+    found = rule < grammar.literal_rules[terminal + 1] and grammar.rules[rule].symbol == symbol
+    return rule if found else NONE

@@ -62,7 +62,7 @@ def _seating_odds(
 
 
 @inlined
-def _new_table(
+def new_table(
     state: State, symbol: int, yield_id: int, document: int, text: Any, start: int, length: int
 ) -> int:
     table = state.table_count
@@ -77,7 +77,7 @@ def _new_table(
 
 
 @inlined
-def _store_draft(state: State, first: int, end: int) -> int:
+def store_draft(state: State, first: int, end: int) -> int:
     """Move nodes from the draft to the pool. Returns where they start."""
     stored = state.node_count
     for index in range(first, end):
@@ -143,7 +143,7 @@ def propose_part(
             elif joins:
                 table = choose_table(state, symbol, yield_id)
             else:
-                table = _new_table(state, symbol.origin, yield_id, document, text, position, length)
+                table = new_table(state, symbol.origin, yield_id, document, text, position, length)
                 if counting and state.lists_tables:
                     list_table(state, table)
             node.choice = ~table
@@ -162,7 +162,7 @@ def propose_part(
                 weight, log_weight = _times(weight, log_weight, mass / (total * frozen))
         while True:
             if depth == 0:
-                _store_draft(state, 0, drafted)
+                store_draft(state, 0, drafted)
                 return drafted, weight, log_weight
             depth -= 1
             frame = state.stack[depth]
@@ -170,7 +170,7 @@ def propose_part(
             if index >= 0:
                 break
             opened = state.tables[~index]  # Its label is complete.
-            opened.first_node, opened.nodes = _store_draft(state, start, drafted), drafted - start
+            opened.first_node, opened.nodes = store_draft(state, start, drafted), drafted - start
             drafted = start
 
 

@@ -31,6 +31,7 @@ class Workspace:
         self.parsed = 0  # How many items have a tree.
         self.sweeps = 0  # How many are finished.
         self.untidy = False
+        self.tidyings = 0  # Nodes keep their places until this changes.
         self._spare = Spare()
         self._unrolls, self._unfolded = bool(np.any(indexed.symbols["unrolled"] == 1)), False
 
@@ -54,6 +55,7 @@ class Workspace:
         if not self.untidy:
             return
         state, spare, self.untidy = self.state, self._spare, False
+        self.tidyings += 1
         spare.reserve("nodes", state.node_count)
         compact(state, self.work.plan, spare)
         state.nodes, spare.nodes = spare.nodes, state.nodes

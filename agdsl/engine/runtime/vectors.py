@@ -139,6 +139,55 @@ def _low_bits_as_exponent(typing: Any, vector: Any) -> Any:
     return _VECTOR(vector), generate
 
 
+@intrinsic
+def load_integers(typing: Any, buffer: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.VectorType(context.get_data_type(buffer.dtype), LANES).as_pointer()
+        pointer = builder.bitcast(_vector_pointer(context, builder, buffer, *args), kind)
+        return builder.sitofp(builder.load(pointer, align=4), _REALS)
+
+    return _VECTOR(buffer, types.int64), generate
+
+
+@intrinsic
+def running_sum(typing: Any, vector: Any) -> Any:
+    """In each lane, the sum of the lanes up to it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sums, zeros = args[0], _REALS([-0.0] * LANES)
+        for half in (1, 2, 4):  # Each upper half adds the last sum of its lower half.
+            ends = [(n & -half) - 1 if n & half else LANES for n in range(LANES)]
+            lanes = ir.VectorType(ir.IntType(32), LANES)(ends)
+            sums = builder.fadd(sums, builder.shuffle_vector(sums, zeros, lanes))
+        return sums
+
+    return _VECTOR(vector), generate
+
+
+@intrinsic
+def count_up_to(typing: Any, vector: Any, level: Any) -> Any:
+    """How many lanes are no higher than the level."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<=", *args), ir.IntType(LANES))
+        return builder.ctpop(builder.zext(bits, WORD))
+
+    return types.int64(vector, level), generate
+
+
+@intrinsic
+def lowest_bit(typing: Any, word: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return types.int64(types.int64), lambda c, builder, s, a: builder.cttz(a[0], ir.IntType(1)(0))
+
+
+@intrinsic
+def last_lane(typing: Any, vector: Any) -> Any:
+    """Its value in every lane."""
+    lanes = ir.VectorType(ir.IntType(32), LANES)([LANES - 1] * LANES)
+    return _VECTOR(vector), lambda c, builder, s, a: builder.shuffle_vector(a[0], a[0], lanes)
+
+
 def _define(operation: Any, instruction: str) -> None:
     @templates.infer_global(operation)
     class Template(templates.ConcreteTemplate):

@@ -37,6 +37,7 @@ class Snapshot(NamedTuple):
     random_state: NDArray[np.int64]
     span_counts: NDArray[np.void]  # SPAN
     kept: NDArray[np.int64]
+    priors: NDArray[np.float64] = np.zeros(0)  # Of the `document_choices`, if they are learned.
 
 
 def take_snapshot(state: State, span_counts: NDArray[np.void], kept: int) -> Snapshot:
@@ -91,7 +92,7 @@ def _check_shapes(state: State, snapshot: Snapshot) -> None:
     sizes |= {"table_yields": snapshot.table_yields.size}
     records = {"trees": NODE, "labels": NODE, "span_counts": SPAN}
     for name, array in snapshot._asdict().items():
-        kind = "f" if name in ("discount", "concentration") else "i"
+        kind = "f" if name in ("discount", "concentration", "priors") else "i"
         typed = array.dtype == records[name] if name in records else array.dtype.kind == kind
         size = sizes.get(name, tables if name.startswith("table_") else array.size)
         require(typed and array.shape == (size,), "arrays")

@@ -20,7 +20,7 @@ from agdsl.training.trained import Trained
 from agdsl.training.trainer import ChainTrainer
 
 SAMPLING_OPTIONS = (
-    *("burn_in", "thin", "init", "window", "type_moves"),
+    *("burn_in", "thin", "init", "window", "type_moves", "learn_priors"),
     *("known", "samples", "threshold", "decode"),
 )
 

@@ -28,4 +28,4 @@ class GibbsSampler(Sampler):
 
 class Gibbs(MetropolisHastings):
     learner = GibbsSampler
-    unused: tuple[str, ...] = ("tolerance", "window", "type_moves")
+    unused: tuple[str, ...] = ("tolerance", "window", "type_moves", "learn_priors")
