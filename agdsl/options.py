@@ -164,6 +164,13 @@ class Options:
     spans: str | None = _result(
         None, str, "The nonterminals to output. Default: the grammar's.", metavar="X,Y"
     )
+    morphs: str | None = _result(
+        None,
+        str,
+        "The nonterminals inside words that interlinear text adds to the outputs.",
+        settable=True,
+        metavar="X,Y",
+    )
     threshold: float = _result(
         0.5, float, "The probability above which a span is wanted.", settable=True, least=0, most=1
     )
@@ -178,7 +185,7 @@ class Options:
         None,
         str,
         "Default: plain; labelled if --known gave the labels; trees if there are no outputs.",
-        choices=("plain", "labelled", "jsonl", "offsets", "trees"),
+        choices=("plain", "labelled", "interlinear", "jsonl", "offsets", "trees"),
     )
     separator: str = _result(" ", str, "Printed between units, in place of a space.")
     gold: str | None = _result(None, os.PathLike, "Score the result against this file.")

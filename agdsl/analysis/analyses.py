@@ -14,6 +14,7 @@ from agdsl.errors import OptionError
 from agdsl.render.analysis import Analysis, Block, Span
 from agdsl.render.boxes import notebook_html
 from agdsl.render.formats import JsonFormat, UnitFormat
+from agdsl.render.interlinear import InterlinearFormat
 from agdsl.render.offsets import OffsetFormat
 
 __all__ = ["Analyses", "Analysis", "Span"]
@@ -64,9 +65,11 @@ class Analyses(Sequence[Analysis]):
 
     def text(self, format: str = "plain", separator: str = " ") -> Iterator[str]:
         """The rows in one of the formats, as blocks of whole lines."""
-        writer: JsonFormat | OffsetFormat | UnitFormat
+        writer: InterlinearFormat | JsonFormat | OffsetFormat | UnitFormat
         if format == "jsonl":
             writer = JsonFormat(self.corpus, self.labels, self.samples)
+        elif format == "interlinear":
+            writer = InterlinearFormat(self.corpus)
         elif format == "offsets":
             writer = OffsetFormat(self.labels)
         elif format in ("plain", "labelled"):

@@ -37,6 +37,8 @@ class AnalysedRow(NamedTuple):
     spans: Sequence[Span] = ()  # By start, outer ones first.
     symbols: Sequence[str] = ()  # Only where they are words or phones, and not letters.
     alternatives: Sequence["AnalysedRow"] = ()  # Other analyses of the same word.
+    words: Sequence[int] = ()  # In interlinear text, the edges of the words.
+    unsplit: Sequence[tuple[int, int]] = ()  # The words whose morphs are not known.
 
     @classmethod
     def of_spans(
@@ -79,6 +81,8 @@ class AnalysedFile(NamedTuple):
     exact: bool = False  # Its spans are whole. Otherwise each is one unit, under a label.
     misspelled: Sequence[int] = ()  # Lines left out, since their units do not spell their word.
     complete: bool = False  # It has examples: what their spans leave out has no label.
+    interlinear: bool = False  # Its cuts are those of morphs, within words.
+    note: str = ""  # On what was left out of its rows.
 
     @property
     def filled(self) -> list[AnalysedRow]:

@@ -7,7 +7,8 @@ from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, Span, edges_of, spe
 from agdsl.corpus.columns import json_object
 from agdsl.corpus.examples.example import nested
 from agdsl.corpus.examples.forms import is_json, read_examples
-from agdsl.corpus.notations import MORFESSOR, choose_notation
+from agdsl.corpus.interlinear import has_tiers, is_interlinear, read_interlinear
+from agdsl.corpus.notations import MORFESSOR, choose_notation, has_labels
 from agdsl.corpus.tagged import is_tagged, tagged_words
 from agdsl.corpus.tokens import normalise
 from agdsl.errors import DataError
@@ -23,6 +24,8 @@ def parse_analyses(
     data: Sequence[str] | None = None,
 ) -> AnalysedFile:
     """`data` is for `read_examples`, and the arguments between are those of `choose_notation`."""
+    if has_tiers(lines):
+        return read_interlinear(name, lines)
     if examples := read_examples(name, lines, texts, data):
         return examples
     numbered = list(enumerate(map(normalise, lines), 1))
@@ -32,6 +35,8 @@ def parse_analyses(
         return AnalysedFile(name, rows, labelled=True, exact=True)
     if is_tagged(first):
         return AnalysedFile(name, [_tagged_row(number, line) for number, line in numbered])
+    if not (words or has_labels(lines)) and is_interlinear(lines, texts):
+        return read_interlinear(name, lines)
     if first.startswith("# Output from Morfessor"):
         numbered = [(number, line) for number, line in numbered if not line.startswith("# ")]
     notation = choose_notation([line for _, line in numbered], texts, words, labelled, heads)

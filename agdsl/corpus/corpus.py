@@ -69,6 +69,7 @@ class Corpus:
     groups: Mapping[str, int] = field(default_factory=dict)  # The document of each group.
     unseen: tuple[str, ...] = ()  # In new data, the symbols that follow the vocabulary's.
     dropped: Mapping[str, int] = field(default_factory=dict)  # Tokens, by what they were.
+    known_note: str = ""  # On what was left out of the known analyses. It is not stored.
 
     @property
     def tokenizer(self) -> Tokenizer:

@@ -13,6 +13,7 @@ from agdsl.corpus.analysed import NO_LABEL, AnalysedFile, AnalysedRow, composed,
 from agdsl.corpus.analysis_files import misspelling, parse_analyses
 from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, make_items
 from agdsl.corpus.examples.fitting import on_symbols, with_fine_symbols
+from agdsl.corpus.interlinear import Levels, as_word_list, at_levels
 from agdsl.corpus.items import CUT, FREE, JOINED, UNCROSSED
 from agdsl.corpus.notations import has_labels
 from agdsl.corpus.pieces import numbering
@@ -31,12 +32,17 @@ class KnownAnalysis(NamedTuple):
 
 
 def read_known(
-    path: str, options: ReadOptions, rows: Iterable[Any], gives_labels: bool, is_cut: bool
-) -> tuple[list[KnownAnalysis], ReadOptions]:
+    path: str,
+    options: ReadOptions,
+    rows: Iterable[Any],
+    gives_labels: bool,
+    is_cut: bool,
+    levels: Levels,
+) -> tuple[list[KnownAnalysis], ReadOptions, str]:
     """The data's `rows` show whether a mark, as in `walk-ing`, is a boundary or a letter.
 
     A file that gives the grammar its labels may also make its symbols finer, unless earlier
-    data `is_cut` into them.
+    data `is_cut` into them. The last result is a note on what was left out.
     """
     name, lines = name_of(path), read_lines(path, options.encoding)
     word = text_word(options.letters)
@@ -50,21 +56,29 @@ def read_known(
     file = parse_analyses(name, lines, texts, words, labelled, data=data if gives_labels else None)
     if file.misspelled:
         raise misspelling(file, lines)
+    if file.interlinear and options.distinct:
+        file = as_word_list(file, options)
+    elif file.interlinear:
+        file = at_levels(file, levels)
     if not file.filled:
         raise DataError(f"{name}: there are no analyses in this file")
     for row in file.filled if options.input == "text" else ():
         if not regex.fullmatch(word, composed(row.text)):
             raise DataError(f"{name}:{row.line}: for running text, list one word to a line")
-    if not (file.labelled or file.is_word_list):
+    if not (file.labelled or file.is_word_list or file.interlinear):
         _require_analyses(file, lines, texts)
     if gives_labels and file.complete and not is_cut:
         options = with_fine_symbols(options, file.filled)
     fold = options.tokenizer.fold
     alike = {fold(composed(spelled(item))): item for item in items}
-    return [
-        _analysis(row, file, _tokens(row, alike.get(fold(composed(row.text))), options))
-        for row in file.filled
-    ], options
+    return (
+        [
+            _analysis(row, file, _tokens(row, alike.get(fold(composed(row.text))), options))
+            for row in file.filled
+        ],
+        options,
+        file.note,
+    )
 
 
 def _tokens(row: AnalysedRow, item: str | None, options: ReadOptions) -> list[str]:
@@ -98,7 +112,8 @@ def known_summary(corpus: Corpus) -> str:
     matched = len(np.unique(corpus.known_lines[known & in_data]))
     added = len(np.unique(corpus.known_lines[known])) - matched
     held = f"Known analyses: {matched:,} matched the data"
-    return f"{held}, and {added:,} more joined it for training." if added else f"{held}."
+    held += f", and {added:,} more joined it for training" * bool(added)
+    return "; ".join(filter(None, [held, corpus.known_note])) + "."
 
 
 def _analysis(row: AnalysedRow, file: AnalysedFile, tokens: list[str]) -> KnownAnalysis:
@@ -118,7 +133,7 @@ def _analysis(row: AnalysedRow, file: AnalysedFile, tokens: list[str]) -> KnownA
     cuts = [set(map(token_of, each.cuts[:-1])) for each in row.analyses]
     spans = [
         {
-            (name, token_of(start), token_of(end), exact and name != NO_LABEL)
+            (name, token_of(start), token_of(end), (exact or file.interlinear) and name != NO_LABEL)
             for name, start, end in each.spans
         }
         for each in row.analyses
@@ -127,6 +142,11 @@ def _analysis(row: AnalysedRow, file: AnalysedFile, tokens: list[str]) -> KnownA
     if not exact:
         edges[list(set.union(*cuts))] = FREE
         edges[list(set.intersection(*cuts))] = CUT
+    if row.words and not row.spans and row.cuts != row.words:
+        shared = set(row.words[1:-1]).intersection(*(each.words for each in row.alternatives))
+        edges[list(map(token_of, shared))] = UNCROSSED
+    for start, end in (word for each in row.analyses for word in each.unsplit):
+        edges[token_of(start) + 1 : token_of(end)] = FREE
     return KnownAnalysis(row.line, tokens, edges, sorted(set.intersection(*spans)))
 
 

@@ -14,6 +14,7 @@ from agdsl.corpus.appending import appended
 from agdsl.corpus.building import CutBlock, corpus_of, cut_block, plain_corpus, without_tags
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.cutting import Cutter, cutter_for
+from agdsl.corpus.interlinear import Levels
 from agdsl.corpus.known import KnownAnalysis, hold_items, read_known
 from agdsl.corpus.pieces import cut_rows, joined
 from agdsl.corpus.settings import ReadOptions
@@ -85,6 +86,7 @@ def read_corpus(
     tokens_given: bool = True,
     gold: str | None = None,
     takes_labels: bool = False,
+    levels: Levels = Levels(),  # noqa: B008
 ) -> Corpus:
     """All the data. An `earlier` corpus's vocabulary and items come first, but not its rows.
 
@@ -103,8 +105,11 @@ def read_corpus(
         options = replace(options, tokens="phones")
     block = without_tags(block, options)
     known: list[KnownAnalysis] = []
+    note = ""
     if options.known:
-        known, options = read_known(options.known, options, block.rows, takes_labels, bool(earlier))
+        known, options, note = read_known(
+            options.known, options, block.rows, takes_labels, bool(earlier), levels
+        )
 
     vocabulary = Vocabulary(earlier.vocabulary if earlier else ("",), options, stop_words, True)
     codes, cutter = Codes(vocabulary), _cutter(options)
@@ -122,7 +127,7 @@ def read_corpus(
             raise
         cut.options = replace(options, min_count=1)
         corpus = _training_corpus(cut, codes, vocabulary, known, earlier, 1)
-    return appended(earlier, corpus) if earlier else corpus
+    return replace(appended(earlier, corpus) if earlier else corpus, known_note=note)
 
 
 def _cutter(options: ReadOptions) -> Cutter:

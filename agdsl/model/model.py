@@ -96,7 +96,7 @@ class Model:
 
     def parse_text(self, data: Source, **options: Any) -> Iterator[str]:
         """What `agc parse` prints, as blocks of whole lines. The data is read as they are."""
-        format = options.get("format") or self.grammar.usual_format
+        format = options.get("format") or self.learned.options.format or self.grammar.usual_format
         separator = " " if options.get("separator") is None else options["separator"]
         for rows in self._parsed(data, options, format, printing=True):
             yield from rows.text() if format == "trees" else rows.text(format, separator)

@@ -30,6 +30,9 @@ def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:
     unset = (*paths, *_PLACES, "format", "separator")
     kept = {name: getattr(options, name) for name in OPTIONS if name not in unset}
     kept["threshold"] = result.teaching.threshold
+    kept["format"] = (
+        options.format if options.format == "interlinear" else None
+    )  # Its outputs need it.
     learned = Learned(
         _without_paths(result.grammar),
         weighted,

@@ -80,7 +80,9 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
         "keep_spaces_at": no_outputs or (options.trees and "the data is trees"),
         "known_weight": not options.known and "there is no --known",
         "metric": not options.gold and "there is no --gold",
-        "separator": format in ("jsonl", "offsets", "trees") and f"the format is {format}",
+        "morphs": "spans" in given and "--spans names all the outputs",
+        "separator": format in ("interlinear", "jsonl", "offsets", "trees")
+        and f"the format is {format}",
         "force": not options.out and not options.samples and "there is no --out or --samples",
     }
     for name, obstacle in obstacles.items():

@@ -17,6 +17,7 @@ from agdsl.compiler.back.structure import Structure
 from agdsl.compiler.front.expanded import AnySymbol, ExpandedGrammar, Matching, Substrings
 from agdsl.compiler.front.load import with_labels, with_outputs
 from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.interlinear import Levels, is_interlinear
 from agdsl.corpus.items import NO_OUTPUT, Items
 from agdsl.corpus.known import with_open_units
 from agdsl.corpus.reading import read_corpus
@@ -28,7 +29,9 @@ from agdsl.errors import DataError, OptionError
 from agdsl.model.dictionary.counts import Sample
 from agdsl.model.dictionary.entries import read_dictionary
 from agdsl.model.dictionary.extension import extended, with_earlier_dictionary
+from agdsl.model.levels import levels_of, with_morphs
 from agdsl.options import Options, resolve_options
+from agdsl.text import read_lines
 from agdsl.training.repeats import without_earlier_data
 from agdsl.training.schedule import scheduled
 from agdsl.training.withholding import Folds
@@ -61,8 +64,12 @@ def set_up(
     options = resolve_options({**_reading_of(old), **given}, grammar.settings, grammar.learns)
     scheduled(options, given, grammar.settings, symbols=0)  # Refuses before the data is read.
     _check_sources(data, options)
+    if options.morphs and not options.spans and _wants_morphs(options, given, earlier):
+        spans = with_morphs(grammar, options.morphs)
+        options = replace(options, spans=spans, format=options.format or "interlinear")
+    shown = grammar
     if grammar.labels is None and options.spans:
-        with_outputs(grammar, options.spans)  # This too.
+        shown = with_outputs(grammar, options.spans)  # This too.
     if grammar.labels == () and not (options.known or old):
         raise OptionError(f"{grammar.name} takes its labels from examples; give them with --known")
     reading = ReadOptions.of(options, grammar.input, grammar.tokens, grammar.token_pattern)
@@ -71,7 +78,10 @@ def set_up(
     else:
         lenient, tokens_given = "min_count" not in given, options.tokens is not None
         takes_labels = grammar.labels is not None
-        corpus = read_corpus(data, reading, old, lenient, tokens_given, options.gold, takes_labels)
+        levels = levels_of(shown, grammar.outputs) if options.known else Levels()
+        corpus = read_corpus(
+            data, reading, old, lenient, tokens_given, options.gold, takes_labels, levels
+        )
         corpus = without_earlier_data(corpus, ends) if ends else corpus
     grammar = _with_known_labels(grammar, corpus)
     if options.spans:
@@ -84,6 +94,16 @@ def set_up(
     binarized, corpus = compile_for(grammar, corpus)
     options = scheduled(options, given, grammar.settings, len(corpus.items.symbols))
     return Setup(grammar, binarized, corpus, options, given, earlier_ends=ends)
+
+
+def _wants_morphs(options: Options, given: Mapping[str, Any], earlier: Setup | None) -> bool:
+    formats = options.format, earlier and earlier.options.format
+    files = [path for path in (options.known, options.gold) if path and os.path.isfile(path)]
+    return (
+        "morphs" in given
+        or "interlinear" in formats
+        or any(is_interlinear(read_lines(path, options.encoding)) for path in files)
+    )
 
 
 def _with_known_labels(grammar: ExpandedGrammar, corpus: Corpus) -> ExpandedGrammar:

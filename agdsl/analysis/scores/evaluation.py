@@ -11,6 +11,7 @@ from agdsl.analysis.scores.metrics import score_files
 from agdsl.analysis.scores.rows import analysed_file, trees_as_file
 from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, spelled
 from agdsl.corpus.analysis_files import parse_analyses
+from agdsl.corpus.interlinear import is_interlinear, read_interlinear
 from agdsl.corpus.notations import ANY_LABEL
 from agdsl.corpus.treebank import holds_trees, parse_treebank
 from agdsl.errors import DataError
@@ -41,9 +42,9 @@ def evaluate(
     gold_name, wanted = _opened(gold, "<gold>", encoding, words, spans)
     if isinstance(found, list):
         lines = [line.replace(separator, " ") for line in found] if separator else found
-        found = parse_analyses(name, lines, _texts(wanted), words, heads=heads)
+        found = parse_analyses(name, lines, _texts(gold_name, wanted), words, heads=heads)
     if isinstance(wanted, list):
-        wanted = parse_analyses(gold_name, wanted, _texts(found), words, heads=heads)
+        wanted = parse_analyses(gold_name, wanted, _texts(name, found), words, heads=heads)
     if isinstance(predicted, Analyses) and wanted.is_word_list and not found.is_word_list:
         found = analysed_file(predicted, by_word=True)._replace(name=name)
     if spans:
@@ -78,13 +79,15 @@ def _opened(
     return name, trees_as_file(parse_treebank(lines, name), bool(words))
 
 
-def _texts(side: AnalysedFile | list[str]) -> set[str]:
+def _texts(name: str, side: AnalysedFile | list[str]) -> set[str]:
     """What the other side should spell. Of lines, that is whatever they may spell themselves."""
     if isinstance(side, AnalysedFile):
         return {row.text.lower() for row in side.rows}
     texts = {*side, *(ANY_LABEL.sub("", line) for line in side if "/" in line)}
     texts |= {re.sub(r"\\(.)|_", r"\1", text) for text in texts if "_" in text or "\\" in text}
     texts |= {re.split(r"[\t,; ]", line.strip(), maxsplit=1)[0] for line in side}
+    if is_interlinear(side):
+        texts |= {row.text for row in read_interlinear(name, side).rows}
     return {spelled(text).lower() for text in texts}
 
 

@@ -11,6 +11,7 @@ from agdsl.analysis.scores.rows import analysed_file, known_rows
 from agdsl.corpus.analysed import AnalysedFile
 from agdsl.corpus.analysis_files import parse_analyses
 from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.interlinear import as_word_list
 from agdsl.corpus.settings import ReadOptions
 from agdsl.engine.state.span import SPAN
 from agdsl.garbage import collector_paused
@@ -40,6 +41,8 @@ def read_gold(
     lines = read_lines(path, options.encoding)
     data = corpus.rows.text.split("\n") if gave_labels else None
     file = parse_analyses(name_of(path), lines, texts, options.tokenizer.of_words, data=data)
+    if file.interlinear and options.distinct:
+        file = as_word_list(file, options)
     gold = Gold(file, metric or _default_metric(file, options, texts))
     gold.score(unanalysed)
     return gold

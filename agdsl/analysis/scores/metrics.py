@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from agdsl.analysis.scores.labels import score_clusters, score_roles
+from agdsl.analysis.scores.levels import score_levels
 from agdsl.analysis.scores.measures import Scores
 from agdsl.analysis.scores.pairing import (
     Pairs,
@@ -14,6 +15,7 @@ from agdsl.analysis.scores.pairing import (
 )
 from agdsl.analysis.scores.segments import score_bpr, score_segments
 from agdsl.corpus.analysed import AnalysedFile, AnalysedRow
+from agdsl.corpus.interlinear import as_word_list
 from agdsl.errors import DataError
 
 _NAMED_LINES = 20
@@ -23,6 +25,9 @@ def score_files(
     found: AnalysedFile, wanted: AnalysedFile, metric: str, known: Iterable[AnalysedRow] = ()
 ) -> Scores:
     """The `known` rows of `found` are left out."""
+    if wanted.interlinear and (found.is_word_list or metric == "bpr"):
+        wanted = as_word_list(wanted)
+        found = as_word_list(found) if found.interlinear else found
     pairs, misspelled = _pair_rows(found, wanted, metric)
     given = {(row.line, row.text) for row in known}
     scored = [pair for pair in pairs if (pair[0].line, pair[0].text) not in given]
@@ -30,9 +35,11 @@ def score_files(
         raise DataError(f"{wanted.name}: nothing is left to score: every item is --known")
     if metric in ("roles", "clusters"):
         scores = (score_roles if metric == "roles" else score_clusters)(scored, found, wanted)
+    elif wanted.interlinear:
+        scores = score_levels(scored)
     else:
         scores = (score_bpr if metric == "bpr" else score_segments)(scored)
-    notes = [scores.note]
+    notes = list(filter(None, [scores.note, wanted.note]))
     if count := len(pairs) - len(scored):
         notes.append(f"{count:,} known {'row is' if count == 1 else 'rows are'} left out")
     for file, lines in ((found, found.misspelled), (wanted, [*wanted.misspelled, *misspelled])):
