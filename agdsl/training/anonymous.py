@@ -30,9 +30,8 @@ def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:
     unset = (*paths, *_PLACES, "format", "separator")
     kept = {name: getattr(options, name) for name in OPTIONS if name not in unset}
     kept["threshold"] = result.teaching.threshold
-    kept["format"] = (
-        options.format if options.format == "interlinear" else None
-    )  # Its outputs need it.
+    if options.format == "interlinear":  # It alone tells the two levels of outputs apart.
+        kept["format"] = options.format
     learned = Learned(
         _without_paths(result.grammar),
         weighted,

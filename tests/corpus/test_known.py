@@ -98,7 +98,7 @@ def test_requirements_follow_their_items(hold):
         ("a, b c.", {"input": "text"}, "known:1: for running text, list one word"),
         ("a\ta\nab c\tabc", {}, "known:2: .*the units come before the word"),
         ("x-yz\nu-v", {}, "known:1: 'x-yz' matches no item"),
-        ("x-y z", {}, "known:1: 'x-y z' matches no item"),
+        ("x*y z", {}, "known:1: 'x.y z' matches no item"),
         ("\n", {}, "no analyses"),
     ],
 )
