@@ -28,7 +28,8 @@ VALUES = {
     "jobs": 3, "chains": 3, "init": "incremental", "window": 3, "type_moves": 1, "tolerance": 0.5,
     "from_": "earlier", "input": "wordlist", "tokens": "words", "encoding": "cp037",
     "column": "text", "group": "text", "min_count": 2, "stop_words": "stop", "inner_stop_words": 1,
-    "known": "known", "spans": "S", "morphs": "S", "threshold": 0.01, "decode": "boundaries", "format": "labelled",
+    "known": "known", "spans": "S", "threshold": 0.01, "decode": "boundaries", "format": "labelled",
+    "morphs": "S",
     "separator": "|", "gold": "data", "metric": "bpr", "samples": "samples", "out": "out",
     "letters": "letters", "dictionary": "dictionary", "keep_spaces_at": " ", "known_weight": 3,
 }  # fmt: skip
