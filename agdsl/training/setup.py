@@ -69,7 +69,7 @@ def set_up(
         options = replace(options, spans=spans, format=options.format or "interlinear")
     shown = grammar
     if grammar.labels is None and options.spans:
-        shown = with_outputs(grammar, options.spans)  # This too.
+        shown = with_outputs(grammar, options.spans)  # Refuses before the data is read.
     if grammar.labels == () and not (options.known or old):
         raise OptionError(f"{grammar.name} takes its labels from examples; give them with --known")
     reading = ReadOptions.of(options, grammar.input, grammar.tokens, grammar.token_pattern)

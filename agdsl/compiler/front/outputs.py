@@ -84,14 +84,17 @@ def default_outputs(nonterminals: Iterable[Nonterminal]) -> list[str]:
 
 def with_outputs(grammar: ExpandedGrammar, names: str | Iterable[str]) -> ExpandedGrammar:
     """The grammar with other outputs: `Word`, `Topic[3]` or `Group<Word>`, or all in one string."""
-    text = names if isinstance(names, str) else ",".join(names)
     spellings: dict[str, list[str]] = {}
     for each in grammar.nonterminals:
         if not each.hidden:
             for spelling in {each.name, each.family, each.family.partition("<")[0]}:
                 spellings.setdefault(spelling, []).append(each.name)
+    spellings |= {label: [label] for label in grammar.labels or () if label in grammar.outputs}
+    for spelling in list(spellings):  # A label from examples may have spaces, or commas.
+        spellings.setdefault(spelling.replace(" ", ""), spellings[spelling])
+    texts = [names] if isinstance(names, str) else names
     outputs: list[str] = []
-    for name in span_names(text):
+    for name in (n for text in texts for n in ([text] if text in spellings else span_names(text))):
         if name not in spellings:
             stems = list(dict.fromkeys(re.split(r"[<\[]", each)[0] for each in sorted(spellings)))
             hint = did_you_mean(name, spellings) or f"it has {', '.join(stems[:30])}"

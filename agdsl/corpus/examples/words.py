@@ -61,7 +61,8 @@ def in_columns(name: str, lines: Sequence[str], texts: Collection[str]) -> list[
     )
     has_texts = any(spelled(_first_column(dict(b).values())).lower() in texts for b in blocks)
     repeats = len({tag for _, tag in pairs}) < len({word for word, _ in pairs}) / 2
-    if 10 * len(pairs) <= 9 * len(cells) or 2 * other > len(cells) or not (has_texts or repeats):
+    are_tags = repeats or all(tag == "O" or _PLACED(tag) for _, tag in pairs)
+    if 10 * len(pairs) <= 9 * len(cells) or 2 * other > len(cells) or not (has_texts or are_tags):
         return None
     records = []
     for block in blocks:
