@@ -30,6 +30,11 @@ def edges_of(parts: Iterable[str]) -> list[int]:
     return [0, *accumulate(len(spelled(part)) for part in parts)]
 
 
+def _printed(label: str) -> str:
+    """People put spaces between a template's arguments, and between indexes."""
+    return label.replace(" ", "") if label.endswith((">", "]")) else label
+
+
 class AnalysedRow(NamedTuple):
     line: int
     text: str = ""
@@ -46,7 +51,7 @@ class AnalysedRow(NamedTuple):
     ) -> "AnalysedRow":
         """Cut at the edges of the spans, whose own positions count symbols."""
         at = edges_of(symbols)
-        placed = [(label.replace(" ", ""), at[start], at[end]) for label, start, end, *_ in spans]
+        placed = [(_printed(label), at[start], at[end]) for label, start, end, *_ in spans]
         placed.sort(key=lambda span: (span[1], -span[2]))
         shown = [symbol for symbol in symbols if not symbol.isspace()] if words else ()
         return cls(line, spelled("".join(symbols)), symbols=shown).cut_at(placed)

@@ -16,9 +16,9 @@ FIELDS = [
 ]
 FORMS = {
     "offsets": """
-        {"text": "12 Elm Row Ely", "label": [[0, 3, "No."], [11, 14, "市"], [2, 10, "street name"]]}
-        {"id": 7, "text": "not labelled yet", "label": []}
-        {"text": "3 Mill Lane St Albans", "label": [[0,1,"No."],[2,11,"street name"],[12,21,"市"]]}""",
+    {"text": "12 Elm Row Ely", "label": [[0, 3, "No."], [11, 14, "市"], [2, 10, "street name"]]}
+    {"id": 7, "text": "not labelled yet", "label": []}
+    {"text": "3 Mill Lane St Albans", "label": [[0,1,"No."],[2,11,"street name"],[12,21,"市"]]}""",
     "table": """
         id,市,address,No.,street name,note
         1,Ely,12 Elm Row Ely,12,Elm Row,
@@ -31,8 +31,8 @@ FORMS = {
 
         3 Mill Lane St Albans;3;Mill Lane;St Albans""",
     "json table": """
-        {"text": "12 Elm Row Ely", "No.": 12, "street name": "Elm Row", "市": "Ely", "x": null}
-        {"text": "3 Mill Lane St Albans", "No.": 3, "street name": "Mill Lane", "市": "St Albans"}""",
+    {"text": "12 Elm Row Ely", "No.": 12, "street name": "Elm Row", "市": "Ely", "x": null}
+    {"text": "3 Mill Lane St Albans", "No.": 3, "street name": "Mill Lane", "市": "St Albans"}""",
     "slashes": r"""
         12/No. Elm/street\ name Row/street\ name Ely/市
         3/No. Mill/street\ name Lane/street\ name St/市 Albans/市""",
@@ -42,8 +42,8 @@ FORMS = {
     "columns": "12\tB-No.\nElm\tB-street name\nRow\tI-street name\nEly\tB-市\n\n"
     "3\tB-No.\nMill\tB-street name\nLane\tI-street name\nSt\tB-市\nAlbans\tI-市",
     "lists": """
-        {"tokens": ["12", "Elm Row", "Ely"], "tags": ["No.", "street name", "市"]}
-        {"tokens": ["3", "Mill Lane", "St", "Albans"], "tags": ["No.", "street name", "市", "市"]}""",
+    {"tokens": ["12", "Elm Row", "Ely"], "tags": ["No.", "street name", "市"]}
+    {"tokens": ["3", "Mill Lane", "St", "Albans"], "tags": ["No.", "street name", "市", "市"]}""",
 }
 
 

@@ -54,9 +54,14 @@ def _field_words(row: AnalysedRow) -> list[tuple[int, int]]:
 
 def _fields(row: AnalysedRow, words: list[tuple[int, int]]) -> list[str]:
     """Of each word, the innermost label at its first character that has one."""
-    spans = [(label.replace(" ", "").lower(), start, end) for label, start, end in row.spans]
-    labels = {at: label for label, start, end in spans for at in range(start, end)}
+    labels = _roles_by_offset(row)
     return [next(filter(None, map(labels.get, range(*word))), UNLABELLED) for word in words]
+
+
+def _roles_by_offset(row: AnalysedRow) -> dict[int, str]:
+    """Inner spans come later, and so have the last word."""
+    spans = [(label.replace(" ", "").lower(), start, end) for label, start, end in row.spans]
+    return {at: label for label, start, end in spans for at in range(start, end)}
 
 
 def _paired_roles(
@@ -78,8 +83,7 @@ def _roles(row: AnalysedRow, labelled: bool) -> list[list[str]]:
     if not labelled:
         return [[composed(unit).lower() for unit in row.units]]
     symbols = row.symbols or row.units
-    # Inner spans come later, and so have the last word.
-    roles = {at: label.lower() for label, start, end in row.spans for at in range(start, end)}
+    roles = _roles_by_offset(row)
     words = [
         (symbol, roles.get(at, UNLABELLED))
         for symbol, at in zip(symbols, edges_of(symbols), strict=False)
