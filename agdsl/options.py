@@ -209,7 +209,7 @@ class Options:
 OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Options)}
 # Those that other commands than `run` take.
 READ_OPTIONS = ("input", "encoding", "column", "group", "keep_spaces")
-_PRINT_OPTIONS = ("threshold", "decode", "format", "separator", "jobs", "quiet")
+_PRINT_OPTIONS = ("spans", "threshold", "decode", "format", "separator", "jobs", "quiet")
 PARSE_OPTIONS = (*READ_OPTIONS, "dictionary", "skip_unparsable", *_PRINT_OPTIONS)
 TOPICS_OPTIONS = (*READ_OPTIONS, "skip_unparsable", "jobs", "quiet")
 RESUME_OPTIONS = ("sweeps", "scheduler", "samples", "gold", "metric", *_PRINT_OPTIONS)

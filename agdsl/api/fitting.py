@@ -16,6 +16,7 @@ from agdsl.corpus.account import account
 from agdsl.corpus.known import known_summary
 from agdsl.corpus.sources import Source
 from agdsl.errors import OptionError
+from agdsl.model.levels import spans_to_show
 from agdsl.model.model import Model
 from agdsl.options import CHECK_OPTIONS, RESUME_OPTIONS, check_options
 from agdsl.render.progress import Progress, announcing_compilation
@@ -75,7 +76,16 @@ def resume(
     """Finish the run in an `out` folder, or take it on to `sweeps` sweeps in all."""
     given = check_options(options, RESUME_OPTIONS)
     progress = progress or default_progress(given.get("quiet", False))
-    folder = RunFolder(out)
+    spans, folder = given.pop("spans", None), RunFolder(out)
+    run = _resumed(folder, given, progress, client)
+    if spans := spans or spans_to_show(run.grammar, run.options, run.options.format):
+        run = run.with_spans(spans)
+        gold = run.options.gold and _gold(saved_run(folder, given), given, progress)
+        run.scores = gold.score(run.analyses) if gold else None
+    return run
+
+
+def _resumed(folder: RunFolder, given: Mapping[str, Any], progress: Progress, client: Any) -> Run:
     with announcing_compilation(progress.note):
         if not folder.unfinished:
             saved = saved_run(folder, given)

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, cast
 
+from agdsl.analysis.analyses import Analyses
 from agdsl.errors import ModelError
 from agdsl.model.learned import Learned
 from agdsl.model.model import Model
@@ -12,6 +13,7 @@ from agdsl.store.archive import interpreting, replacing
 from agdsl.text import PathLike
 from agdsl.training.anonymous import learned_from
 from agdsl.training.chains import ChainState
+from agdsl.training.respanning import with_spans
 from agdsl.training.result import TrainingResult
 from agdsl.training.run_file import SavedRun
 
@@ -27,6 +29,15 @@ class Run(TrainingResult, Model):
         """Write the model alone. `keep_rare` overrides the run's own choice."""
         same = keep_rare in (None, self.options.keep_rare)
         Model(self.learned if same else learned_from(self, bool(keep_rare))).save(path)
+
+    def with_spans(self, spans: str) -> "Run":
+        """The same run with other outputs. Those that it had keep their analyses."""
+        run, own = Run(*with_spans(self, spans)), self.analyses
+        outputs = run.setup.binarized.symbol_output
+        if self.setup.binarized.symbol_output[outputs].all():
+            kept = own.spans[outputs[own.spans["symbol"]]]
+            run.analyses = Analyses(run.setup.corpus, kept, own.labels, own.samples)
+        return run
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the page that `out` calls report.html."""

@@ -3,7 +3,7 @@
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.interlinear import Levels
 from agdsl.graphs import reached
-from agdsl.options import span_names
+from agdsl.options import Options, span_names
 
 _MOST_LEVEL_LABELS = 100  # More are topics or fields, and take long to compare.
 
@@ -11,6 +11,12 @@ _MOST_LEVEL_LABELS = 100  # More are topics or fields, and take long to compare.
 def with_morphs(grammar: ExpandedGrammar, morphs: str) -> str:
     """The --spans that show words and their morphs."""
     return ",".join(dict.fromkeys([*grammar.outputs, *span_names(morphs)]))
+
+
+def spans_to_show(grammar: ExpandedGrammar, options: Options, format: str | None) -> str | None:
+    """Those that this format needs of a trained model, if they are not its own."""
+    wanted = format == "interlinear" and not options.spans
+    return with_morphs(grammar, options.morphs) if wanted and options.morphs else None
 
 
 def levels_of(grammar: ExpandedGrammar, declared: tuple[str, ...]) -> Levels:

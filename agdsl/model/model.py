@@ -22,9 +22,11 @@ from agdsl.errors import DataError, ModelError, OptionError
 from agdsl.model.dictionary.entries import read_dictionary
 from agdsl.model.dictionary.weighted import with_dictionary
 from agdsl.model.learned import Learned, read_model, write_model
+from agdsl.model.levels import spans_to_show
 from agdsl.model.listing import lexicon_table, rule_table
 from agdsl.model.parsed import Parsed
 from agdsl.model.parser import Parser
+from agdsl.model.respanning import with_spans
 from agdsl.options import PARSE_OPTIONS, READ_OPTIONS, TOPICS_OPTIONS, Options, check_options
 from agdsl.render.progress_bars import Problems, counted, skipped_warning
 from agdsl.render.tables import Table
@@ -97,6 +99,8 @@ class Model:
     def parse_text(self, data: Source, **options: Any) -> Iterator[str]:
         """What `agc parse` prints, as blocks of whole lines. The data is read as they are."""
         format = options.get("format") or self.learned.options.format or self.grammar.usual_format
+        if format == "trees" and options.get("spans") and not options.get("format"):
+            format = "plain"
         separator = " " if options.get("separator") is None else options["separator"]
         for rows in self._parsed(data, options, format, printing=True):
             yield from rows.text() if format == "trees" else rows.text(format, separator)
@@ -171,8 +175,11 @@ class Model:
         if given:
             given = check_options(given, PARSE_OPTIONS)
             _refuse_unused(given, format, printing, best_tree)
-            if path := given.pop("dictionary", None):
-                yield from self.with_dictionary(path)._parsed(data, given, format, printing)
+            spans = given.pop("spans", None) or spans_to_show(self.grammar, options, format)
+            if (path := given.pop("dictionary", None)) or spans:
+                model = Model(with_spans(self.learned, spans)) if spans else self
+                model = model.with_dictionary(path) if path else model
+                yield from model._parsed(data, given, format, printing)
                 return
             options = replace(options, **given)
         skipped = symbols = unseen = 0
@@ -200,6 +207,8 @@ def _refuse_unused(given: Mapping[str, Any], format: str, printing: bool, best_t
     unused: dict[str, str] = {}
     if best_tree or format == "trees":
         unused |= dict.fromkeys(("threshold", "decode"), "the result is the most probable tree")
+    if format == "trees":
+        unused["spans"] = "trees show every nonterminal"
     if format not in ("plain", "labelled"):
         unused["separator"] = f"the format is {format}"
     if not printing:

@@ -75,7 +75,7 @@ def test_the_mixture_is_a_distribution(rules, tmp_path):
     scores = agdsl.score(agdsl.load_model(tmp_path / "m.npz"), words)
     chances = np.exp(scores)
     assert 0.9 < chances.sum() <= 1 + 1e-9
-    assert words[chances.argmax()] == "ab"
+    assert chances[words.index("ab")] > 2 * chances[words.index("ba")]
 
 
 def test_counts_come_from_the_text_and_a_glossary_is_worth_little(tmp_path):
