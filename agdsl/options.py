@@ -50,6 +50,12 @@ class Options:
         " variational Bayes, or no training.",
         choices=("mh", "gibbs", "em", "vb", "none"),
     )
+    converge: bool = _sampling(
+        False,
+        bool,
+        "Sample the posterior: sweep, with type moves, until R-hat and the effective sample size"
+        " meet their aims. Default: an ensemble of short chains, which usually scores better.",
+    )
     sweeps: int = _sampling(
         1000, int, "Sweeps per chain. Default: what --budget pays for, up to 1000."
     )
@@ -60,6 +66,9 @@ class Options:
         most=1e18,
     )
     min_sweeps: int = _sampling(50, int, "The fewest sweeps that --budget may give.")
+    max_sweeps: int | None = _sampling(
+        None, int, "Where --converge gives up. Default: 20,000 sweeps, or fewer on much data."
+    )
     burn_in: int | None = _sampling(
         None, int, "How many of the first sweeps are not kept. Default: half.", least=0
     )
@@ -78,8 +87,12 @@ class Options:
     window: int | None = _sampling(
         None, int, "Long items are resampled in windows of about this many symbols."
     )
-    type_moves: int = _sampling(
-        0, int, "Every N sweeps, try to split or merge all uses of each word at once.", least=0
+    type_moves: int | None = _sampling(
+        None,
+        int,
+        "Every N sweeps, try to split or merge all uses of each word at once. Default: only with"
+        " --converge.",
+        least=0,
     )
     learn_priors: bool = _sampling(
         False, bool, "Learn the prior of each [doc] rule, such as a topic's, from all documents."
@@ -212,8 +225,8 @@ READ_OPTIONS = ("input", "encoding", "column", "group", "keep_spaces")
 _PRINT_OPTIONS = ("spans", "threshold", "decode", "format", "separator", "jobs", "quiet")
 PARSE_OPTIONS = (*READ_OPTIONS, "dictionary", "skip_unparsable", *_PRINT_OPTIONS)
 TOPICS_OPTIONS = (*READ_OPTIONS, "skip_unparsable", "jobs", "quiet")
-RESUME_OPTIONS = ("sweeps", "scheduler", "samples", "gold", "metric", *_PRINT_OPTIONS)
 _NOT_CHECKED = ("skip_unparsable", "trees", "known_weight")
+RESUME_OPTIONS = ("sweeps", "max_sweeps", "scheduler", "samples", "gold", "metric", *_PRINT_OPTIONS)
 CHECK_OPTIONS = (
     *("sweeps", "chains", "jobs", "init", "window", "spans"),
     *(n for n in OPTIONS if OPTIONS[n].panel == "Data" and n not in _NOT_CHECKED),

@@ -90,7 +90,7 @@ def _resumed(folder: RunFolder, given: Mapping[str, Any], progress: Progress, cl
         if not folder.unfinished:
             saved = saved_run(folder, given)
             made = max(state.sweeps if state else 0 for state in saved.states)
-            if given.get("sweeps", made) == made:
+            if given.get("sweeps", made) == made and given.get("max_sweeps", made) <= made:
                 return _decoded_again(folder, saved, given, progress)
         with reopened_store(folder, given, progress.warn) as store:
             gold = _gold(store.run, given, progress)
@@ -156,7 +156,8 @@ def _loaded_as(
 
 def _completed(store: ChainStore, gold: Gold | None, progress: Progress, client: Any) -> Run:
     with telling_what_is_kept(store, progress):
-        run = Run(store.run.setup, train(store, progress, client))
+        states = train(store, progress, client)  # It may lengthen the store's schedule.
+        run = Run(store.run.setup, states)
         store.join_samples()
         run.scores = gold.score(run.analyses) if gold else None
         if store.folder:

@@ -35,7 +35,7 @@ from agdsl.text import STDIN, PathLike
 
 _OF_THE_RUN = (
     *("analyses", "trees", "text", "trace", "documents", "scores", "convergence", "best_chain"),
-    *("report", "report_html"),
+    *("stability", "report", "report_html"),
 )
 _MOST_UNSEEN = 0.5  # Past this share of unseen symbols, the data is not like the model's.
 

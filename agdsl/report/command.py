@@ -49,6 +49,8 @@ def _deciding_options(setup: Setup) -> dict[str, Any]:
         value = getattr(setup.options, name)
         if name in _SCHEDULE or value != getattr(defaults, name):
             chosen[name] = value
+    if setup.options.converge:  # Its last round, which is all that decides the result.
+        chosen["max_sweeps"] = setup.options.sweeps
     if "gold" in chosen and "gold" in setup.given:  # As it was typed, like the other paths.
         chosen["gold"] = setup.given["gold"]
     return chosen

@@ -15,6 +15,7 @@ from agdsl.engine.chain import Chain, Snapshot
 from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.options import Options
 from agdsl.store.archive import Arrays
+from agdsl.training.schedule import type_move_interval
 from agdsl.training.withholding import Folds, HeldOut
 
 # A trace has these columns, then each of FAMILY_COLUMNS for every adapted family in turn.
@@ -111,7 +112,7 @@ class Job:
             (self.options.seed, number),
             self.options.window,
             poll,
-            type_moves=self.options.type_moves,
+            type_moves=type_move_interval(self.options),
         )
         if self.options.learn_priors and self.options.method == "mh":
             chain.learn_priors()

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +17,14 @@ from agdsl.engine.state.moments import add_moments
 from agdsl.engine.state.snapshot import require
 from agdsl.engine.state.span import CERTAIN
 from agdsl.options import Options
+from agdsl.render.progress import Progress
 from agdsl.render.progress_bars import counted
 from agdsl.training.alignment import Alignment
 from agdsl.training.chains import NO_STATISTICS, ChainState, Job, Learner
-from agdsl.training.convergence import Convergence, assess_samples, chain_agreement
+from agdsl.training.checkpoints import ChainStore
+from agdsl.training.convergence import Convergence, assess_samples
 from agdsl.training.estimate import is_plain
+from agdsl.training.rounds import run_until_mixed
 from agdsl.training.schedule import kept_sweeps
 from agdsl.training.setup import Setup
 from agdsl.training.trained import Trained
@@ -113,7 +118,17 @@ class MetropolisHastings(ChainTrainer):
         return replace(job, sample_rows=rows if setup.options.samples else None)
 
     def plan(self, options: Options) -> str:
-        return f"{counted(options.chains, 'chain')} of {counted(options.sweeps, 'sweep')}"
+        chains = counted(options.chains, "chain")
+        if options.converge:
+            return f"{chains}, until they converge or make {options.max_sweeps:,} sweeps each"
+        return f"{chains} of {counted(options.sweeps, 'sweep')}"
+
+    def train(self, store: ChainStore, progress: Progress, client: Any) -> None:
+        run_round = partial(super().train, store, progress, client)
+        if store.run.setup.options.converge:
+            run_until_mixed(store, progress, run_round)
+        else:
+            run_round()
 
     def chosen_spans(self, trained: Trained) -> tuple[NDArray[np.void], int]:
         counts, samples = self.span_counts(trained)
@@ -127,7 +142,7 @@ class MetropolisHastings(ChainTrainer):
         return counts, sum(int(snapshot.kept[0]) for snapshot in snapshots)
 
     def assess(self, trained: Trained) -> Convergence:
-        return assess_samples(trained.setup, trained.trace, chain_agreement(trained))
+        return assess_samples(trained)
 
     def summary(self, trained: Trained) -> list[str]:
         options, trace = trained.setup.options, trained.trace
@@ -135,5 +150,4 @@ class MetropolisHastings(ChainTrainer):
         return [
             f"Kept {counted(options.chains * len(kept_sweeps(options)), 'sample')};"
             f" {acceptance:.0%} of moves were accepted.",
-            f"Last log probability: {trained.last_objectives(decimals=0)}",
         ]

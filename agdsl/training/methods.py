@@ -63,7 +63,9 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
     format = options.format or setup.grammar.usual_format
     no_outputs = not outputs and "the grammar has no outputs; give --spans"
     exact = "sweeps" in given and "--sweeps is exact"
+    exact = exact or (options.converge and "--converge decides when to stop")
     obstacles = {
+        "max_sweeps": not options.converge and "there is no --converge",
         "budget": exact,
         "min_sweeps": exact,
         "type_moves": asks_for(given, "type_moves")

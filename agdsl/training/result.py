@@ -77,6 +77,14 @@ class TrainingResult(Trained):
         """R-hat, effective sample size, how far the chains' analyses agree, and what to do."""
         return self.trainer.assess(self)
 
+    @property
+    def stability(self) -> float | None:
+        """How far two halves of the chains, each pooled by itself, agree: an F-score of spans.
+
+        None if there is one chain, or nothing is pooled.
+        """
+        return self.convergence.stability
+
     @cached_property
     def rules(self) -> Table:
         """Each rule's count and probability and, in a Bayesian PCFG, its credible interval."""

@@ -7,6 +7,10 @@ from typing import Any
 from agdsl.errors import OptionError
 from agdsl.options import Options, overriding, spelling
 
+# For --converge: the sweeps of its first round and its bound, and the symbols that it may sweep.
+_FIRST_ROUND, _MOST_SWEEPS, _MOST_SYMBOLS = 200, 20_000, 2e9
+_TYPE_MOVES = 5
+
 
 def scheduled(
     options: Options, given: Mapping[str, Any], settings: Mapping[str, Any], symbols: int
@@ -16,6 +20,8 @@ def scheduled(
     Sweeps that the user gives are exact, and so are those of a grammar that names no budget.
     Otherwise they are a ceiling on budget / symbols. No clock is read, so that runs repeat.
     """
+    if options.converge:
+        options, settings = _converging(options, given, settings, symbols)
     limits: dict[str, Any] = {"sweeps": Options.sweeps, "budget": Options.budget}
     limits = {"min-sweeps": Options.min_sweeps} | overriding(limits, settings)
     names = ("sweeps", "budget", "min_sweeps")
@@ -40,6 +46,30 @@ def scheduled(
             f" sweeps must be at least {burn_in + thin}"
         )
     return replace(options, sweeps=sweeps, burn_in=burn_in, thin=thin)
+
+
+def _converging(
+    options: Options, given: Mapping[str, Any], settings: Mapping[str, Any], symbols: int
+) -> tuple[Options, Mapping[str, Any]]:
+    """A grammar's schedule is for an ensemble, unless it asks to converge itself."""
+    affordable = min(_MOST_SWEEPS, int(_MOST_SYMBOLS / max(symbols, 1)))
+    most = options.max_sweeps or max(affordable, given.get("sweeps", _FIRST_ROUND))
+    if given.get("sweeps", 0) > most:
+        raise OptionError(f"sweeps must be at most max-sweeps, {most:,}")
+    if not settings.get("converge"):
+        chains, burn_in = given.get("chains", Options.chains), given.get("burn_in")
+        options = replace(options, chains=chains, burn_in=burn_in)
+        settings = {"sweeps": min(_FIRST_ROUND, most)}
+    return replace(options, max_sweeps=most), settings
+
+
+def usual_sweeps(settings: Mapping[str, Any], symbols: int) -> int:
+    """Those of a run with no options."""
+    return scheduled(Options(), {}, settings, symbols).sweeps
+
+
+def type_move_interval(options: Options) -> int:
+    return _TYPE_MOVES * options.converge if options.type_moves is None else options.type_moves
 
 
 def kept_sweeps(options: Options) -> range:

@@ -32,6 +32,7 @@ VALUES = {
     "morphs": "S",
     "separator": "|", "gold": "data", "metric": "bpr", "samples": "samples", "out": "out",
     "letters": "letters", "dictionary": "dictionary", "keep_spaces_at": " ", "known_weight": 3,
+    "max_sweeps": 9,
 }  # fmt: skip
 
 

@@ -8,13 +8,12 @@ import pytest
 import agdsl
 from agdsl.api.run import Run as Model
 from agdsl.report.summary import summary
-from agdsl.training import convergence
+from agdsl.training import stability
 from tests.support.runs import fit, sentences
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 NOISE = np.random.default_rng(0).normal(size=(4, 400))
 LEVELS = 10 * np.arange(4)[:, None]
-MIXTURE = 'tokens words\nS -> A | B\nA -> W W\nB -> W W\nW -> "a" | "b" @2'
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +26,7 @@ def with_trace(model, log_probabilities, tables=0, **options):
     trace = np.zeros((chains, sweeps, model.states[0].trace.shape[1]))
     trace[:, :, 1], trace[:, :, 3] = log_probabilities, tables
     states = [replace(state, trace=own) for state, own in zip(model.states, trace, strict=False)]
+    options = {"converge": True, **options}
     options = replace(model.options, chains=chains, sweeps=sweeps, burn_in=sweeps // 2, **options)
     return Model(replace(model.setup, options=options), states).convergence
 
@@ -34,39 +34,29 @@ def with_trace(model, log_probabilities, tables=0, **options):
 @pytest.mark.parametrize(
     ("trace", "verdict", "advice"),
     [
-        (NOISE, "mixed", "long enough"),
-        (NOISE - 1e3 * (np.arange(400) < 200), "mixed", "long enough"),
-        (NOISE + np.arange(400) / 10, "rising", "--sweeps 1600 --burn-in 800"),
-        (NOISE + LEVELS, "apart", "--type-moves 5"),
+        (NOISE, "mixed", "Converged in 400 sweeps"),
+        (NOISE - 1e3 * (np.arange(400) < 200), "mixed", "the model's posterior"),
+        (NOISE + np.arange(400) / 10, "rising", "--max-sweeps 1600"),
+        (NOISE + LEVELS, "apart", "Not converged at the bound of 400 sweeps"),
         (0 * NOISE + LEVELS, "apart", "different modes"),
-        (np.repeat(NOISE[:, :20], 20, axis=1), "noisy", "--sweeps 1600"),
+        (np.repeat(NOISE[:, :20], 20, axis=1), "noisy", "--max-sweeps 1600"),
         (0 * NOISE - 5, "constant", "never changed"),
-        (NOISE[:, :12], "short", "--sweeps 100"),
-        (NOISE[:1, :1], "short", "--sweeps 100"),
-        (NOISE[:1], "mixed", "One chain cannot show other modes"),
+        (NOISE[:, :12], "short", "--max-sweeps 100"),
+        (NOISE[:1, :1], "short", "--max-sweeps 100"),
+        (NOISE[:1], "mixed", "one chain cannot show other modes"),
     ],
 )
 def test_verdicts(model, trace, verdict, advice):
     found = with_trace(model, trace)
-    assert found.verdict == verdict and advice in found.advice
+    assert found.verdict == verdict and advice in str(found)
     assert "nan" not in str(found)
 
 
 def test_steady_log_probabilities_do_not_hide_table_counts_that_differ(model):
     found = with_trace(model, NOISE, tables=100 + 5 * LEVELS + 3 * NOISE)
     assert found.verdict == "apart" and found.r_hat < 1.01
-    assert "But Word_tables has R-hat" in found.figures
+    assert "but Word_tables has R-hat" in found.figures
     assert found.table["quantity"].tolist() == ["log_probability", "Word_tables"]
-
-
-def test_type_moves_are_advised_only_where_they_would_be_new(model):
-    assert "type-moves" not in with_trace(model, NOISE + LEVELS, type_moves=5).advice
-    plain = fit(["a b", "b b"], MIXTURE, chains=4)
-    trace = plain.states[0].trace[:1].repeat(400, axis=0)
-    states = [replace(s, trace=trace + 10 * n) for n, s in enumerate(plain.states)]
-    setup = replace(plain.setup, options=replace(plain.options, sweeps=400))
-    found = Model(setup, states).convergence
-    assert found.verdict == "apart" and "type-moves" not in found.advice
 
 
 def test_thinning_bounds_the_effective_samples(model):
@@ -77,7 +67,7 @@ def test_thinning_bounds_the_effective_samples(model):
 @pytest.mark.parametrize("step", [1, 3])
 def test_agreement_is_the_mean_f_score_between_chains(model, monkeypatch, step):
     symbols = len(model.setup.corpus.items.symbols)
-    monkeypatch.setattr(convergence, "_COMPARED_SYMBOLS", math.ceil(symbols / step))
+    monkeypatch.setattr(stability, "_COMPARED_SYMBOLS", math.ceil(symbols / step))
     chains = [
         {
             (row.line, *span[:3])
@@ -98,11 +88,31 @@ def test_agreement_ignores_what_each_chain_calls_its_topics():
     assert topics.convergence.agreement > 0.95
 
 
-def test_the_summary_has_the_figures_and_the_advice():
-    model = fit(sweeps=30)
-    assert f"R-hat {model.convergence.r_hat:.2f}" in summary(model)
-    assert model.convergence.advice in summary(model)
-    assert fit(chains=1).convergence.agreement is None
+def test_stability_compares_the_pooled_halves(model):
+    even, odd = (
+        {(row.line, *span[:3]) for row in Model(model.setup, half).analyses for span in row.spans}
+        for half in (model.states[::2], model.states[1::2])
+    )
+    assert even != odd
+    assert model.stability == pytest.approx(2 * len(even & odd) / (len(even) + len(odd)))
+    assert Model(model.setup, [model.states[0]] * 4).stability == 1
+    assert fit(chains=1).stability is None
+
+
+@pytest.mark.parametrize(
+    ("stable", "sweeps", "advice"),
+    [(0.95, 8, "much the same"), (0.6, 8, "--sweeps 1000"), (0.6, 600, "--chains 16")],
+)
+def test_an_ensemble_is_told_its_stability(model, monkeypatch, stable, sweeps, advice):
+    monkeypatch.setattr("agdsl.training.convergence.stability", lambda trained: stable)
+    found = with_trace(model, np.resize(NOISE, (4, sweeps)) + LEVELS, converge=False)
+    assert f"Stability {stable:.2f}" in found.figures and advice in found.advice
+    assert "R-hat" not in str(found) and found.satisfied == (stable > 0.9)
+
+
+def test_the_summary_has_no_figure_that_misleads(model):
+    assert str(model.convergence) in summary(model)
+    assert "R-hat" not in summary(model) and "og probability" not in summary(model)
 
 
 @pytest.mark.parametrize("method", ["em", "vb"])

@@ -21,6 +21,7 @@ from agdsl.training.trainer import ChainTrainer
 
 SAMPLING_OPTIONS = (
     *("burn_in", "thin", "init", "window", "type_moves", "learn_priors"),
+    *("converge", "max_sweeps"),
     *("known", "samples", "threshold", "decode"),
 )
 
