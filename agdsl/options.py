@@ -226,7 +226,10 @@ _PRINT_OPTIONS = ("spans", "threshold", "decode", "format", "separator", "jobs",
 PARSE_OPTIONS = (*READ_OPTIONS, "dictionary", "skip_unparsable", *_PRINT_OPTIONS)
 TOPICS_OPTIONS = (*READ_OPTIONS, "skip_unparsable", "jobs", "quiet")
 _NOT_CHECKED = ("skip_unparsable", "trees", "known_weight")
-RESUME_OPTIONS = ("sweeps", "max_sweeps", "scheduler", "samples", "gold", "metric", *_PRINT_OPTIONS)
+RESUME_OPTIONS = (
+    *("sweeps", "max_sweeps", "known", "scheduler", "samples", "gold", "metric"),
+    *_PRINT_OPTIONS,
+)
 CHECK_OPTIONS = (
     *("sweeps", "chains", "jobs", "init", "window", "spans"),
     *(n for n in OPTIONS if OPTIONS[n].panel == "Data" and n not in _NOT_CHECKED),

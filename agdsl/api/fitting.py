@@ -22,8 +22,10 @@ from agdsl.options import CHECK_OPTIONS, RESUME_OPTIONS, check_options
 from agdsl.render.progress import Progress, announcing_compilation
 from agdsl.render.progress_bars import counted, default_progress
 from agdsl.store.folder import RunFolder
+from agdsl.store.outputs import check_not_inputs
 from agdsl.text import PathLike
 from agdsl.training.checkpoints import ChainStore
+from agdsl.training.correcting import with_corrections
 from agdsl.training.driver import telling_what_is_kept, train
 from agdsl.training.methods import check_options_apply, choose_trainer
 from agdsl.training.result import TrainingResult
@@ -73,7 +75,10 @@ def fit(
 def resume(
     out: PathLike, *, progress: Progress | None = None, client: Any = None, **options: Any
 ) -> Run:
-    """Finish the run in an `out` folder, or take it on to `sweeps` sweeps in all."""
+    """Finish the run in an `out` folder, or take it on to `sweeps` sweeps in all.
+
+    With `known`, a finished run takes those corrections, in `sweeps` new sweeps or a few.
+    """
     given = check_options(options, RESUME_OPTIONS)
     progress = progress or default_progress(given.get("quiet", False))
     spans, folder = given.pop("spans", None), RunFolder(out)
@@ -87,6 +92,8 @@ def resume(
 
 def _resumed(folder: RunFolder, given: Mapping[str, Any], progress: Progress, client: Any) -> Run:
     with announcing_compilation(progress.note):
+        if "known" in given:
+            return _corrected(folder, given, progress, client)
         if not folder.unfinished:
             saved = saved_run(folder, given)
             made = max(state.sweeps if state else 0 for state in saved.states)
@@ -167,6 +174,19 @@ def _completed(store: ChainStore, gold: Gold | None, progress: Progress, client:
             whole = store.run._replace(states=run.states, scores=run.scores)
             store.folder.finish(lambda path: save_run(path, whole), run.save, result_files(run))
         return run
+
+
+def _corrected(folder: RunFolder, given: Mapping[str, Any], progress: Progress, client: Any) -> Run:
+    path = folder.finished_run() if folder.unfinished else folder.saved_run()
+    check_not_inputs(folder.files, [given["known"]])
+    lasting = {name: value for name, value in given.items() if name != "sweeps"}
+    with reopened_store(folder, lasting, progress.warn) as earlier:
+        start, count = with_corrections(checked_run(str(path), earlier.run), given)
+        progress.note(f"Corrections: {count:,} taken from {given['known']}.")
+        store = ChainStore(start._replace(gold=earlier.run.gold), folder, earlier.samples)
+        gold = _gold(store.run, given, progress)
+        go_on(store, folder)
+        return _completed(store, gold, progress, client)
 
 
 def _decoded_again(

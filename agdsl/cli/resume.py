@@ -15,7 +15,7 @@ def command(
     out: Annotated[str, typer.Argument(metavar="DIR", help="The run's --out folder.")],
     **options: Any,
 ) -> None:
-    """Finish an interrupted run, or go on to --sweeps sweeps in all.
+    """Finish an interrupted run, go on to --sweeps sweeps in all, or take corrections.
 
     Options that are not given stay as the run had them.
     """

@@ -44,6 +44,7 @@ class AnalysedRow(NamedTuple):
     alternatives: Sequence["AnalysedRow"] = ()  # Other analyses of the same word.
     words: Sequence[int] = ()  # In interlinear text, the edges of the words.
     unsplit: Sequence[tuple[int, int]] = ()  # The words whose morphs are not known.
+    probabilities: Sequence[float] = ()  # Of the spans, if a run found them.
 
     @classmethod
     def of_spans(
@@ -58,7 +59,7 @@ class AnalysedRow(NamedTuple):
 
     def cut_at(self, spans: Sequence[Span]) -> "AnalysedRow":
         cuts = {0, len(self.text), *(edge for span in spans for edge in span[1:])}
-        return self._replace(cuts=sorted(cuts), spans=spans)
+        return self._replace(cuts=sorted(cuts), spans=spans, probabilities=())
 
     def only(self, labels: Collection[str]) -> "AnalysedRow":
         row = self.cut_at([span for span in self.spans if span[0] in labels])

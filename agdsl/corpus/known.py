@@ -189,9 +189,12 @@ def hold_items(
 
 def with_copies(corpus: Corpus, chosen: NDArray[np.intp], times: int) -> Corpus:
     """With the chosen items so many more times at the end, where they have no rows."""
-    if not times:
-        return corpus
     every = np.append(np.arange(len(corpus.items)), np.tile(chosen, times))
+    return with_items(corpus, every) if times else corpus
+
+
+def with_items(corpus: Corpus, every: NDArray[np.intp]) -> Corpus:
+    """With these items in place of its own, each with what is known of it. The rows stay."""
     counts = np.bincount(corpus.known_spans["item"], minlength=len(corpus.items))
     spans = corpus.known_spans[ranges(offsets_of(counts)[every], counts[every])]
     spans["item"] = np.arange(len(every)).repeat(counts[every])

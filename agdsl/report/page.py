@@ -20,6 +20,7 @@ from agdsl.render.tables import Table
 from agdsl.report import examples, plots
 from agdsl.report.command import repeating_command
 from agdsl.report.listings import cell_text, lexicon_listings, rule_listing
+from agdsl.report.summary import known_lines
 from agdsl.training.chains import FAMILY_COLUMNS
 from agdsl.training.result import TrainingResult
 from agdsl.training.schedule import kept_sweeps
@@ -52,6 +53,7 @@ def report_html(model: TrainingResult) -> str:
         version=__version__,
         model=model,
         sampled=sampled,
+        known_lines=known_lines(model),
         data_name=PurePath(setup.corpus.name).name or setup.corpus.name,
         kept=len(kept_sweeps(model.options)) * len(model.states),
         command=repeating_command(setup),

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.analysis.diagnostics import is_constant
+from agdsl.analysis.scores.calibration import Bin
 
 WIDTH, HEIGHT = 400, 170  # Of the area inside the axes.
 MOST_LINES, _MOST_POINTS = 8, 250
@@ -70,6 +71,14 @@ def rank_frequency_plot(lexicons: Sequence[NDArray[np.int64]]) -> Plot:
     x = Axis(1, max(10, *map(len, lexicons)), logarithmic=True)
     y = Axis(0.8, 1.3 * max(10, *(counts[0] for counts in lexicons)), logarithmic=True)
     return Plot("Count by rank", "rank", x.ticks(WIDTH), y.ticks(HEIGHT), _paths(lines, x, y))
+
+
+def calibration_plot(bins: Sequence[Bin]) -> Plot:
+    """The share of spans that are right against their probability, and then the diagonal."""
+    unit, (given, right, _) = Axis(0, 1), np.array(bins).T
+    lines = [(given, right), (np.arange(2), np.arange(2))]
+    ticks = unit.ticks(WIDTH), unit.ticks(HEIGHT)
+    return Plot("Share of spans that are right", "probability", *ticks, _paths(lines, unit, unit))
 
 
 def _spread(spacing: Any, first: int, last: int) -> NDArray[np.int64]:

@@ -31,16 +31,21 @@ _FEWEST_TRIAL_SWEEPS = 2
 _CLEAR_GAIN = 0.01  # What a greater weight must add to the score.
 
 
-def with_known_weighed(setup: Setup) -> Setup:
-    """The setup with its copies and its folds. Items of an earlier run stay as they are."""
-    corpus, options = setup.corpus, setup.options
-    new = np.flatnonzero(corpus.known_lines)
+def with_known(setup: Setup) -> Setup:
+    """A new run's setup with its copies and folds. Items of an earlier run stay as they are."""
+    new = np.flatnonzero(setup.corpus.known_lines)
     new = new[new >= max(setup.earlier_ends, default=0)]
+    check_answers(setup, new)
+    return with_known_weighed(setup, new, new[:0])
+
+
+def with_known_weighed(setup: Setup, new: NDArray[np.intp], tried: NDArray[np.intp]) -> Setup:
+    """For the `new` known items. Those that were `tried` unaided need not be withheld."""
     if not len(new):
         return setup
-    interruptibly(partial(_check_answers, setup, new))
-    examples = _examples(setup, new)
+    corpus, options, examples = setup.corpus, setup.options, _examples(setup, new)
     weight = options.known_weight or interruptibly(partial(_best_weight, setup, new, examples))
+    examples[np.isin(new, tried)] = NONE
     # Unlabelled answers at weight 1 hardly move the grammar, so all chains can withhold them all.
     needed = weight > 1 or len(corpus.known_spans) > 0
     setup = _weighed(
@@ -49,10 +54,13 @@ def with_known_weighed(setup: Setup) -> Setup:
     return setup if (setup.options.burn_in or 0) > 0 else replace(setup, folds=Folds())
 
 
-def _check_answers(setup: Setup, new: NDArray[np.intp], poll: Poll) -> None:
+def check_answers(setup: Setup, new: NDArray[np.intp]) -> None:
     """Now, and not when the burn-in ends."""
+    if not len(new):
+        return
+    items = setup.corpus.items.select(new)
     try:
-        Chain(setup.indexed, setup.corpus.items.select(new), poll=poll).initialise("batch")
+        interruptibly(lambda poll: Chain(setup.indexed, items, poll=poll).initialise("batch"))
     except Underivable as error:
         raise unmet_spans(setup.indexed, setup.corpus, int(new[error.item])) from None
 
@@ -60,11 +68,12 @@ def _check_answers(setup: Setup, new: NDArray[np.intp], poll: Poll) -> None:
 def _examples(setup: Setup, new: NDArray[np.intp]) -> NDArray[np.int64]:
     """For each new known item, the number of the example that it is, or NONE."""
     items, known = setup.corpus.items, np.flatnonzero(setup.corpus.known_lines)
-    earlier, numbers = np.split(spellings(items, known), [len(known) - len(new)])
+    is_new, numbers = np.isin(known, new), spellings(items, known)
+    earlier, numbers = numbers[~is_new], numbers[is_new]
     telling = np.zeros(len(known), np.bool_)
     for lesson in lessons(setup.indexed, items.select(known)):
         telling |= lesson.telling
-    wanted = telling[len(earlier) :] & ~np.isin(numbers, earlier)
+    wanted = telling[is_new] & ~np.isin(numbers, earlier)
     distinct, examples = np.unique(numbers[wanted], return_inverse=True)
     numbers[:] = NONE
     if len(distinct) + len(set(earlier.tolist())) >= FEWEST_EXAMPLES:

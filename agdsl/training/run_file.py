@@ -11,6 +11,7 @@ import numpy as np
 
 from agdsl import __version__
 from agdsl.analysis.scores import FScore, Mistake, Scores
+from agdsl.analysis.scores.calibration import Bin
 from agdsl.compiler.back.binarize import check_document_rules
 from agdsl.corpus.corpus import Corpus
 from agdsl.errors import AgdslError, ModelError
@@ -130,9 +131,17 @@ def _folds(header: Mapping[str, Any], arrays: dict[str, Any], corpus: Corpus) ->
     return Folds(of_items, count, originals)
 
 
-def _scores(metric: str, rows: int, values: dict[str, Any], note: str, errors: list[Any]) -> Scores:
+def _scores(
+    metric: str,
+    rows: int,
+    values: dict[str, Any],
+    note: str,
+    errors: list[Any],
+    bins: Sequence[Any] = (),
+) -> Scores:
     scores = {
         name: FScore(*map(float, value)) if isinstance(value, list) else float(value)
         for name, value in values.items()
     }
-    return Scores(metric, rows, scores, note, [Mistake(*error) for error in errors])
+    calibration = [Bin(float(given), float(right), int(spans)) for given, right, spans in bins]
+    return Scores(metric, rows, scores, note, [Mistake(*error) for error in errors], calibration)

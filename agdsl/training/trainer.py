@@ -16,7 +16,7 @@ from agdsl.training.checkpoints import ChainStore
 from agdsl.training.cluster import connected, run_on_cluster
 from agdsl.training.convergence import Convergence
 from agdsl.training.derivability import screened
-from agdsl.training.known_weight import with_known_weighed
+from agdsl.training.known_weight import with_known
 from agdsl.training.run_file import SavedRun
 from agdsl.training.setup import Setup, set_up
 from agdsl.training.threads import run_on_threads
@@ -67,7 +67,7 @@ class ChainTrainer:
         self, grammar: ExpandedGrammar, data: Source, given: Given, earlier: Trained | None
     ) -> SavedRun:
         setup = set_up(grammar, data, given, earlier.setup if earlier else None)
-        setup = with_known_weighed(screened(replace(setup, options=self.settled(setup.options))))
+        setup = with_known(screened(replace(setup, options=self.settled(setup.options))))
         if earlier:
             return SavedRun(setup, warm_starts(setup, earlier.setup.binarized, earlier.states))
         return SavedRun(setup, [None] * setup.options.chains)

@@ -102,7 +102,7 @@ def reparsed(
         chain.initialise("incremental")
     except Underivable as error:
         raise Underivable(int(order[error.item])) from None
-    sample = chain.snapshot()
+    sample = chain.snapshot()._replace(priors=sample.priors)
     return _with_trees(sample, np.argsort(order), np.diff(sample.tree_offsets))
 
 

@@ -30,13 +30,13 @@ PRIORS = {
     family.ODDS: (1.0, 0.3),
     family.COVER: (1.0, 0.3),
     family.BOUNDARY: (0.0, 0.5),
-    family.EDGE: (0.0, 0.5),
+    family.EDGE: (0.0, 1.0),
     family.SPAN_ODDS: (0.0, 0.5),
-    family.LENGTH: (0.0, 0.5),
-    family.YIELD: (0.0, 1.0),
+    family.LENGTH: (0.0, 0.4),
+    family.YIELD: (0.0, 1.3),
     family.PLACE: (0.0, 0.5),
     family.SHAPE: (0.0, 0.5),
-    family.SYMBOLS: (0.0, 0.7),
+    family.SYMBOLS: (0.0, 0.8),
 }
 TRANSITION_DEVIATION = 1.0
 _ITERATIONS, _TOLERANCE = 100, 1e-4

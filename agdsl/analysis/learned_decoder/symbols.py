@@ -17,7 +17,7 @@ _TEXT, _SHAPE, _CORE, _HEAD, _TAIL, _MARK, _SIZE = range(7)
 _OF_LETTERS = [
     *((_TEXT, -size, 0, SYMBOLS) for size in range(1, 6)),
     *((_TEXT, 0, size, SYMBOLS) for size in range(1, 6)),
-    *((_TEXT, first, end, SYMBOLS) for first, end in ((-1, 1), (-2, 1), (-1, 2))),
+    *((_TEXT, first, end, SYMBOLS) for first, end in ((-1, 1), (-2, 1), (-1, 2), (-2, -1), (1, 2))),
     *((_SHAPE, first, end, SHAPE) for first, end in ((-1, 1), (-2, 1), (-1, 2))),
 ]
 _OF_WORDS = [

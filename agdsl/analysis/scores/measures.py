@@ -2,9 +2,11 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from agdsl.analysis.scores.calibration import Bin
 from agdsl.corpus.analysed import composed
 from agdsl.errors import printable
 
@@ -49,6 +51,7 @@ class Scores:
     values: dict[str, float | FScore]
     note: str  # What was counted, in words.
     errors: list[Mistake]  # The commonest first.
+    calibration: Sequence[Bin] = ()  # Of a run's own spans, from the least probable.
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]

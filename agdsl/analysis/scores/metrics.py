@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from agdsl.analysis.scores.calibration import calibration
 from agdsl.analysis.scores.labels import score_clusters, score_roles
 from agdsl.analysis.scores.levels import score_levels
 from agdsl.analysis.scores.measures import Scores
@@ -50,7 +51,8 @@ def score_files(
                 f"{count:,} {what} text, and {'is' if count == 1 else 'are'} left out"
                 f" ({file.name}:{named})"
             )
-    return replace(scores, note="; ".join(notes))
+    bins = calibration(scored, wanted, metric == "roles") if metric != "clusters" else []
+    return replace(scores, note="; ".join(notes), calibration=bins)
 
 
 def _pair_rows(found: AnalysedFile, wanted: AnalysedFile, metric: str) -> tuple[Pairs, list[int]]:

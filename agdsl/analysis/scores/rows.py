@@ -63,6 +63,7 @@ def _rows(
     span_bounds, *edges = within_rows(first, last, at[spans["start"]], at[spans["end"]])
     labels = np.array([label.replace(" ", "") for label in analyses.labels], object)
     all_spans = list(zip(labels[spans["symbol"]].tolist(), *edges, strict=True))
+    probabilities = (spans["count"] / analyses.samples).tolist()
     symbols = layout.tokens if words else []
     places = zip(origins.tolist(), stops.tolist(), starts.tolist(), ends.tolist(), strict=True)
     for row, (origin, stop, start, end) in enumerate(places):
@@ -72,6 +73,7 @@ def _rows(
             all_cuts[cut_bounds[row] : cut_bounds[row + 1]],
             all_spans[span_bounds[row] : span_bounds[row + 1]],
             [symbol for symbol in symbols[start:end] if symbol.strip()] if words else (),
+            probabilities=probabilities[span_bounds[row] : span_bounds[row + 1]],
         )
 
 
