@@ -182,7 +182,8 @@ def _corrected(folder: RunFolder, given: Mapping[str, Any], progress: Progress, 
     lasting = {name: value for name, value in given.items() if name != "sweeps"}
     with reopened_store(folder, lasting, progress.warn) as earlier:
         start, count = with_corrections(checked_run(str(path), earlier.run), given)
-        progress.note(f"Corrections: {count:,} taken from {given['known']}.")
+        taken = f"Corrections: {count:,} taken from {given['known']}"
+        progress.note("; ".join(filter(None, [taken, start.setup.corpus.known_note])) + ".")
         store = ChainStore(start._replace(gold=earlier.run.gold), folder, earlier.samples)
         gold = _gold(store.run, given, progress)
         go_on(store, folder)

@@ -7,18 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.corpus.corpus import Corpus, make_items
+from agdsl.corpus.interlinear import Levels
 from agdsl.corpus.items import CUT, UNCROSSED, Items
 from agdsl.corpus.known import with_items
 from agdsl.corpus.reading import read_corpus
 
 
-def corrected(corpus: Corpus, path: str, takes_labels: bool) -> tuple[Corpus, NDArray[np.intp]]:
+def corrected(
+    corpus: Corpus, path: str, takes_labels: bool, levels: Levels
+) -> tuple[Corpus, NDArray[np.intp]]:
     """The corpus, and its items that the file analyses. Those that it lacked come last.
 
     An item's new analysis takes the place of any that it had.
     """
     options = corpus.options.for_new_data(known=path, encoding=corpus.options.encoding)
-    both = read_corpus(corpus.rows.text.split("\n"), options, corpus, takes_labels=takes_labels)
+    both = read_corpus(
+        corpus.rows.text.split("\n"), options, corpus, takes_labels=takes_labels, levels=levels
+    )
     old, spelled = len(corpus.items), _spellings(both.items)
     given = {spelled[item]: item for item in np.flatnonzero(both.known_lines) if item >= old}
     sources = [given.get(spelling, item) for item, spelling in enumerate(spelled[:old])]
@@ -40,6 +45,7 @@ def corrected(corpus: Corpus, path: str, takes_labels: bool) -> tuple[Corpus, ND
         known_lines=merged.known_lines,
         known_spans=merged.known_spans,
         known_labels=both.known_labels,
+        known_note=both.known_note,
     ), np.flatnonzero(taken >= old)
 
 

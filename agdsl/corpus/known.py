@@ -187,6 +187,12 @@ def hold_items(
     )
 
 
+def has_given_edges(corpus: Corpus) -> bool:
+    """Whether the data has boundaries of its own. If not, those of known items are answers."""
+    unknown = (corpus.known_lines == 0).repeat(np.diff(corpus.items.offsets))
+    return bool(corpus.edges[unknown].any())
+
+
 def with_copies(corpus: Corpus, chosen: NDArray[np.intp], times: int) -> Corpus:
     """With the chosen items so many more times at the end, where they have no rows."""
     every = np.append(np.arange(len(corpus.items)), np.tile(chosen, times))

@@ -17,6 +17,8 @@ from agdsl.compiler.back.binarized import NONE
 from agdsl.corpus.corrections import corrected
 from agdsl.engine.moves.passes import Poll
 from agdsl.errors import DataError
+from agdsl.model.levels import levels_of
+from agdsl.options import span_names
 from agdsl.training.chains import ChainState
 from agdsl.training.derivability import screened
 from agdsl.training.known_weight import check_answers, with_known_weighed
@@ -34,7 +36,10 @@ _SHARE, _FEWEST_SWEEPS = 0.2, 3
 def with_corrections(run: Trained, given: Mapping[str, Any]) -> tuple[SavedRun, int]:
     """The run before its first new sweep, and how many analyses `given["known"]` has for it."""
     old, grammar = run.setup, run.setup.grammar
-    corpus, items = corrected(old.corpus, given["known"], grammar.labels is not None)
+    levels = levels_of(grammar, ())
+    if old.options.morphs and set(span_names(old.options.morphs)) >= set(grammar.outputs):
+        levels = levels._replace(morphs=True)
+    corpus, items = corrected(old.corpus, given["known"], grammar.labels is not None, levels)
     for label in sorted({*corpus.known_labels} - {"", *grammar.labels}) if grammar.labels else ():
         raise DataError(
             f"{given['known']}: the run has no label {label!r}; for a new label, start a new run"
@@ -47,6 +52,7 @@ def with_corrections(run: Trained, given: Mapping[str, Any]) -> tuple[SavedRun, 
     options = replace(
         old.options, sweeps=sweeps, burn_in=(sweeps + 1) // 4, thin=1, known_weight=weight
     )
+    options = replace(options, converge=False, max_sweeps=None)
     binarized, corpus = compile_for(grammar, corpus)
     setup = replace(old, binarized=binarized, corpus=corpus, options=options, folds=Folds())
     if len(corpus.items) > size:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import ADAPTED, NONE
-from agdsl.corpus.known import with_copies
+from agdsl.corpus.known import has_given_edges, with_copies
 from agdsl.engine.chain import Chain, Underivable
 from agdsl.engine.moves.passes import Poll
 from agdsl.engine.weighted.parser import WeightedParser
@@ -99,7 +99,7 @@ def _weighed(
     of_items = np.full(len(items), NONE)
     of_items[new] = own
     of_items = np.append(of_items, np.tile(own, weight - 1)).astype(np.int8)
-    return replace(setup, folds=Folds(of_items, folds, len(items)))
+    return replace(setup, folds=Folds(of_items, folds, len(items), has_given_edges(corpus)))
 
 
 def _candidates(setup: Setup, new: NDArray[np.intp]) -> list[int]:

@@ -122,13 +122,13 @@ def _setup(header: Mapping[str, Any], arrays: dict[str, Any]) -> Setup:
 
 
 def _folds(header: Mapping[str, Any], arrays: dict[str, Any], corpus: Corpus) -> Folds:
-    count, originals = map(int, header.get("folds", (0, 0)))
+    count, *rest = map(int, header.get("folds", (0,)))
     if not count:
         return Folds()
     of_items = arrays["folds"].astype(np.int8)
     if of_items.shape != (len(corpus.items),) or corpus.items.known is None or count < 0:
         raise ValueError("its folds do not fit the data")
-    return Folds(of_items, count, originals)
+    return Folds(of_items, count, *rest)
 
 
 def _scores(

@@ -16,7 +16,8 @@ from agdsl.analysis.learned_decoder.fitting import Examples, Reals
 from agdsl.analysis.learned_decoder.level import Level, new_scene, show
 from agdsl.analysis.learned_decoder.symbols import Text, attributes
 from agdsl.compiler.back.indexed import IndexedGrammar
-from agdsl.corpus.items import Items
+from agdsl.corpus.items import CUT, UNCROSSED, Items
+from agdsl.corpus.known import has_given_edges
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.engine.state.span import CERTAIN
 from agdsl.engine.weighted.parser import Spans, WeightedParser
@@ -95,6 +96,8 @@ class Teaching:
     def __init__(self, setup: Setup, held: Sequence[HeldOut]) -> None:
         self.setup = setup
         self.items, self.spans = pooled(setup.corpus.items, held)
+        if len(self.items) and (known := self.items.known) and not has_given_edges(setup.corpus):
+            known.edges[known.edges == UNCROSSED] = CUT
         self.lessons = lessons(setup.indexed, self.items)
         self.of_words = setup.corpus.tokenizer.of_words
 

@@ -56,6 +56,7 @@ class Folds(NamedTuple):
     of_items: NDArray[np.int8] = np.zeros(0, np.int8)  # NONE for an item that is never withheld.
     count: int = 0
     originals: int = 0  # The items after these are copies, which give known ones their weight.
+    spaced: int = 1  # Whether the data has boundaries of its own, which are no answers.
 
     def withheld(self, chain: int) -> NDArray[np.bool_]:
         return self.of_items == chain % self.count
@@ -72,7 +73,9 @@ class Folds(NamedTuple):
     def items_for(self, chain: int, items: Items) -> Items:
         assert items.known is not None
         known, hidden = items.known, self.withheld(chain)
-        lost = hidden.repeat(np.diff(items.offsets)) & (known.edges != UNCROSSED)
+        lost = hidden.repeat(np.diff(items.offsets)) & (
+            (known.edges != UNCROSSED) | (not self.spaced)
+        )
         counts = np.diff(known.span_offsets)
         edges, spans = np.where(lost, FREE, known.edges), known.spans[~hidden.repeat(counts)]
         rest = Known(edges.astype(np.int8), offsets_of(counts * ~hidden), spans)

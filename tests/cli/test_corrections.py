@@ -41,7 +41,7 @@ def test_a_fault_in_the_corrections_leaves_the_run_as_it_was(run, tmp_path):
     before = {file.name: file.read_bytes() for file in run.iterdir()}
     status, _, err = agc("resume", run, "--known", write(tmp_path / "known", ["the/Noun"]))
     assert status == 1 and "known:1: 'Noun' is not an output" in err
-    status, _, err = agc("resume", run, "--known", run / "analyses.txt")
+    status, _, err = agc("resume", run, "--known", run / "lexicon.tsv")
     assert status == 1 and "would be overwritten" in err
     assert before == {file.name: file.read_bytes() for file in run.iterdir()}
 
@@ -71,8 +71,9 @@ def test_the_report_plots_how_often_probable_spans_are_right(run, tmp_path):
         for _, start, end, probability in json.loads(row)["spans"]:
             judged.setdefault(round(probability * 10), []).append((start, end - start) in wanted)
     bins = agdsl.load_model(run).scores.calibration
-    assert [each.spans for each in bins] == [len(judged[step]) for step in sorted(judged)]
-    assert bins[-1].right == pytest.approx(sum(judged[max(judged)]) / bins[-1].spans)
+    counts = [len(judged[step]) for step in sorted(judged)]
+    assert [each.spans for each in bins] == pytest.approx(counts, abs=2)  # The rows are rounded.
+    assert bins[-1].right == pytest.approx(sum(judged[max(judged)]) / counts[-1], abs=0.01)
     assert bins[-1].right < 0.95
     page = (run / "report.html").read_text()
     assert "Share of spans that are right" in page and "Cross-validated on 8" in page

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from agdsl.analysis.scores.calibration import Bin
@@ -51,7 +51,8 @@ class Scores:
     values: dict[str, float | FScore]
     note: str  # What was counted, in words.
     errors: list[Mistake]  # The commonest first.
-    calibration: Sequence[Bin] = ()  # Of a run's own spans, from the least probable.
+    # Of a run's own spans, from the least probable.
+    calibration: Sequence[Bin] = field(default=(), compare=False)
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
