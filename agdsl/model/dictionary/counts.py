@@ -28,7 +28,7 @@ _MOST_SYMBOLS, _LONGEST_PIECE = 2_000_000, 200
 # Heaps' law: a text that shows T distinct words has about T ^ 1.5 / 12 in all.
 _GROWTH, _FIRST_WORDS = 1.5, 12
 _MOST_REPEATS = 30  # How many uses one in the sample may stand for.
-_MISSED = 0.3
+_MISSED = 1.5  # Symbols that a text of N uses and T entries would miss, for each T / N.
 
 
 class Sample(NamedTuple):

@@ -31,14 +31,14 @@ from agdsl.options import Options, overriding
 
 _NEW_USES = 0.3  # d, a discount.
 # A dictionary binds the model if it stands for so many uses, and misses so few of the text's.
-_LEAST_USES, _MOST_MISSED = 2000, 0.05
+_LEAST_USES, _MOST_MISSED, _MOST_MISSED_UNCOUNTED = 2000, 0.2, 0.05
 _HINT_USES, _HINT_NEW_USES = 100, 3.0  # One that does not is a weak prior, with room for new words.
+_SHARED = 0.3  # Of its counts, the prior that each of several outputs has.
 _SHORTER = 4  # Chains that a dictionary binds agree after a few sweeps.
 
 
 class Extension(NamedTuple):
     grammar: ExpandedGrammar
-    main: str  # The output that the counts speak of.
     weights: dict[str, dict[str, float]]  # Per output: the uses of each alternative that it gained.
 
 
@@ -48,29 +48,33 @@ def extended(grammar: ExpandedGrammar, dictionary: Dictionary, sample: Sample) -
     derived = _derived_entries(grammar, dictionary)
     main = max(derived, key=lambda name: np.count_nonzero(derived[name]))
     usage = usage_in(sample, dictionary, grammar.nonterminals[0].origin)
+    most_missed = _MOST_MISSED if dictionary.counted else _MOST_MISSED_UNCOUNTED
     dictionary = weighed(dictionary, usage)
-    binds = usage.missed < _MOST_MISSED and dictionary.counts[derived[main]].sum() >= _LEAST_USES
+    binds = usage.missed < most_missed and dictionary.counts[derived[main]].sum() >= _LEAST_USES
     helpers, rewritten, weights = Helpers(grammar), [], {}
     for each in grammar.nonterminals:
         if each.name in derived:
             entries, define = dictionary.only(derived[each.name]), helpers.of(each)
             listed = Listed(entries.texts, None, tuple(entries.counts.round(3).clip(1e-3).tolist()))
-            added = {define("listed", [Alternative(listed)]): 1.0}
+            uses = float(entries.counts.sum())
+            # Where several outputs list an entry, the text says which of them uses it.
+            prior = _SHARED * uses / len(entries) if len(derived) > 1 else None
+            added = {define("listed", [Alternative(listed)], prior): uses}
             if each.name == main:
-                added = dict.fromkeys(added, float(entries.counts.sum()))
                 added[define("new", spelling_rules(entries, define))] = _NEW_USES * len(entries)
             weights[each.name] = added
-            each = _with_alternatives(each, added, binds and each.name == main)
+            each = _with_alternatives(each, added, binds)
         rewritten.append(each)
     settings = _shortened(grammar) if binds else grammar.settings
     grammar = replace(grammar, nonterminals=(*rewritten, *helpers.nonterminals), settings=settings)
-    return Extension(grammar, main, weights)
+    return Extension(grammar, weights)
 
 
 def _with_alternatives(owner: Nonterminal, added: dict[str, float], binds: bool) -> Nonterminal:
     weights, adaptor = np.array(list(added.values())), owner.adaptor
-    if binds and adaptor and owner.family == owner.name:
-        concentration = replace(adaptor.concentration, value=float(weights.sum()))
+    if adaptor and (binds or adaptor.concentration.value) and owner.family == owner.name:
+        value = (adaptor.concentration.value or 0) + float(weights.sum())
+        concentration = replace(adaptor.concentration, value=value)
         adaptor = replace(adaptor, concentration=concentration)
     if not binds:
         weights[1:] *= _HINT_NEW_USES / _NEW_USES

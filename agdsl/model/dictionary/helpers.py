@@ -1,4 +1,4 @@
-"""The hidden, fixed nonterminals that a dictionary adds to a grammar."""
+"""The hidden nonterminals that a dictionary adds to a grammar."""
 
 from functools import partial
 
@@ -24,11 +24,24 @@ class Helpers:
     def of(self, owner: Nonterminal) -> Define:
         return partial(self._define, owner)
 
-    def _define(self, owner: Nonterminal, role: str, alternatives: list[Alternative]) -> str:
+    def _define(
+        self,
+        owner: Nonterminal,
+        role: str,
+        alternatives: list[Alternative],
+        prior: float | None = None,
+    ) -> str:
+        """With a `prior`, it learns."""
         name = f"{owner.name}{_MARK}{role}"
         while name in self._taken:  # The grammar has a dictionary already.
             name += "'"
         self._defined[name] = Nonterminal(
-            name, name, tuple(alternatives), owner.origin, hidden=True, fixed=True
+            name,
+            name,
+            tuple(alternatives),
+            owner.origin,
+            hidden=True,
+            fixed=not prior,
+            prior=prior or 1.0,
         )
         return name

@@ -15,7 +15,7 @@ from agdsl.compiler.front.expanded import Alternative, Listed, Matching
 from agdsl.model.dictionary.entries import Dictionary
 
 Reals = NDArray[np.float64]
-Define = Callable[[str, list[Alternative]], str]  # Adds a nonterminal, and returns its full name.
+Define = Callable[..., str]  # Adds a nonterminal, and returns its full name.
 
 NUMERAL = Matching(r"\d.*")  # All symbols that start with a digit are spelled alike.
 _KINDS, _STEPS = 8, 20

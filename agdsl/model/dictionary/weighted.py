@@ -6,7 +6,7 @@ import numpy as np
 
 from agdsl.compiler.back.binarize import binarize
 from agdsl.compiler.back.binarized import ADAPTED, LEXICAL, NONE
-from agdsl.compiler.back.dirichlet import Distributions
+from agdsl.compiler.back.dirichlet import Distributions, Reals
 from agdsl.compiler.back.open_sets import memberships
 from agdsl.compiler.back.relisting import LexicalRules, distributions_of, relisted
 from agdsl.compiler.back.renumber import renumber
@@ -21,7 +21,7 @@ from agdsl.model.dictionary.extension import Extension, extended
 from agdsl.model.dictionary.spelling import NUMERAL
 from agdsl.model.weighted_grammar import COUNT_STEP, OPEN_SET, UNSEEN, WeightedGrammar
 
-_DOUBT = 3
+_DOUBT = 3  # The power of its share of the uses by which a remembered count is multiplied.
 
 
 def with_dictionary(
@@ -34,9 +34,8 @@ def with_dictionary(
     known = {*weighted.vocabulary, UNSEEN}
     added = [symbol for symbol in dictionary.vocabulary if symbol not in known]
     weighted = _with_symbols(grammar, weighted, added, dictionary.tokenizer)
-    main = weighted.rules.symbol_names.index(extension.main)
     mixed = _mixed(_recompiled(weighted, extension.grammar, dictionary.tokenizer), extension)
-    return extension.grammar, _without_overruled(_doubted(mixed, main, weighted.totals[main]))
+    return extension.grammar, _without_overruled(_doubted(mixed, weighted.totals))
 
 
 def _with_symbols(
@@ -114,7 +113,6 @@ def _mixed(weighted: WeightedGrammar, extension: Extension) -> WeightedGrammar:
     for name, weights in extension.weights.items():
         symbol, uses = rules.symbol_names.index(name), np.array(list(weights.values()))
         mass = opening[symbol] if rules.symbol_kind[symbol] == ADAPTED else uses[-1]
-        uses = uses if name == extension.main else np.array([max(mass, 1.0)])
         whole, own = mass + uses.sum(), rules.rule_distribution == distributions[symbol]
         probabilities[own] *= mass / whole
         sets["probability"][distributions[sets["symbol"]] == distributions[symbol]] *= mass / whole
@@ -124,14 +122,17 @@ def _mixed(weighted: WeightedGrammar, extension: Extension) -> WeightedGrammar:
     return replace(weighted, probabilities=probabilities, totals=totals, open_sets=sets)
 
 
-def _doubted(weighted: WeightedGrammar, main: int, own_total: float) -> WeightedGrammar:
+def _doubted(weighted: WeightedGrammar, own_totals: Reals) -> WeightedGrammar:
     """What the model remembers is a guess, which counts less as the dictionary outweighs it."""
-    lexicon, totals = weighted.lexicon, weighted.totals.copy()
-    mine = lexicon.symbols == main
-    trust = (own_total / totals[main]) ** _DOUBT if mine.any() else 1.0
-    counts = lexicon.counts * np.where(mine | (lexicon.span_counts > 0), trust, 1)
+    lexicon, symbols = weighted.lexicon, weighted.lexicon.symbols
+    trust = (own_totals[symbols] / weighted.totals[symbols]) ** _DOUBT
+    is_run = lexicon.span_counts > 0
+    counts = lexicon.counts * np.where(is_run, trust.min(initial=1), trust)
     counts = np.floor(counts / COUNT_STEP) * COUNT_STEP
-    totals[main] -= (lexicon.counts - counts)[mine].sum()
+    # A run's mass goes to new runs, and a unit's to all that its symbol derives.
+    totals = weighted.totals - sums_by(
+        symbols, (lexicon.counts - counts) * ~is_run, len(weighted.totals)
+    )
     lexicon = lexicon._replace(counts=counts).select(np.flatnonzero(counts))
     return replace(weighted, lexicon=lexicon, totals=totals)
 
