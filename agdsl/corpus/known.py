@@ -193,6 +193,21 @@ def has_given_edges(corpus: Corpus) -> bool:
     return bool(corpus.edges[unknown].any())
 
 
+def without_answers(corpus: Corpus, unwanted: NDArray[np.intp]) -> Corpus:
+    """With nothing known of these items, but for the data's own boundaries."""
+    items, lines, edges = corpus.items, corpus.known_lines.copy(), corpus.edges.copy()
+    lengths, spans = np.diff(items.offsets), corpus.known_spans
+    own = ranges(items.offsets[unwanted], lengths[unwanted])
+    edges[own] = np.where((edges[own] == UNCROSSED) & has_given_edges(corpus), UNCROSSED, FREE)
+    lines[unwanted] = 0
+    return replace(
+        corpus,
+        items=make_items(items.symbols, lengths, items.documents, edges),
+        known_lines=lines,
+        known_spans=spans[~np.isin(spans["item"], unwanted)],
+    )
+
+
 def with_copies(corpus: Corpus, chosen: NDArray[np.intp], times: int) -> Corpus:
     """With the chosen items so many more times at the end, where they have no rows."""
     every = np.append(np.arange(len(corpus.items)), np.tile(chosen, times))

@@ -47,8 +47,8 @@ _WIDEST_WINDOW = 32
 class Underivable(Exception):
     """No tree of the item respects its known spans."""
 
-    def __init__(self, item: int) -> None:
-        super().__init__(item)
+    def __init__(self, item: int, *others: int) -> None:
+        super().__init__(item, *others)
         self.item = item
 
 
@@ -125,7 +125,7 @@ class Chain:
         work.chart.values = np.empty(0)  # Whole items need far more than windows do.
         unparsed = np.flatnonzero(work.plan.units["nodes"][: len(self.items)] == 0)
         if len(unparsed):
-            raise Underivable(int(unparsed[0]))
+            raise Underivable(*unparsed.tolist())
         space.parsed = len(self.items)
         space.recount()
 

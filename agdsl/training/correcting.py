@@ -20,8 +20,8 @@ from agdsl.errors import DataError
 from agdsl.model.levels import levels_of
 from agdsl.options import span_names
 from agdsl.training.chains import ChainState
-from agdsl.training.derivability import screened
-from agdsl.training.known_weight import check_answers, with_known_weighed
+from agdsl.training.derivability import screened, with_possible_answers
+from agdsl.training.known_weight import with_known_weighed
 from agdsl.training.run_file import SavedRun
 from agdsl.training.schedule import scheduled
 from agdsl.training.setup import Setup, compile_for
@@ -57,9 +57,9 @@ def with_corrections(run: Trained, given: Mapping[str, Any]) -> tuple[SavedRun, 
     setup = replace(old, binarized=binarized, corpus=corpus, options=options, folds=Folds())
     if len(corpus.items) > size:
         setup = screened(replace(setup, options=replace(options, skip_unparsable=False)))
-    check_answers(setup, items)
     held = items[items < size]
-    tried = held[old.corpus.known_lines[held] == 0]
+    setup, items = with_possible_answers(setup, items)
+    tried = np.intersect1d(items, held[old.corpus.known_lines[held] == 0])
     setup = with_known_weighed(
         replace(setup, options=options), np.append(tried, items[items >= size]), tried
     )

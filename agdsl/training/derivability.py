@@ -12,13 +12,15 @@ from agdsl.compiler.back.stuck import stuck_at
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import CUT, JOINED, NO_OUTPUT, UNCROSSED, Items, Known
+from agdsl.corpus.known import without_answers
 from agdsl.engine.chain import Chain, Underivable, charted_grammar
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.errors import DataError, printable
 from agdsl.model.failures import SKIP_HINT, check_chart_size, describe_failure
-from agdsl.training.setup import Setup, without_items
+from agdsl.training.setup import Setup, labelled, without_items
 from agdsl.training.threads import interruptibly
 
+_IMPOSSIBLE_SHARE, _NAMED_LINES = 0.15, 20
 _EDGE_DEMANDS = {
     UNCROSSED: "no output span may cross",
     CUT: "an output span must start or end",
@@ -50,6 +52,30 @@ def screened(setup: Setup) -> Setup:
     if len(failed) > 1:
         problem += f"\n  note: {len(failed) - 1:,} more cannot be derived; `agc check` lists them"
     raise DataError(f"{problem}\n{SKIP_HINT}")
+
+
+def with_possible_answers(setup: Setup, known: NDArray[np.intp]) -> tuple[Setup, NDArray[np.intp]]:
+    """The setup, and those of these known items whose analyses the grammar derives.
+
+    Annotated text always has a few that it does not. More than that are a fault.
+    """
+    if not len(known):
+        return setup, known
+    corpus, items = setup.corpus, setup.corpus.items.select(known)
+    try:
+        interruptibly(lambda poll: Chain(setup.indexed, items, poll=poll).initialise("batch"))
+    except Underivable as error:
+        failed = known[list(error.args)]
+    else:
+        return setup, known
+    fault = unmet_spans(setup.indexed, corpus, int(failed[0]))
+    lines, every = (np.unique(corpus.known_lines[each]) for each in (failed, known))
+    if len(lines) > _IMPOSSIBLE_SHARE * len(every):
+        raise fault
+    named = ", ".join(map(str, lines[:_NAMED_LINES])) + ", ..." * (len(lines) > _NAMED_LINES)
+    warning = f"warning: {fault}\n  note: so these lines are left out: {named}"
+    corpus = labelled(without_answers(corpus, failed), setup.binarized)
+    return replace(setup, corpus=corpus, warning=warning), np.setdiff1d(known, failed)
 
 
 def unmet_spans(indexed: IndexedGrammar, corpus: Corpus, item: int) -> DataError:

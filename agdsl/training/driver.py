@@ -19,6 +19,8 @@ from agdsl.training.warm_start import other_grammar
 
 def train(store: ChainStore, progress: Progress, client: Any) -> list[ChainState]:
     setup = store.run.setup
+    if setup.warning:
+        progress.warn(setup.warning)
     if setup.skipped:
         progress.warn(skipped_warning(setup.skipped))
     progress.note(_plan(setup, sum(store.sweeps())))

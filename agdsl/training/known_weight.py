@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import ADAPTED, NONE
 from agdsl.corpus.known import has_given_edges, with_copies
-from agdsl.engine.chain import Chain, Underivable
+from agdsl.engine.chain import Chain
 from agdsl.engine.moves.passes import Poll
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.options import usable_cores
-from agdsl.training.derivability import unmet_spans
+from agdsl.training.derivability import with_possible_answers
 from agdsl.training.setup import Setup
 from agdsl.training.teaching import FEWEST_EXAMPLES, Teaching, lessons
 from agdsl.training.threads import interruptibly
@@ -35,7 +35,7 @@ def with_known(setup: Setup) -> Setup:
     """A new run's setup with its copies and folds. Items of an earlier run stay as they are."""
     new = np.flatnonzero(setup.corpus.known_lines)
     new = new[new >= max(setup.earlier_ends, default=0)]
-    check_answers(setup, new)
+    setup, new = with_possible_answers(setup, new)
     return with_known_weighed(setup, new, new[:0])
 
 
@@ -52,17 +52,6 @@ def with_known_weighed(setup: Setup, new: NDArray[np.intp], tried: NDArray[np.in
         setup, new, examples, weight, min(max(options.chains, 2), _MOST_FOLDS) if needed else 1
     )
     return setup if (setup.options.burn_in or 0) > 0 else replace(setup, folds=Folds())
-
-
-def check_answers(setup: Setup, new: NDArray[np.intp]) -> None:
-    """Now, and not when the burn-in ends."""
-    if not len(new):
-        return
-    items = setup.corpus.items.select(new)
-    try:
-        interruptibly(lambda poll: Chain(setup.indexed, items, poll=poll).initialise("batch"))
-    except Underivable as error:
-        raise unmet_spans(setup.indexed, setup.corpus, int(new[error.item])) from None
 
 
 def _examples(setup: Setup, new: NDArray[np.intp]) -> NDArray[np.int64]:

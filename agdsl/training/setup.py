@@ -49,6 +49,7 @@ class Setup:
     skipped: int = 0  # Items that were left out because the grammar cannot derive them.
     earlier_ends: tuple[int, ...] = ()  # Where the items of each data set from --from end.
     folds: Folds = Folds()  # Of the known items that chains withhold in the burn-in.
+    warning: str = ""  # On known analyses that were left out. It is not stored.
 
     @cached_property
     def indexed(self) -> IndexedGrammar:

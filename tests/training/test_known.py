@@ -201,10 +201,22 @@ def test_the_model_keeps_no_weight_for_what_one_item_has(tmp_path):
 
 
 def test_an_impossible_answer_is_refused_before_any_sweep(tmp_path):
-    known = write(tmp_path / "known", [*LINES[:10], "thedoglikes"])
+    known = write(tmp_path / "known", [*LINES[:5], "thedoglikes"])
     progress = Watcher(lambda done, total: pytest.fail("it swept"))
-    with pytest.raises(agdsl.DataError, match="known:11: the grammar cannot derive this known"):
+    with pytest.raises(agdsl.DataError, match="known:6: the grammar cannot derive this known"):
         fit(LINES, WORDS.replace("adapt", "adapt limit(6)"), known=known, progress=progress)
+
+
+def test_a_few_impossible_answers_among_many_are_left_out(tmp_path):
+    long = next(n for n, line in enumerate(LINES) if n > 20 and len(line) > 12)
+    known, progress = (
+        write(tmp_path / "known", [*LINES[:20], LINES[long].replace(" ", "")]),
+        Watcher(),
+    )
+    run = fit(LINES, WORDS.replace("adapt", "adapt limit(6)"), known=known, progress=progress)
+    (warning,) = progress.warnings
+    assert "known:21: the grammar cannot derive" in warning and warning.endswith("left out: 21")
+    assert run.cross_validation.items == 20 and str(run.analyses[long]) == LINES[long]
 
 
 def test_the_summary_gives_the_score(tmp_path):
