@@ -10,6 +10,7 @@ from agdsl.analysis.analyses import Analyses
 from agdsl.analysis.decoding import Decoder
 from agdsl.analysis.learned_decoder.decoder import LearnedDecoder
 from agdsl.analysis.learned_decoder.level import Level
+from agdsl.analysis.learned_decoder.looks import looks_of
 from agdsl.analysis.learned_decoder.symbols import Text, attributes
 from agdsl.analysis.row_trees import RowTrees
 from agdsl.compiler.front.expanded import ExpandedGrammar
@@ -52,6 +53,7 @@ class Parser:
         if levels:
             self._learned = LearnedDecoder(levels, self._indexed, tokenizer.of_words)
             self._attributes = attributes(weighted.vocabulary)
+            self._sees_looks = bool(tokenizer.of_words and grammar.labels)
 
     def likely_spans(self, chunk: Corpus, options: Options) -> tuple[Corpus, Spans]:
         """Output spans and their probabilities, out of CERTAIN."""
@@ -104,6 +106,8 @@ class Parser:
 
     def _text(self, chunk: Corpus) -> Text:
         text = Text(chunk.items.symbols, self._attributes)
+        if self._sees_looks:
+            text = text._replace(looks=looks_of(chunk))
         if chunk.unseen:
             text = text._replace(unseen=attributes(chunk.unseen))
         return text if chunk.items.known is None else text._replace(edges=chunk.edges)

@@ -14,6 +14,7 @@ from agdsl.analysis.learned_decoder.decoder import LearnedDecoder, output_levels
 from agdsl.analysis.learned_decoder.examples import Answers, answers_for, classes_of
 from agdsl.analysis.learned_decoder.fitting import Examples, Reals
 from agdsl.analysis.learned_decoder.level import Level, new_scene, show
+from agdsl.analysis.learned_decoder.looks import looks_of
 from agdsl.analysis.learned_decoder.symbols import Text, attributes
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.items import CUT, UNCROSSED, Items
@@ -64,7 +65,7 @@ def lessons(indexed: IndexedGrammar, items: Items) -> list[Lesson]:
     return [lesson for lesson in found if lesson.telling.sum() >= FEWEST_EXAMPLES]
 
 
-def pooled(items: Items, held: Sequence[HeldOut]) -> tuple[Items, Spans]:
+def pooled(items: Items, held: Sequence[HeldOut]) -> tuple[NDArray[np.intp], Spans]:
     """The distinct items that chains have held out, and the mean of those chains' probabilities."""
     chains = np.bincount(np.concatenate([each.items for each in held]), minlength=len(items))
     chosen = np.flatnonzero(chains)
@@ -76,7 +77,7 @@ def pooled(items: Items, held: Sequence[HeldOut]) -> tuple[Items, Spans]:
         chosen = np.sort(chosen[order[:fitting]])
     spans = np.concatenate([each.spans for each in held])
     spans["count"] //= chains[items.offsets.searchsorted(spans["start"], "right") - 1]
-    return items.select(chosen), spans_of(items.offsets, chosen, spans)
+    return chosen, spans_of(items.offsets, chosen, spans)
 
 
 def spans_of(offsets: NDArray[np.int64], chosen: NDArray[np.intp], spans: Spans) -> Spans:
@@ -95,7 +96,8 @@ class Teaching:
 
     def __init__(self, setup: Setup, held: Sequence[HeldOut]) -> None:
         self.setup = setup
-        self.items, self.spans = pooled(setup.corpus.items, held)
+        self._chosen, self.spans = pooled(setup.corpus.items, held)
+        self.items = setup.corpus.items.select(self._chosen)
         if len(self.items) and (known := self.items.known) and not has_given_edges(setup.corpus):
             known.edges[known.edges == UNCROSSED] = CUT
         self.lessons = lessons(setup.indexed, self.items)
@@ -111,6 +113,16 @@ class Teaching:
     def attributes(self) -> NDArray[np.int64]:
         return attributes(self.setup.corpus.vocabulary)
 
+    def _text(self, items: Items) -> Text:
+        """Of the corpus's items, or of those that were held out."""
+        corpus, text = self.setup.corpus, Text(items.symbols, self.attributes)
+        if not (self.of_words and self.setup.grammar.labels):
+            return text
+        looks = looks_of(corpus)
+        if items is self.items:
+            looks = looks[ranges(corpus.items.offsets[self._chosen], np.diff(items.offsets))]
+        return text._replace(looks=looks)
+
     @cached_property
     def _examples(self) -> list[Examples]:
         setup, items, bias = self.setup, self.items, 0.0
@@ -120,7 +132,7 @@ class Teaching:
         found = []
         for outputs, classes, answers, _ in self.lessons:
             scene = new_scene(outputs, classes, len(setup.indexed.symbols), self.of_words)
-            show(scene, Text(items.symbols, self.attributes), items.offsets, self.spans, CERTAIN)
+            show(scene, self._text(items), items.offsets, self.spans, CERTAIN)
             found.append(Examples(scene, answers, bias))
         return found
 
@@ -140,7 +152,7 @@ class Teaching:
         setup, options = self.setup, self.setup.options
         if not levels:
             return Decoder(parser, options.threshold, options.decode)
-        text = Text(items.symbols, self.attributes)
+        text = self._text(items)
         if items.known is not None:
             text = text._replace(edges=items.known.edges)
         if items is setup.corpus.items:

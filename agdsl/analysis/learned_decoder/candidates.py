@@ -19,6 +19,8 @@ from agdsl.engine.state.span import CERTAIN
 
 MOST_SCORE = 30.0  # Beyond this, products of factors could overflow.
 _NEGLIGIBLE = 1e-3
+# Words have many labels and each has few examples, so there the grammar keeps a share of the say.
+_GRAMMAR_SHARE, _NEGLIGIBLE_FIELD = 0.4, 0.03
 _ANY_LABEL = 1e-3  # The weight of a label that the grammar does not think of.
 
 
@@ -26,7 +28,8 @@ _ANY_LABEL = 1e-3  # The weight of a label that the grammar does not think of.
 def list_candidates(scene: Scene) -> None:
     """Go on from `item`, until all are done or the spans of one do not fit.
 
-    The grammar's spans stay, so that some derivation is left, but the level's count for nothing.
+    The grammar's spans stay, so that some derivation is left, but the level's count only
+    for the grammar's share.
     """
     while scene.item < len(scene.offsets) - 1:
         origin, count = scene.offsets[scene.item], scene.count
@@ -47,14 +50,18 @@ def list_candidates(scene: Scene) -> None:
             while index != NONE:
                 span = scene.given[index]
                 stays = not is_open or scene.members[span.symbol] == NONE
-                _add_span(
-                    scene, span.start, span.end, span.symbol, stays * span.count / scene.samples
-                )
+                share = (1.0 if stays else _grammar_share(scene)) * span.count / scene.samples
+                _add_span(scene, span.start, span.end, span.symbol, share)
                 index = scene.next_at[index]
         if scene.count > len(scene.spans):
             scene.count = count
             return
         scene.item, scene.first_given = scene.item + 1, scene.end_given
+
+
+@inlined
+def _grammar_share(scene: Scene) -> float:
+    return _GRAMMAR_SHARE if scene.of_words and scene.lattice.classes > 1 else 0.0
 
 
 @inner
@@ -87,16 +94,18 @@ def _add_span(scene: Scene, start: int, end: int, symbol: int, probability: floa
 def _list_from(scene: Scene, start: int, length: int, kind: int) -> None:
     lattice, classes = scene.lattice, scene.lattice.classes
     weight = lattice.forward[(start * classes + kind) * LENGTHS]
+    share = 1 - _grammar_share(scene)
+    negligible = _NEGLIGIBLE_FIELD if share < 1 else _NEGLIGIBLE
     for last in range(start, length):
         size, state = min(last - start, LENGTHS - 1), last * classes + kind
         if last > start:
             weight *= continuing(lattice, 0, last, kind)
-        if not weight * lattice.backward[state * LENGTHS + size] > _NEGLIGIBLE:
+        if not weight * lattice.backward[state * LENGTHS + size] > negligible:
             return
         ending = lattice.factors[last * (CLASSES + 2 * classes) + SPANS + size]
         probability = weight * ending * lattice.onward[state]
-        if probability > _NEGLIGIBLE:
-            _add_labels(scene, start, last + 1, kind, probability)
+        if probability > negligible:
+            _add_labels(scene, start, last + 1, kind, share * probability)
 
 
 @inlined

@@ -38,6 +38,8 @@ class Scene(Struct):
     attributes = Array(np.int64)  # [symbol of the vocabulary, attribute]
     unseen = Array(np.int64)  # The same for the symbols after those.
     settled = Array(np.bool_)  # Per symbol, or empty: its item's analysis is known.
+    looks = Array(np.int8)  # Per symbol, or empty; see looks.py.
+    of_words = Int()
     windows = Array(WINDOW)
     given = Array(SPAN)  # The grammar's spans, item by item.
     samples = Int()  # What their counts are out of.
@@ -221,6 +223,18 @@ def _add_symbols(scene: Scene, position: int, length: int, row: int) -> None:
 
 
 @inner
+def _add_looks(scene: Scene, position: int, length: int, row: int) -> None:
+    place = scene.offsets[scene.item] + position
+    if len(scene.looks) and scene.looks[place]:
+        own = scene.looks[place]
+        before = scene.looks[place - 1] if position else 0
+        after = scene.looks[place + 1] if position < length - 1 else 0
+        _add(scene, PLACE, -own, row, 1.0)
+        _add(scene, PLACE, -100 - 10 * before - own, row, 1.0)
+        _add(scene, PLACE, -200 - 10 * after - own, row, 1.0)
+
+
+@inner
 def add_features(scene: Scene, first_row: int) -> None:
     """After `tally_given`, those of the item, whose first symbol has this row."""
     length = scene.offsets[scene.item + 1] - scene.offsets[scene.item]
@@ -229,6 +243,7 @@ def add_features(scene: Scene, first_row: int) -> None:
         _add_probabilities(scene, position, length, row)
         _add_spans(scene, position, length, row)
         _add_symbols(scene, position, length, row)
+        _add_looks(scene, position, length, row)
 
 
 @kernel

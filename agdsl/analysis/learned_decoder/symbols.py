@@ -38,6 +38,7 @@ class Text(NamedTuple):
     unseen: NDArray[np.int64] = np.zeros(0, np.int64)
     edges: NDArray[np.int8] = np.zeros(0, np.int8)
     settled: NDArray[np.bool_] = np.zeros(0, np.bool_)
+    looks: NDArray[np.int8] = np.zeros(0, np.int8)
 
 
 def windows(of_words: bool) -> NDArray[np.void]:
