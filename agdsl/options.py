@@ -240,6 +240,9 @@ COMPILE_OPTIONS = (
     *("spans", "input", "tokens", "letters", "encoding", "column", "group"),
     *("lowercase", "min_count", "stop_words"),
 )
+MORPH_WEIGHT = (
+    2.0  # In an exported tokenizer, the tokens per word that all cuts together are worth.
+)
 STOP_WORD_LISTS = ("english", "none")
 _IDLE_VALUES = {"chains": 1, "thin": 1, "burn_in": 0, "type_moves": 0, "inner_stop_words": 0}
 

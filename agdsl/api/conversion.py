@@ -1,8 +1,8 @@
-"""A grammar in another form: `.ag`, py-cfg's `.lt`, or as the engine runs it."""
+"""A grammar in another form: `.ag`, py-cfg's `.lt`, a tokenizer, or as the engine runs it."""
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from agdsl.api.loading import is_model, load_for_applying, loaded, loads
@@ -16,15 +16,17 @@ from agdsl.corpus.treebank import starts_with_tree
 from agdsl.errors import OptionError
 from agdsl.interop.lt_export import export_lt
 from agdsl.interop.pcfg_import import from_nltk, from_treebank, is_nltk
+from agdsl.interop.tokenizer_export import export_tokenizer
 from agdsl.language.formatter import format_text
 from agdsl.language.lt_translation import is_lt, lt_as_ag
 from agdsl.language.source import SourceFile
 from agdsl.model.model import Model
-from agdsl.options import COMPILE_OPTIONS, check_options
+from agdsl.options import COMPILE_OPTIONS, MORPH_WEIGHT, check_options
 from agdsl.text import STDIN, PathLike, name_of, read_text
 from agdsl.training.setup import FROM_DATA, compile_sets, declared_reading
 
 Warn = Callable[[str], object]
+_READING = {"input", "encoding", "column"}
 
 
 def _warn(message: str) -> None:
@@ -38,17 +40,36 @@ def convert(
     *,
     params: Params = None,
     learned: bool = False,
+    vocab_size: int | None = None,
+    morph_weight: float | None = None,
+    special_tokens: Sequence[str] = (),
     warn: Warn = _warn,
+    report: Warn | None = None,
     **options: Any,
 ) -> str:
     """The grammar as `"ag"` or `"lt"` text. `warn` is told what py-cfg's format cannot say.
 
     In `.lt`, sets are written out, so `.`, patterns and `substrings` need the `data`.
     A trained PCFG becomes a `fixed` grammar. So do a treebank and NLTK's text, unless `learned`.
+    As a `"tokenizer"`, a model is the text of a `tokenizer.json`, and `report` is told how it fits.
     """
-    if to not in ("ag", "lt"):
-        raise OptionError(f"--to must be ag or lt, not {to!r}")
+    if to not in ("ag", "lt", "tokenizer"):
+        raise OptionError(f"--to must be ag, lt or tokenizer, not {to!r}")
     given = check_options(options, COMPILE_OPTIONS)
+    if to == "tokenizer":
+        if params or learned or given.keys() - (_READING if data is not None else set()):
+            raise OptionError(
+                "--to tokenizer takes only --vocab-size, --morph-weight, --special-token and"
+                " --data, with the --input, --encoding and --column of that data"
+            )
+        specials = [special_tokens] if isinstance(special_tokens, str) else list(special_tokens)
+        weight = MORPH_WEIGHT if morph_weight is None else morph_weight
+        exported = export_tokenizer(_model(grammar), vocab_size, weight, specials, data, given)
+        if report:
+            report(exported.summary)
+        return exported.text
+    if vocab_size is not None or morph_weight is not None or special_tokens:
+        raise OptionError("--vocab-size, --morph-weight and --special-token are for --to tokenizer")
     text = _pcfg_as_ag(grammar, learned, given.get("encoding"))
     if text is not None and to == "ag":
         if data is not None or params or given.keys() - {"encoding"}:
@@ -96,6 +117,15 @@ def _prepared(
     for warning in grammar.warnings:
         warn(str(warning))
     return with_outputs(grammar, given["spans"]) if "spans" in given else grammar
+
+
+def _model(source: ExpandedGrammar | Model | PathLike) -> Model:
+    if isinstance(source, Model):
+        return source
+    if isinstance(source, ExpandedGrammar) or not is_model(source):
+        name = source.name if isinstance(source, ExpandedGrammar) else name_of(source)
+        raise OptionError(f"{name}: --to tokenizer needs a trained model, from `agc run --out`")
+    return load_for_applying(source)
 
 
 def _pcfg_as_ag(

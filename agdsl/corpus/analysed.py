@@ -89,6 +89,7 @@ class AnalysedFile(NamedTuple):
     complete: bool = False  # It has examples: what their spans leave out has no label.
     interlinear: bool = False  # Its cuts are those of morphs, within words.
     note: str = ""  # On what was left out of its rows.
+    counts: Sequence[int] = ()  # Of each row's word, if the data has any above 1.
 
     @property
     def filled(self) -> list[AnalysedRow]:

@@ -5,7 +5,10 @@ import numpy as np
 from agdsl.analysis.topics import Topics
 from agdsl.compiler.back.binarized import ADAPTED, LEXICAL
 from agdsl.compiler.front.expanded import ExpandedGrammar
+from agdsl.corpus.usage import Usage
+from agdsl.engine.weighted.leanings import Leanings
 from agdsl.model.weighted_grammar import UNSEEN, WeightedGrammar
+from agdsl.validation import is_vector, within
 
 
 def _require(part: str, *holds: object) -> None:
@@ -51,6 +54,19 @@ def check_weighted(weighted: WeightedGrammar, grammar: ExpandedGrammar) -> None:
     counts, width = weighted.group_counts, rules.symbol_per_document[rules.rule_symbol].sum()
     _require("groups", not weighted.groups or counts.shape == (len(weighted.groups), width))
     _require("groups", counts >= 0, np.isfinite(counts))
+
+
+def check_usage(usage: Usage) -> None:
+    forms = usage.lines.count("\n") + bool(usage.lines)
+    _require("word counts", usage.counts.shape == (forms,), usage.counts > 0)
+
+
+def check_leanings(leanings: Leanings, weighted: WeightedGrammar) -> None:
+    lengths, terminals, steps = leanings
+    size = int(lengths.sum(dtype=np.int64))
+    _require("leanings", is_vector(lengths, np.int32), lengths > 0, is_vector(steps, np.int8, size))
+    known = within(terminals, 0, len(weighted.vocabulary))
+    _require("leanings", is_vector(terminals, np.int32, size), known)
 
 
 def check_topics(topics: Topics) -> None:

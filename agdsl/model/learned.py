@@ -14,10 +14,12 @@ from agdsl.analysis.learned_decoder.level import Level
 from agdsl.analysis.topics import Topics
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.usage import Usage
 from agdsl.engine.weighted.job import INNER_SPAN
+from agdsl.engine.weighted.leanings import Leanings
 from agdsl.engine.weighted.lexicon import Lexicon
 from agdsl.errors import AgdslError, ModelError
-from agdsl.model.checks import check_topics, check_weighted
+from agdsl.model.checks import check_leanings, check_topics, check_usage, check_weighted
 from agdsl.model.weighted_grammar import COUNT_STEP, OPEN_SET, WeightedGrammar
 from agdsl.options import Options, check_options
 from agdsl.store.archive import (
@@ -43,6 +45,8 @@ class Learned:
     best_tree: bool  # An analysis is that of the most probable tree, and is not decoded.
     topics: Topics | None = None
     decoder: tuple[Level, ...] = ()  # What it learned from known analyses.
+    usage: Usage = Usage()  # noqa: RUF009
+    leanings: Leanings = Leanings()  # noqa: RUF009
 
 
 def write_model(target: Path | IO[bytes], learned: Learned) -> None:
@@ -67,6 +71,9 @@ def write_model(target: Path | IO[bytes], learned: Learned) -> None:
     for name in ("probabilities", "totals", "open_sets", "group_counts"):
         arrays[name] = getattr(weighted, name)
     arrays |= prefixed("decoder", levels_to_arrays(learned.decoder))
+    arrays |= prefixed("leanings", learned.leanings._asdict())
+    arrays["usage_forms"] = np.frombuffer(learned.usage.lines.encode(), np.uint8)
+    arrays["usage_counts"] = _narrowed(learned.usage.counts)
     if topics:
         arrays |= {"topic_words": topics.word_counts, "topic_phrases": topics.phrase_counts}
     write_archive(target, "model", header, arrays, level=6)
@@ -107,6 +114,10 @@ def _learned(header: Mapping[str, Any], arrays: Arrays) -> Learned:
     )
     check_weighted(weighted, grammar)
     topics, decoder = None, under("decoder", arrays)
+    usage = Usage(arrays["usage_forms"].tobytes().decode(), arrays["usage_counts"].astype(np.int64))
+    check_usage(usage)
+    leanings = Leanings(*(arrays[f"leanings.{name}"] for name in Leanings._fields))
+    check_leanings(leanings, weighted)
     if header["topics"]:
         names, words, phrases = (list(map(str, texts)) for texts in header["topics"])
         no_documents = np.zeros((0, len(names)))
@@ -123,4 +134,6 @@ def _learned(header: Mapping[str, Any], arrays: Arrays) -> Learned:
         bool(header["best_tree"]),
         topics,
         levels_from_arrays(decoder, weighted.indexed) if decoder else (),
+        usage,
+        leanings,
     )

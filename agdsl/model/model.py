@@ -148,7 +148,8 @@ class Model:
     @cached_property
     def parser(self) -> Parser:
         learned = self.learned
-        return Parser(learned.grammar, learned.weighted, learned.reading.tokenizer, learned.decoder)
+        decoding = learned.decoder, learned.leanings
+        return Parser(learned.grammar, learned.weighted, learned.reading.tokenizer, *decoding)
 
     def chunks(self, data: Source, given: Mapping[str, Any]) -> Iterator[Corpus]:
         """New data, read as the training data was unless the given options say otherwise."""

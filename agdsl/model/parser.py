@@ -19,6 +19,7 @@ from agdsl.corpus.items import Items
 from agdsl.corpus.tokens import Tokenizer
 from agdsl.engine.state.span import CERTAIN
 from agdsl.engine.weighted.job import RuleTable
+from agdsl.engine.weighted.leanings import Leanings
 from agdsl.engine.weighted.parser import Derivations, Spans, WeightedParser, rule_table
 from agdsl.errors import DataError
 from agdsl.model.documents import Documents
@@ -41,9 +42,11 @@ class Parser:
         weighted: WeightedGrammar,
         tokenizer: Tokenizer,
         levels: Sequence[Level] = (),
+        leanings: Leanings | None = None,
     ) -> None:
         self._rules, self._indexed = weighted.rules, weighted.indexed
-        self._engine = WeightedParser(self._indexed, weighted.lexicon.indexed(weighted.totals))
+        remembered = weighted.lexicon.indexed(weighted.totals)
+        self._engine = WeightedParser(self._indexed, remembered, leanings=leanings)
         self._engine.weigh(rule_table(weighted.probabilities))
         self._unseen = UnseenSymbols(grammar, weighted, tokenizer, self._engine)
         has_documents = self._indexed.rules["per_document"].any()

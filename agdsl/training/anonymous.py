@@ -2,12 +2,18 @@
 
 import os
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from agdsl.analysis.topics import Topics
+from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.sets import simple_sets
 from agdsl.compiler.front.expanded import ExpandedGrammar, Listed
+from agdsl.corpus.ragged import offsets_of, ranges
+from agdsl.corpus.tokens import lowered, normalise
+from agdsl.corpus.usage import Usage, usage_of
+from agdsl.engine.weighted.leanings import Leanings
 from agdsl.errors import SourceSpan
 from agdsl.model.learned import Learned
 from agdsl.model.listing import yield_texts
@@ -32,6 +38,7 @@ def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:
     kept["threshold"] = result.teaching.threshold
     if options.format == "interlinear":  # It alone tells the two levels of outputs apart.
         kept["format"] = options.format
+    usage = usage_of(corpus, keep_rare) if corpus.options.distinct else Usage()
     learned = Learned(
         _without_paths(result.grammar),
         weighted,
@@ -40,6 +47,8 @@ def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:
         replace(Options(**kept), stop_words=reading.stop_words, keep_rare=keep_rare),
         best_tree=not result.trainer.draws_samples,
         decoder=shared_levels(result.teaching, keep_rare),
+        usage=usage,
+        leanings=_kept_leanings(result, weighted, usage),
     )
     return (
         replace(learned, topics=_kept_topics(result, weighted)) if result.topic_family else learned
@@ -63,6 +72,26 @@ def _without_paths(grammar: ExpandedGrammar) -> ExpandedGrammar:
         sources={},
         warnings=(),
     )
+
+
+def _kept_leanings(result: TrainingResult, weighted: WeightedGrammar, usage: Usage) -> Leanings:
+    """Those of the words that the model keeps, in its terminals and in alphabetical order."""
+    if not usage.lines or not result.trainer.draws_samples:
+        return Leanings()
+    corpus, (lengths, terminals, steps) = result.setup.corpus, result.leanings
+    numbers = {symbol: number for number, symbol in enumerate(weighted.vocabulary)}
+    renumbered = np.array([numbers.get(symbol, NONE) for symbol in corpus.vocabulary], np.int32)
+    spelled, offsets = [corpus.vocabulary[t] for t in terminals.tolist()], offsets_of(lengths)
+    shared = set(lowered(normalise(usage.lines)).split())
+    words = sorted(
+        (word, number)
+        for number, (start, end) in enumerate(pairwise(offsets.tolist()))
+        if lowered(word := "".join(spelled[start:end])) in shared
+        and all(map(numbers.__contains__, spelled[start:end]))
+    )
+    kept = np.array([number for _, number in words], np.intp)
+    places = ranges(offsets[kept], lengths[kept])
+    return Leanings(lengths[kept], renumbered[terminals[places]], steps[places])
 
 
 def _kept_topics(result: TrainingResult, weighted: WeightedGrammar) -> Topics:

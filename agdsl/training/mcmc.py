@@ -16,10 +16,10 @@ from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.state.moments import add_moments
 from agdsl.engine.state.snapshot import require
 from agdsl.engine.state.span import CERTAIN
+from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.options import Options
 from agdsl.render.progress import Progress
 from agdsl.render.progress_bars import counted
-from agdsl.training.alignment import Alignment
 from agdsl.training.chains import NO_STATISTICS, ChainState, Job, Learner
 from agdsl.training.checkpoints import ChainStore
 from agdsl.training.convergence import Convergence, assess_samples
@@ -133,13 +133,12 @@ class MetropolisHastings(ChainTrainer):
     def chosen_spans(self, trained: Trained) -> tuple[NDArray[np.void], int]:
         counts, samples = self.span_counts(trained)
         items, teaching = trained.setup.corpus.items, trained.teaching
-        decoder = teaching.decoder(trained.span_decoder.parser, items, teaching.levels)
+        parser = WeightedParser(trained.setup.indexed, leanings=trained.leanings)
+        decoder = teaching.decoder(parser, items, teaching.levels)
         return decoder.pool(items, counts, samples), CERTAIN if decoder.learned else samples
 
     def span_counts(self, trained: Trained) -> tuple[Iterable[NDArray[np.void]], int]:
-        snapshots = [state.snapshot for state in trained.states]
-        counts = map(Alignment.apply, trained.alignments, (each.span_counts for each in snapshots))
-        return counts, sum(int(snapshot.kept[0]) for snapshot in snapshots)
+        return trained.votes()
 
     def assess(self, trained: Trained) -> Convergence:
         return assess_samples(trained)

@@ -1,12 +1,14 @@
 """The last states of a run's chains, and what every trainer reads from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agdsl.analysis.decoding import Decoder
 from agdsl.engine.chain import Chain
+from agdsl.engine.weighted.leanings import Leanings
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.render.tables import Table
 from agdsl.training.alignment import Alignment, align_chains
@@ -15,6 +17,7 @@ from agdsl.training.estimate import Estimate
 from agdsl.training.learned_tables import trace_table
 from agdsl.training.setup import Setup
 from agdsl.training.teaching import CrossValidation, Teaching
+from agdsl.training.word_counts import has_counts, leanings_of
 
 _SHOWN_CHAINS = 8
 
@@ -64,6 +67,20 @@ class Trained:
     def span_decoder(self) -> Decoder:
         options = self.setup.options
         return Decoder(WeightedParser(self.setup.indexed), options.threshold, options.decode)
+
+    def votes(self) -> tuple[Iterable[NDArray[np.void]], int]:
+        """Each chain's counts of spans, and how many samples they are of in all."""
+        snapshots = [state.snapshot for state in self.states]
+        counts = map(Alignment.apply, self.alignments, (each.span_counts for each in snapshots))
+        return counts, sum(int(snapshot.kept[0]) for snapshot in snapshots)
+
+    @cached_property
+    def leanings(self) -> Leanings:
+        """What the words' counts say of their cuts. Known analyses, if they teach, say more."""
+        corpus, weighs_cuts = self.setup.corpus, self.setup.options.decode == "boundaries"
+        if not weighs_cuts or not has_counts(corpus) or self.teaching.levels:
+            return Leanings()
+        return leanings_of(corpus, self.span_decoder.pool(corpus.items, *self.votes()))
 
     @cached_property
     def teaching(self) -> Teaching:

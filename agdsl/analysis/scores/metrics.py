@@ -38,8 +38,11 @@ def score_files(
         scores = (score_roles if metric == "roles" else score_clusters)(scored, found, wanted)
     elif wanted.interlinear:
         scores = score_levels(scored)
+    elif metric == "bpr":
+        counts = zip(found.rows, found.counts, strict=False)
+        scores = score_bpr(scored, {row.text: count for row, count in counts})
     else:
-        scores = (score_bpr if metric == "bpr" else score_segments)(scored)
+        scores = score_segments(scored)
     notes = list(filter(None, [scores.note, wanted.note]))
     if count := len(pairs) - len(scored):
         notes.append(f"{count:,} known {'row is' if count == 1 else 'rows are'} left out")

@@ -27,7 +27,12 @@ def analysed_file(analyses: Analyses, by_word: bool = False) -> AnalysedFile:
         lines = np.repeat(lines, np.diff(rows.item_offsets))
     is_word_list = by_word or corpus.options.input == "wordlist"
     found = list(_rows(analyses, layout, starts, ends, lines.tolist()))
-    return AnalysedFile(corpus.name, found, is_word_list, labelled=True, exact=True)
+    counts = np.zeros(0, np.int64)
+    if is_word_list and corpus.item_counts.max(initial=0) > 1:
+        counts = corpus.item_counts[rows.items]
+        counts = counts if by_word else part_sums(counts, rows.item_offsets)
+    file = AnalysedFile(corpus.name, found, is_word_list, labelled=True, exact=True)
+    return file._replace(counts=counts.tolist())
 
 
 def known_rows(analyses: Analyses, file: AnalysedFile) -> Iterable[AnalysedRow]:

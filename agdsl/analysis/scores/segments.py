@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from itertools import chain, pairwise
 
 import numpy as np
@@ -67,22 +68,26 @@ def score_segments(pairs: Pairs) -> Scores:
     )
 
 
-def score_bpr(pairs: Pairs) -> Scores:
+def score_bpr(pairs: Pairs, counts: Mapping[str, int] | None = None) -> Scores:
+    """With the `counts` of the found rows' texts, it is also given as a mean over tokens."""
     pairs = [(found, wanted) for found, wanted in pairs if len(composed(wanted.text)) > 1]
     if not pairs:
         raise DataError("BPR needs a gold word of more than one letter")
-    precision = recall = 0.0
-    for found, wanted in pairs:
+    shares = np.empty((len(pairs), 2))
+    for number, (found, wanted) in enumerate(pairs):
         cuts = [set(row.cuts[1:-1]) for row in found.analyses]
         gold_cuts = [set(row.cuts[1:-1]) for row in wanted.analyses]
-        precision += _best_share(cuts, gold_cuts)
-        recall += _best_share(gold_cuts, cuts)
+        shares[number] = _best_share(cuts, gold_cuts), _best_share(gold_cuts, cuts)
     if not any(len(row.cuts) > 2 for pair in pairs for side in pair for row in side.analyses):
-        precision = recall = math.nan
+        shares[:] = math.nan
+    values: dict[str, float | FScore] = {"bpr": FScore.of(*shares.mean(axis=0).tolist())}
+    if counts:
+        weights = [max(counts.get(found.text, 1), 1) for found, _ in pairs]
+        values["bpr_by_count"] = FScore.of(*np.average(shares, 0, weights).tolist())
     return Scores(
         "bpr",
         len(pairs),
-        {"bpr": FScore.of(precision / len(pairs), recall / len(pairs))},
+        values,
         f"the mean over {len(pairs):,} words; a word's two edges are not counted",
         _Comparison(pairs).mistakes(),
     )

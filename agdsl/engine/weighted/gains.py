@@ -9,6 +9,7 @@ from agdsl.compiler.back.binarized import NONE
 from agdsl.engine.chart.cells import LOG_ZERO, diagonal, has_cell
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.vectors import LANES, splat, store
+from agdsl.engine.state.trie import ROOT, find_node
 from agdsl.engine.weighted.expectations import row_end
 from agdsl.engine.weighted.job import Job, piece_in
 
@@ -55,11 +56,16 @@ def _fill_lane(job: Job, lane: int) -> None:
 
     cover, wanted = 0.0, job.threshold * job.samples
     enough = (_LIKELY if job.doubtful else SURE) * job.samples
+    first_bar = _first_bar(job, origin)
     for position in range(chart.length):
         starting, ending = tallies[starts + position], tallies[ends + position]
         cover += starting - ending
         tallies[sure + position + 1] = tallies[sure + position] + (cover >= enough)
-        tallies[starts + position] = (max(starting, ending) - wanted) / 2 if position else 0.0
+        bar = wanted
+        if first_bar != NONE:
+            raised = job.threshold * job.bars.odds[first_bar + position]
+            bar = job.samples * raised / (raised + 1 - job.threshold)
+        tallies[starts + position] = (max(starting, ending) - bar) / 2 if position else 0.0
 
     for start in range(chart.length):
         first = job.first_given[start * chart.width + lane]
@@ -85,6 +91,18 @@ def _fill_lane(job: Job, lane: int) -> None:
                 gain = -wanted
             job.marginals[cell] = gain + own * span.count
         _pool_labels(job, first, by_length, -1)
+
+
+@inlined
+def _first_bar(job: Job, start: int) -> int:
+    bars = job.bars
+    if not len(bars.odds):
+        return NONE
+    node = find_node(
+        bars.trie, ROOT, job.chart.text.symbols, start, start + job.chart.length, False
+    )
+    word = NONE if node == NONE else bars.trie.slots[node].value
+    return NONE if word == NONE else bars.offsets[word]
 
 
 @inlined

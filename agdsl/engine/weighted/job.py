@@ -43,6 +43,14 @@ class Entries(Struct):
     longest = Int()
 
 
+class Bars(Struct):
+    """Words whose cuts have thresholds of their own. A node of the trie holds a word's number."""
+
+    trie = Nested(Trie)
+    offsets = Array(np.int64)
+    odds = Array(np.float64)  # Per terminal: a factor on the odds that a cut before it needs.
+
+
 class Job(Struct):
     """One thread's pass over some items, which are the chart's text."""
 
@@ -65,6 +73,7 @@ class Job(Struct):
     threshold = Real()
     samples = Int()  # What the counts of those spans are out of.
     boundaries = Int()
+    bars = Nested(Bars)
     doubtful = (
         Int()
     )  # The given spans are not the grammar's own, so it must derive what is in them.

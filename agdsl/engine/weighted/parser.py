@@ -22,6 +22,7 @@ from agdsl.engine.state.span import SPAN
 from agdsl.engine.weighted import job as tasks
 from agdsl.engine.weighted.gains import TALLY_ROWS
 from agdsl.engine.weighted.job import ENTRY, Entries, Job, RuleTable
+from agdsl.engine.weighted.leanings import Leanings
 from agdsl.engine.weighted.lexicon import Lexicon
 from agdsl.engine.weighted.tasks import run_job
 
@@ -56,7 +57,9 @@ class WeightedParser:
         indexed: IndexedGrammar,
         remembered: Entries | None = None,
         poll: Callable[[], None] | None = None,
+        leanings: Leanings | None = None,
     ) -> None:
+        self._bars = (leanings or Leanings()).indexed()
         self.indexed, self.poll = indexed, poll
         self.unseen = np.zeros(0, ENTRY)  # See Job.unseen. It is replaced, and only ever grows.
         self._separators = find_separators(indexed.binarized)
@@ -203,6 +206,7 @@ class WeightedParser:
             remembered=self._remembered,
             known_terminals=len(self.indexed.binarized.terminals),
             separators=self._separators,
+            bars=self._bars,
             bare_text=Text(),
             random=Random(),
             branch_counts=aligned(LANES * len(grammar.branches)),
