@@ -31,10 +31,12 @@ from agdsl.options import Options, overriding
 
 _NEW_USES = 0.3  # d, a discount.
 # A dictionary binds the model if it stands for so many uses, and misses so few of the text's.
-_LEAST_USES, _MOST_MISSED, _MOST_MISSED_UNCOUNTED = 2000, 0.2, 0.05
+_LEAST_USES, _MOST_MISSED = 2000, 0.2
 _HINT_USES, _HINT_NEW_USES = 100, 3.0  # One that does not is a weak prior, with room for new words.
 _SHARED = 0.3  # Of its counts, the prior that each of several outputs has.
-_SHORTER = 4  # Chains that a dictionary binds agree after a few sweeps.
+# Its rules make a sweep dearer, up to twice, and chains that it binds agree after a few sweeps.
+_BOUND_SWEEPS, _LARGE_SWEEPS, _SMALL_SWEEPS, _LARGE = 0.25, 0.5, 0.8, 2000
+_FEWEST_SWEEPS = 6
 
 
 class Extension(NamedTuple):
@@ -48,9 +50,8 @@ def extended(grammar: ExpandedGrammar, dictionary: Dictionary, sample: Sample) -
     derived = _derived_entries(grammar, dictionary)
     main = max(derived, key=lambda name: np.count_nonzero(derived[name]))
     usage = usage_in(sample, dictionary, grammar.nonterminals[0].origin)
-    most_missed = _MOST_MISSED if dictionary.counted else _MOST_MISSED_UNCOUNTED
     dictionary = weighed(dictionary, usage)
-    binds = usage.missed < most_missed and dictionary.counts[derived[main]].sum() >= _LEAST_USES
+    binds = usage.missed < _MOST_MISSED and dictionary.counts[derived[main]].sum() >= _LEAST_USES
     helpers, rewritten, weights = Helpers(grammar), [], {}
     for each in grammar.nonterminals:
         if each.name in derived:
@@ -65,7 +66,8 @@ def extended(grammar: ExpandedGrammar, dictionary: Dictionary, sample: Sample) -
             weights[each.name] = added
             each = _with_alternatives(each, added, binds)
         rewritten.append(each)
-    settings = _shortened(grammar) if binds else grammar.settings
+    share = _LARGE_SWEEPS if len(dictionary) >= _LARGE else _SMALL_SWEEPS
+    settings = _shortened(grammar, _BOUND_SWEEPS if binds else share)
     grammar = replace(grammar, nonterminals=(*rewritten, *helpers.nonterminals), settings=settings)
     return Extension(grammar, weights)
 
@@ -86,10 +88,12 @@ def _with_alternatives(owner: Nonterminal, added: dict[str, float], binds: bool)
     return replace(owner, alternatives=(*owner.alternatives, *more), adaptor=adaptor)
 
 
-def _shortened(grammar: ExpandedGrammar) -> dict[str, Any]:
+def _shortened(grammar: ExpandedGrammar, share: float) -> dict[str, Any]:
     usual = {"sweeps": Options.sweeps, "budget": Options.budget, "min-sweeps": Options.min_sweeps}
     limits = overriding(usual, grammar.settings)
-    return limits | {name: max(4, limits[name] // _SHORTER) for name in usual if name in limits}
+    for name in usual.keys() & limits.keys():
+        limits[name] = max(min(_FEWEST_SWEEPS, limits[name]), int(share * limits[name]))
+    return limits
 
 
 def _derived_entries(
