@@ -19,7 +19,7 @@ from agdsl.engine.state.span import CERTAIN
 
 MOST_SCORE = 30.0  # Beyond this, products of factors could overflow.
 _NEGLIGIBLE = 1e-3
-# Words have many labels and each has few examples, so there the grammar keeps a share of the say.
+# A record has many fields, each with few examples, so there the grammar keeps a share of the say.
 _GRAMMAR_SHARE, _NEGLIGIBLE_FIELD = 0.4, 0.03
 _ANY_LABEL = 1e-3  # The weight of a label that the grammar does not think of.
 
@@ -61,7 +61,7 @@ def list_candidates(scene: Scene) -> None:
 
 @inlined
 def _grammar_share(scene: Scene) -> float:
-    return _GRAMMAR_SHARE if scene.of_words and scene.lattice.classes > 1 else 0.0
+    return _GRAMMAR_SHARE if len(scene.looks) and scene.lattice.classes > 1 else 0.0
 
 
 @inner

@@ -38,8 +38,7 @@ class Scene(Struct):
     attributes = Array(np.int64)  # [symbol of the vocabulary, attribute]
     unseen = Array(np.int64)  # The same for the symbols after those.
     settled = Array(np.bool_)  # Per symbol, or empty: its item's analysis is known.
-    looks = Array(np.int8)  # Per symbol, or empty; see looks.py.
-    of_words = Int()
+    looks = Array(np.int8)  # Per symbol, if the items are records; see looks.py.
     windows = Array(WINDOW)
     given = Array(SPAN)  # The grammar's spans, item by item.
     samples = Int()  # What their counts are out of.

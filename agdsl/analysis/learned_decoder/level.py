@@ -43,7 +43,6 @@ def new_scene(
     members[outputs] = np.arange(len(outputs))
     return Scene(
         windows=windows(of_words),
-        of_words=of_words,
         members=members,
         outputs=outputs,
         classes=classes,
