@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from agdsl.api.loading import load, load_model, loads
     from agdsl.api.run import Run
     from agdsl.api.scoring import best_parses, generate, score
+    from agdsl.api.streamed_run import StreamedRun
     from agdsl.model.model import Model
     from agdsl.options import Options
     from agdsl.render.progress import Progress
@@ -33,6 +34,7 @@ __all__ = [
     "Options",
     "Progress",
     "Run",
+    "StreamedRun",
     "Table",
     "Tree",
     "best_parses",
@@ -55,6 +57,7 @@ _HOMES = {
     "Model": "model.model",
     "Options": "options",
     "Run": "api.run",
+    "StreamedRun": "api.streamed_run",
     "Table": "render.tables",
     "Tree": "render.trees",
     "best_parses": "api.scoring",

@@ -46,9 +46,10 @@ class Options:
     method: str = _sampling(
         "mh",
         str,
-        "Collapsed Metropolis-Hastings or, with nothing adapted: Gibbs sampling, inside-outside,"
-        " variational Bayes, or no training.",
-        choices=("mh", "gibbs", "em", "vb", "none"),
+        "Collapsed Metropolis-Hastings; the same in batches, which is approximate and the default"
+        " for large data; or, with nothing adapted: Gibbs sampling, inside-outside, variational"
+        " Bayes, or no training.",
+        choices=("mh", "stream", "gibbs", "em", "vb", "none"),
     )
     converge: bool = _sampling(
         False,
@@ -107,12 +108,16 @@ class Options:
     from_: str | None = _sampling(
         None,
         os.PathLike,
-        "Start from an earlier run's chains and go on learning.",
+        "Start from an earlier run or model and go on learning.",
         settable=False,
         metavar="DIR",
     )
     scheduler: str | None = _sampling(
-        None, str, "Run the chains on this Dask cluster.", settable=False, metavar="ADDRESS"
+        None,
+        str,
+        "Run the chains or batches on this Dask cluster.",
+        settable=False,
+        metavar="ADDRESS",
     )
 
     input: str | None = _data(

@@ -1,14 +1,16 @@
 """The Python API. Options have the names that `agc run` gives them, with `_` for `-`."""
 
 import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agdsl.analysis.scores import Gold, read_gold
-from agdsl.api.loading import load, load_whole_run, loaded
+from agdsl.analysis.scores import Gold
+from agdsl.api.gold import gold_of
+from agdsl.api.loading import load, load_with_run, loaded
 from agdsl.api.run import Run, checked_run
+from agdsl.api.streamed_run import StreamedRun
+from agdsl.api.streaming import fit_stream, resume_stream
 from agdsl.compiler.back.sets import given_set_coverage
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import Params
@@ -27,11 +29,12 @@ from agdsl.text import PathLike
 from agdsl.training.checkpoints import ChainStore
 from agdsl.training.correcting import with_corrections
 from agdsl.training.driver import telling_what_is_kept, train
-from agdsl.training.methods import check_options_apply, choose_trainer
+from agdsl.training.methods import check_method, check_options_apply, trainer_for
 from agdsl.training.result import TrainingResult
 from agdsl.training.run_file import SavedRun, save_run
 from agdsl.training.run_store import go_on, new_store, reopened_store, saved_run
 from agdsl.training.setup import Setup, set_up
+from agdsl.training.stream.choice import choose_method
 from agdsl.training.trial import Trial, try_out
 
 
@@ -43,29 +46,38 @@ def fit(
     progress: Progress | None = None,
     client: Any = None,
     **options: Any,
-) -> Run:
+) -> Run | StreamedRun:
     """Train a model on a path, on strings, on lists of symbols or on a table.
 
     `options` are the fields of `agdsl.Options`. `client` is a `dask.distributed.Client`.
     Every fault that can be found before sampling is raised before it.
     """
-    earlier = options.get("from_") if isinstance(options.get("from_"), TrainingResult) else None
-    if not earlier and isinstance(options.get("from_"), Model):
-        raise OptionError("from_ needs a run with its data: load its folder, not its model")
-    given = check_options(options | {"from_": "<model>"} if earlier else options)
+    model = options.get("from_") if isinstance(options.get("from_"), Model) else None
+    given = check_options(options | {"from_": "<model>"} if model else options)
     progress = progress or default_progress(given.get("quiet", False))
     if "out" in given:
         RunFolder(given["out"]).check_vacant(given.get("force", False))
-    if "from_" in given and not earlier:
-        earlier = load_whole_run(given["from_"])
-    grammar = _loaded_as(earlier, grammar, params) if earlier else loaded(grammar, params)
-    trainer = choose_trainer(grammar, given)
-    if earlier and earlier.setup.corpus.known_lines.any() and not trainer.draws_samples:
-        raise OptionError("the earlier model has known analyses, which need --method mh or gibbs")
+    if "from_" in given and not model:
+        model = load_with_run(given["from_"])
+    grammar = _loaded_as(model, grammar, params) if model else loaded(grammar, params)
+    earlier = model if isinstance(model, TrainingResult) else None
+    if model and not earlier and given.setdefault("method", "stream") != "stream":
+        raise OptionError(
+            f"{given['from_']} has no chains to go on from, so it needs --method stream; for"
+            f" --method {given['method']}, name the folder of a run that did not stream"
+        )
+    settled = check_method(grammar, given)
     for warning in grammar.warnings:
         progress.warn(str(warning))
+    streams, rows = choose_method(grammar, data, given)
+    if streams:
+        with announcing_compilation(progress.note):
+            return fit_stream(grammar, rows, given, model, progress, client, data)
+    trainer = trainer_for(settled)
+    if earlier and earlier.setup.corpus.known_lines.any() and not trainer.draws_samples:
+        raise OptionError("the earlier model has known analyses, which need --method mh or gibbs")
     with announcing_compilation(progress.note):
-        start = trainer.prepare(grammar, data, given, earlier)
+        start = trainer.prepare(grammar, rows, given, earlier)
         _review(start.setup, given, progress)
         gold = _gold(start, given, progress)
         with new_store(start, data) as store:
@@ -74,14 +86,17 @@ def fit(
 
 def resume(
     out: PathLike, *, progress: Progress | None = None, client: Any = None, **options: Any
-) -> Run:
+) -> Run | StreamedRun:
     """Finish the run in an `out` folder, or take it on to `sweeps` sweeps in all.
 
     With `known`, a finished run takes those corrections, in `sweeps` new sweeps or a few.
     """
     given = check_options(options, RESUME_OPTIONS)
     progress = progress or default_progress(given.get("quiet", False))
-    spans, folder = given.pop("spans", None), RunFolder(out)
+    if (folder := RunFolder(out)).is_streamed:
+        with announcing_compilation(progress.note):
+            return resume_stream(folder, given, progress, client)
+    spans = given.pop("spans", None)
     run = _resumed(folder, given, progress, client)
     if spans := spans or spans_to_show(run.grammar, run.options, run.options.format):
         run = run.with_spans(spans)
@@ -116,7 +131,7 @@ def check(
     """Find the items that the grammar cannot derive, and time a sweep."""
     given, progress = check_options(options, CHECK_OPTIONS), progress or default_progress(False)
     grammar = loaded(grammar, params)
-    choose_trainer(grammar, given)
+    check_method(grammar, given)
     for warning in grammar.warnings:
         progress.warn(str(warning))
     setup = set_up(grammar, data, given)
@@ -141,7 +156,7 @@ def _review(setup: Setup, given: Mapping[str, Any], progress: Progress) -> None:
 
 
 def _loaded_as(
-    earlier: TrainingResult, grammar: ExpandedGrammar | PathLike, params: Params
+    earlier: Model, grammar: ExpandedGrammar | PathLike, params: Params
 ) -> ExpandedGrammar:
     """With the parameters that the earlier run was given, unless they are given again."""
     first = loaded(grammar, params)
@@ -204,16 +219,4 @@ def _decoded_again(
 
 
 def _gold(run: SavedRun, given: Mapping[str, Any], progress: Progress) -> Gold | None:
-    """That of this command, or else the run's own copy."""
-    corpus, options = run.setup.corpus, run.setup.options
-    gave_labels = run.setup.grammar.labels is not None
-    if "gold" in given:
-        return read_gold(given["gold"], corpus, options.metric, gave_labels)
-    if options.gold and run.gold:
-        with tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder, Path(options.gold).name.strip(".") or "gold")
-            copy.write_bytes(run.gold)
-            return read_gold(copy, corpus, options.metric, gave_labels)
-    if options.gold:
-        progress.warn(f"warning: the run holds no copy of {options.gold}; to score, give --gold")
-    return None
+    return gold_of(run.setup, run.setup.corpus, run.gold, given, progress)

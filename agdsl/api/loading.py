@@ -17,6 +17,7 @@ from agdsl.text import PathLike
 
 if TYPE_CHECKING:
     from agdsl.api.run import Run
+    from agdsl.api.streamed_run import StreamedRun
 
 
 def load(grammar: PathLike, params: Params = None) -> ExpandedGrammar:
@@ -62,20 +63,34 @@ def load_for_applying(path: PathLike) -> Model:
     return load_model(path)
 
 
-def load_whole_run(path: PathLike) -> "Run":
+def load_whole_run(path: PathLike) -> "Run | StreamedRun":
     """A run with its data. A folder's model.npz stands for the run beside it."""
+    return _run_in(_run_file(path))
+
+
+def load_with_run(path: PathLike) -> Model:
+    """The same, or a model alone if that is all there is."""
+    return load_model(_run_file(path))
+
+
+def _run_file(path: PathLike) -> Path:
     file = RunFolder(path).finished_run() if os.path.isdir(path) else Path(path)
     folder = RunFolder(file.parent)
     if file.name == MODEL and archive_kind(file) == "model" and folder.training_data.exists():
         file = folder.finished_run()
-    return _run_in(file)
+    return file
 
 
-def _run_in(source: Path | IO[bytes]) -> "Run":
+def _run_in(source: Path | IO[bytes]) -> "Run | StreamedRun":
     from agdsl.api.run import checked_run
+    from agdsl.api.streamed_run import StreamedRun
     from agdsl.training.run_file import load_run
+    from agdsl.training.stream.files import load_stream
 
-    return checked_run(source_name(source), load_run(source))
+    saved = load_run(source)
+    if saved.setup.options.method == "stream" and isinstance(source, Path):
+        return StreamedRun(load_stream(RunFolder(source.parent)))
+    return checked_run(source_name(source), saved)
 
 
 def is_model(path: PathLike) -> bool:

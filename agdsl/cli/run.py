@@ -16,6 +16,7 @@ from agdsl.options import OPTIONS, check_options
 
 if TYPE_CHECKING:
     from agdsl.api.run import Run
+    from agdsl.api.streamed_run import StreamedRun
 
 
 @with_options(*OPTIONS)
@@ -38,13 +39,18 @@ def command(
     print_results(model, options["out"], options["quiet"], started)
 
 
-def print_results(model: "Run", out: str | None, quiet: bool, started: float) -> None:
+def print_results(model: "Run | StreamedRun", out: str | None, quiet: bool, started: float) -> None:
+    from agdsl.api.streamed_run import StreamedRun
     from agdsl.render.progress_bars import duration
     from agdsl.report.summary import summary
 
     sys.stdout.writelines(model.text())
     sys.stdout.flush()
     if not quiet:
-        print(summary(model), file=sys.stderr)
-        saved = f"; the model, its tables and report.html are in {out}" if out else ""
+        if isinstance(model, StreamedRun):
+            said, files = model.summary(), "the model and its tables"
+        else:
+            said, files = summary(model), "the model, its tables and report.html"
+        print(said, file=sys.stderr)
+        saved = f"; {files} are in {out}" if out else ""
         print(f"Done in {duration(time.monotonic() - started)}{saved}.", file=sys.stderr)

@@ -96,7 +96,7 @@ def read_corpus(
     that the grammar has its labels from the known analyses.
     """
     if earlier:
-        options = _cut_as(earlier.options, options)
+        options = cut_as(earlier.options, options)
     same = earlier and options.stop_words == earlier.options.stop_words
     stop_words = earlier.stop_words if earlier and same else read_stop_words(options)
     name, block = source_name(source), merged(row_blocks(source, options))
@@ -113,7 +113,7 @@ def read_corpus(
 
     vocabulary = Vocabulary(earlier.vocabulary if earlier else ("",), options, stop_words, True)
     codes, cutter = Codes(vocabulary), _cutter(options)
-    if gold and options.keep_spaces_at and _is_gold(sample, gold, options):
+    if gold and options.keep_spaces_at and is_gold(sample, gold, options):
         cutter = _cutter(replace(options, keep_spaces_at=None))
     cut = cut_block(name, block, options, cutter, codes)
     refuse_unsegmented(name, cut.pieces.text, options)
@@ -134,7 +134,7 @@ def _cutter(options: ReadOptions) -> Cutter:
     return cutter_for(options.tokenizer, options.keep_spaces, options.keep_spaces_at)
 
 
-def _cut_as(trained: ReadOptions, options: ReadOptions) -> ReadOptions:
+def cut_as(trained: ReadOptions, options: ReadOptions) -> ReadOptions:
     """A model's vocabulary is in its own pattern's symbols, whatever the grammar says today."""
     letters = options.letters or trained.letters
     options = replace(options, token_pattern=trained.token_pattern, letters=letters)
@@ -161,7 +161,7 @@ def _are_phones(rows: Sequence[str], options: ReadOptions) -> bool:
     return (tagged or options.tokens == "chars") and are_phones(rows)
 
 
-def _is_gold(rows: Sequence[str], gold: str, options: ReadOptions) -> bool:
+def is_gold(rows: Sequence[str], gold: str, options: ReadOptions) -> bool:
     if not os.path.isfile(gold):
         return False
     answers = {tuple(line.split()) for line in read_lines(gold, options.encoding)}

@@ -14,7 +14,6 @@ from agdsl.corpus.wordlists import WordList, is_total
 from agdsl.errors import DataError
 from agdsl.text import STDIN, PathLike, name_of, read_blocks, read_text
 
-Source = PathLike | Iterable[Any]
 Row = str | list[str]  # Text, or symbols that are already cut.
 
 _BLOCK_ROWS = 10_000
@@ -32,6 +31,26 @@ class RowBlock(NamedTuple):
     cells: Sequence[Mapping[str, Any]] = ()  # A table's.
 
 
+class StoredRows:
+    """Rows that have been read already, which can stand for their source."""
+
+    name: str
+
+    def blocks(self) -> Iterable[RowBlock]:
+        raise NotImplementedError
+
+
+class HeldRows(StoredRows):
+    def __init__(self, name: str, blocks: Iterable[RowBlock]) -> None:
+        self.name, self._blocks = name, blocks
+
+    def blocks(self) -> Iterable[RowBlock]:
+        return self._blocks
+
+
+Source = PathLike | Iterable[Any] | StoredRows
+
+
 def merged(blocks: Iterable[RowBlock]) -> RowBlock:
     whole: Any = RowBlock([], [], [], [], [], [])
     for block in blocks:
@@ -44,7 +63,7 @@ def merged(blocks: Iterable[RowBlock]) -> RowBlock:
 
 def source_name(source: Source) -> str:
     if isinstance(source, list) or not isinstance(source, str | os.PathLike):
-        return "<data>"
+        return source.name if isinstance(source, StoredRows) else "<data>"
     return name_of(source)
 
 
@@ -53,6 +72,8 @@ def row_blocks(source: Source, options: ReadOptions) -> Iterable[RowBlock]:
     if isinstance(source, list) and len(source) == 1 and isinstance(source[0], str):
         # One sentence at a time is common, and has no time for generators.
         blocks = _python_blocks(source, options) if options.column else [RowBlock(source, (1,))]
+    elif isinstance(source, StoredRows):
+        return source.blocks()
     elif not isinstance(source, str | os.PathLike):
         blocks = _python_blocks(source, options)
     elif source != STDIN and os.path.isdir(source):

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import regex
 
@@ -97,7 +97,7 @@ def read_treebank(source: Source, encoding: str | None = None) -> Treebank:
     if isinstance(source, str | os.PathLike):
         lines: Iterable[str] = (line for block in read_blocks(source, encoding) for line in block)
     else:
-        lines = map(str, source)
+        lines = map(str, cast(Iterable[object], source))
     return parse_treebank(lines, source_name(source))
 
 

@@ -1,5 +1,7 @@
 """What a run says after sampling."""
 
+from typing import Any
+
 from agdsl.errors import printable
 from agdsl.training.result import TrainingResult
 
@@ -8,9 +10,14 @@ _SHOWN_OUTPUTS, _SHOWN_YIELDS, _SHOWN_PHRASES = 8, 10, 6
 
 def summary(model: TrainingResult) -> str:
     """Lines on the chains, on what they learned and on the scores."""
+    lines = [*model.trainer.summary(model), *str(model.convergence).splitlines()]
+    return with_findings(model, lines, known_lines(model))
+
+
+def with_findings(model: Any, before: list[str], after: list[str]) -> str:
+    """For a run of any kind: what it learned, between these lines, and then its scores."""
     learned = _topic_lines(model) if model.topic_family else _lexicon_lines(model)
-    lines = [*model.trainer.summary(model), *str(model.convergence).splitlines(), *learned]
-    lines += known_lines(model)
+    lines = [*before, *learned, *after]
     return "\n".join([*map(printable, lines), *([str(model.scores)] if model.scores else [])])
 
 

@@ -18,11 +18,14 @@ MODEL, TRAINING_DATA, REPORT, SAMPLES = (
     "report.html",
     "samples.jsonl",
 )
+STREAM_COUNTS, STREAM_ROWS = "training-data-counts.npz", "training-data-rows.jsonl"
 RESULTS = ("analyses.jsonl", "lexicon.tsv", "rules.tsv", "trace.csv", REPORT)
 # Only a topic model has these, so a run deletes those that it does not write, if they open so.
 TOPIC_TABLES = {"topics.tsv": b"topic\tkind\trank\tterm\t", "documents.tsv": b"document\ttopic\t"}
+_OF_A_STREAM = (STREAM_COUNTS, STREAM_ROWS)
 _CHECKPOINT = re.compile(
     r"start\.npz|training-data\.npz|(training-data-)?chain-\d+\.npz|chain-\d+\.jsonl"
+    rf"|{re.escape(STREAM_COUNTS)}|{re.escape(STREAM_ROWS)}"
 )
 _PARTIAL = re.compile(rf"\.(.+)\.[0-9a-f]{{8}}{re.escape(PARTIAL)}")
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
@@ -40,12 +43,16 @@ class RunFolder:
         self.model, self.training_data = self.path / MODEL, self.path / TRAINING_DATA
         self.checkpoints = self.path / "checkpoints"
         self.start = self.checkpoints / "start.npz"
-        results = [self.path / name for name in (*RESULTS, *TOPIC_TABLES)]
+        results = [self.path / name for name in (*RESULTS, *TOPIC_TABLES, *_OF_A_STREAM)]
         self.files = [self.start, self.model, self.training_data, *results]
 
     @property
     def unfinished(self) -> bool:
         return self.start.exists()
+
+    @property
+    def is_streamed(self) -> bool:
+        return ((self.checkpoints if self.unfinished else self.path) / STREAM_COUNTS).exists()
 
     def saved_run(self) -> Path:
         """The file to resume from. Format 1 kept the run in `start`, and then in the model."""
@@ -144,9 +151,14 @@ class RunFolder:
         save_model: Callable[[Path], None],
         results: Iterable[tuple[str, Iterable[str]]],
     ) -> None:
-        if (mode := self._mode()) and not self.training_data.exists():
-            with writing(self.training_data):
-                self.training_data.touch(mode)
+        own = _OF_A_STREAM if self.is_streamed else ()
+        with writing(self.path):
+            for name in (TRAINING_DATA, *own) if (mode := self._mode()) else ():
+                if not (self.path / name).exists():
+                    (self.path / name).touch(mode or 0)
+            # What an earlier run of the other kind left would pass for this one's.
+            for name in ("analyses.jsonl", REPORT) if own else _OF_A_STREAM:
+                (self.path / name).unlink(missing_ok=True)
         save_run(self.training_data)
         save_model(self.model)
         stale = dict(TOPIC_TABLES)

@@ -11,6 +11,7 @@ from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.sets import simple_sets
 from agdsl.compiler.front.expanded import ExpandedGrammar, Listed
 from agdsl.corpus.ragged import offsets_of, ranges
+from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.tokens import lowered, normalise
 from agdsl.corpus.usage import Usage, usage_of
 from agdsl.engine.weighted.leanings import Leanings
@@ -22,36 +23,48 @@ from agdsl.options import OPTIONS, STOP_WORD_LISTS, Options
 from agdsl.training.pooling import pooled_grammar
 from agdsl.training.private_weights import shared_levels
 from agdsl.training.result import TrainingResult
+from agdsl.training.setup import Setup
 
 _PLACES = ("column", "group", "encoding", "scheduler", "jobs", "force", "quiet")
 
 
 def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:
-    options, corpus = result.options, result.setup.corpus
-    weighted, reading = pooled_grammar(result, keep_rare), corpus.options.for_new_data()
+    weighted = pooled_grammar(result, keep_rare)
+    topics = result.topics if result.topic_family else None
+    learned = learned_with(result.setup, weighted, keep_rare, topics)
+    corpus = result.setup.corpus
+    usage = usage_of(corpus, keep_rare) if corpus.options.distinct else Usage()
+    return replace(
+        learned,
+        options=replace(learned.options, threshold=result.teaching.threshold),
+        best_tree=not result.trainer.draws_samples,
+        decoder=shared_levels(result.teaching, keep_rare),
+        usage=usage,
+        leanings=_kept_leanings(result, weighted, usage),
+    )
+
+
+def learned_with(
+    setup: Setup, weighted: WeightedGrammar, keep_rare: bool, topics: Topics | None
+) -> Learned:
+    options, corpus = setup.options, setup.corpus
+    reading = corpus.options.for_new_data()
     if reading.stop_words not in (None, *STOP_WORD_LISTS):
         reading = replace(reading, stop_words="a list")
     paths = [name for name, option in OPTIONS.items() if option.kind is os.PathLike]
     # How the run printed its own rows says nothing about new ones.
     unset = (*paths, *_PLACES, "format", "separator")
     kept = {name: getattr(options, name) for name in OPTIONS if name not in unset}
-    kept["threshold"] = result.teaching.threshold
     if options.format == "interlinear":  # It alone tells the two levels of outputs apart.
         kept["format"] = options.format
-    usage = usage_of(corpus, keep_rare) if corpus.options.distinct else Usage()
-    learned = Learned(
-        _without_paths(result.grammar),
+    return Learned(
+        _without_paths(setup.grammar),
         weighted,
         reading,
         corpus.stop_words,
         replace(Options(**kept), stop_words=reading.stop_words, keep_rare=keep_rare),
-        best_tree=not result.trainer.draws_samples,
-        decoder=shared_levels(result.teaching, keep_rare),
-        usage=usage,
-        leanings=_kept_leanings(result, weighted, usage),
-    )
-    return (
-        replace(learned, topics=_kept_topics(result, weighted)) if result.topic_family else learned
+        best_tree=False,
+        topics=topics and _kept_topics(topics, weighted, corpus.options),
     )
 
 
@@ -94,10 +107,9 @@ def _kept_leanings(result: TrainingResult, weighted: WeightedGrammar, usage: Usa
     return Leanings(lengths[kept], renumbered[terminals[places]], steps[places])
 
 
-def _kept_topics(result: TrainingResult, weighted: WeightedGrammar) -> Topics:
+def _kept_topics(topics: Topics, weighted: WeightedGrammar, reading: ReadOptions) -> Topics:
     """With the words and the phrases that the model has, in their alphabetical order."""
-    topics = result.topics
-    known = {*weighted.vocabulary, *yield_texts(weighted, result.setup.corpus.options)}
+    known = {*weighted.vocabulary, *yield_texts(weighted, reading)}
 
     def kept(terms: list[str], counts: np.ndarray) -> tuple[list[str], np.ndarray]:
         chosen = sorted((term, number) for number, term in enumerate(terms) if term in known)

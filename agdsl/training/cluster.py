@@ -1,14 +1,16 @@
-"""Chains on a Dask cluster.
+"""Chains and batches on a Dask cluster.
 
-A chain advances in stints. Each is a pure task from one state to the next, so Dask repeats it
-when a worker dies, and only the client touches the run's files.
+A chain advances in stints. A stint, like a batch, is a pure task, so Dask repeats it when a worker
+dies, and only the client touches the run's files.
 """
 
 import pickle
 import time
 import warnings
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import Any
 
 import agdsl
@@ -36,36 +38,75 @@ def connected(address: str) -> Iterator[Any]:
         yield client
 
 
-def run_on_cluster(job: Job, store: ChainStore, progress: Progress, client: Any) -> None:
-    """Bring every chain in the store to the job's last sweep."""
-    from concurrent.futures import CancelledError
+class Cluster:
+    """Runs agdsl's functions on a client's workers."""
 
-    from distributed import KilledWorker
+    def __init__(self, client: Any, progress: Progress) -> None:
+        _check_installed(client)
+        if not client.nthreads():
+            progress.note("Waiting for the cluster's first worker.")
+        self._client = client
 
-    options = job.options
-    running: dict[int, Any] = {}
+    def share(self, value: object) -> Any:
+        """An argument of many tasks, which each worker gets once."""
+        return self._submit(bytes, pickle.dumps(value))
 
-    def submit(function: Any, *arguments: Any) -> Any:
+    def start(self, function: Callable[..., Any], shared: Sequence[Any], *own: Any) -> Any:
+        """Its arguments are those that were shared, and then its own."""
+
+        # A worker hangs on a task that it cannot unpickle. So a task is only bytes and this local
+        # function, which is sent as code, and a worker that joins without agdsl gives an error.
+        def task(*arguments: Any) -> Any:
+            from agdsl.training.cluster import run_task
+
+            return run_task(*arguments)
+
+        return self._submit(task, agdsl.__version__, pickle.dumps((function, own)), *shared)
+
+    def result(self, task: Any, name: str) -> Any:
+        from concurrent.futures import CancelledError
+
+        from distributed import KilledWorker
+
+        try:
+            return task.result()
+        except ImportError as error:
+            raise _lacking("a worker", f"cannot import agdsl ({error})") from None
+        except (KilledWorker, CancelledError, OSError) as error:
+            raise AgdslError(f"the cluster could not run {name}: {error}") from error
+
+    def in_order(
+        self,
+        function: Callable[..., Any],
+        shared: Sequence[Any],
+        batches: Iterable[Any],
+        waiting: Callable[[], None],
+    ) -> Generator[Any, None, None]:
+        """Start them all. Dask cancels a task when its future is dropped."""
+        tasks = deque(self.start(function, shared, batch) for batch in batches)
+        while tasks:
+            while not tasks[0].done():
+                time.sleep(REFRESH_SECONDS / 10)
+                waiting()
+            yield self.result(tasks.popleft(), "a batch")
+
+    def _submit(self, function: Any, *arguments: Any) -> Any:
         with warnings.catch_warnings():
             # Data that is scattered, as Dask advises, would be lost with the worker that holds it.
             warnings.filterwarnings("ignore", "Sending large graph")
-            return client.submit(function, *arguments, pure=False)
+            return self._client.submit(function, *arguments, pure=False)
 
-    # A worker hangs on a task that it cannot unpickle. So a task is only bytes and this local
-    # function, which is sent as code, and a worker that joins without agdsl fails with an error.
-    def stint(*arguments: Any) -> Any:
-        from agdsl.training.cluster import run_stint
 
-        return run_stint(*arguments)
+def run_on_cluster(job: Job, store: ChainStore, progress: Progress, client: Any) -> None:
+    """Bring every chain in the store to the job's last sweep."""
+    options, cluster = job.options, Cluster(client, progress)
+    running: dict[int, Any] = {}
 
     def start_stint(number: int) -> None:
         if job.unfinished(state := store.states[number]):
-            running[number] = submit(stint, agdsl.__version__, shared, number, pickle.dumps(state))
+            running[number] = cluster.start(run_stint, [shared], number, state)
 
-    _check_installed(client)
-    if not client.nthreads():
-        progress.note("Waiting for the cluster's first worker.")
-    shared = submit(bytes, pickle.dumps(job))
+    shared = cluster.share(job)
     with ExitStack() as stack:
         stack.callback(running.clear)  # Dask cancels a task when its future is dropped.
         recorders = [stack.enter_context(store.recording(n)) for n in range(options.chains)]
@@ -74,14 +115,7 @@ def run_on_cluster(job: Job, store: ChainStore, progress: Progress, client: Any)
         while running:
             time.sleep(REFRESH_SECONDS)
             for number in [number for number, task in running.items() if task.done()]:
-                try:
-                    state, rows = running.pop(number).result()
-                except ImportError as error:
-                    raise _lacking("a worker", f"cannot import agdsl ({error})") from None
-                except (KilledWorker, CancelledError, OSError) as error:
-                    raise AgdslError(
-                        f"the cluster could not run chain {number}: {error}"
-                    ) from error
+                state, rows = cluster.result(running.pop(number), f"chain {number}")
                 recorders[number].write_samples(rows)
                 recorders[number].save(lambda: state)  # noqa: B023
                 start_stint(number)
@@ -113,12 +147,19 @@ def _lacking(who: str, answer: str) -> AgdslError:
     )
 
 
-def run_stint(version: str, job: bytes, number: int, start: bytes) -> tuple[ChainState, bytes]:
+_unpickled = lru_cache(maxsize=3)(pickle.loads)  # A job, and the models of two rounds.
+
+
+def run_task(version: str, call: bytes, *shared: bytes) -> Any:
     if version != agdsl.__version__:
         raise _lacking("a worker", f"has agdsl {agdsl.__version__}, not {version}")
-    state = pickle.loads(start)
+    function, own = pickle.loads(call)
+    return function(*map(_unpickled, shared), *own)
+
+
+def run_stint(job: Job, number: int, state: ChainState | None) -> tuple[ChainState, bytes]:
     started = time.monotonic()
-    chain = RunningChain(pickle.loads(job), number, state)
+    chain = RunningChain(job, number, state)
     end = started + next_interval(time.monotonic() - started if state and state.sweeps else 0.0)
     rows = [chain.sweep()]
     while not chain.finished and time.monotonic() < end:

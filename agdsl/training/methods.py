@@ -25,32 +25,48 @@ TRAINERS: dict[str, Trainer] = {
 }
 
 
+# A stream has no chains to keep, so it is no Trainer: see training/stream/.
+UNUSED_BY_STREAM = (
+    "converge",
+    "max_sweeps",
+    "burn_in",
+    "thin",
+    "type_moves",
+    "tolerance",
+    "samples",
+)
+
+
 def trainer_for(options: Options) -> Trainer:
     return ObservedTrees() if options.trees else TRAINERS[options.method]
 
 
-def choose_trainer(grammar: ExpandedGrammar, given: Mapping[str, Any]) -> Trainer:
-    """Refuses what the trainer cannot do, before any data is read."""
+def check_method(grammar: ExpandedGrammar, given: Mapping[str, Any]) -> Options:
+    """Refuses what the method cannot do, before any data is read."""
     options = resolve_options(given, grammar.settings, grammar.learns)
     asked = "--trees" if options.trees else f"--method {options.method}"
     adapted = next((each.name for each in grammar.nonterminals if each.adaptor), None)
-    if adapted and (options.trees or options.method != "mh"):
+    if adapted and (options.trees or options.method not in ("mh", "stream")):
         instead = "give the analyses with --known" if options.trees else "use --method mh"
         raise GrammarError(
             f"{asked} is for grammars with no adaptors, and {grammar.name} adapts '{adapted}';"
             f" {instead}, or remove `adapt`"
         )
     check_method_options(options, given)
-    return trainer_for(options)
+    return options
 
 
 def check_method_options(options: Options, given: Mapping[str, Any]) -> None:
-    for name in trainer_for(options).unused:
+    unused = {method: each.unused for method, each in TRAINERS.items()}
+    unused["stream"] = UNUSED_BY_STREAM
+    if options.trees and options.method == "stream":
+        raise OptionError("--trees cannot be combined with --method stream")
+    for name in trainer_for(options).unused if options.trees else unused[options.method]:
         if not asks_for(given, name):
             continue
         if options.trees:
             raise OptionError(f"--trees cannot be combined with --{spelling(name)}")
-        methods = [method for method, each in TRAINERS.items() if name not in each.unused]
+        methods = [method for method in unused if name not in unused[method]]
         raise OptionError(
             f"--{spelling(name)} needs --method {one_of(methods)}, and this run's method is"
             f" {options.method}"

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import ADAPTED, NONE, BinarizedGrammar
 from agdsl.compiler.back.dirichlet import Distributions, Reals, with_priors
+from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.ragged import spelling_order, sums_by
 from agdsl.engine.chain import Snapshot
 from agdsl.engine.weighted.lexicon import Lexicon
 from agdsl.model.documents import group_digest
 from agdsl.model.weighted_grammar import COUNT_STEP, WeightedGrammar
-from agdsl.training.forgetting import forget
+from agdsl.training.forgetting import Kept, forget
 from agdsl.training.privacy import Users, item_users, sample_users, terminal_users, with_counts
 from agdsl.training.remembered import Remembered, merged, span_entries, table_entries, yield_keys
 from agdsl.training.result import TrainingResult
@@ -43,13 +44,24 @@ def pooled_grammar(result: TrainingResult, keep_rare: bool) -> WeightedGrammar:
         terminal_users(setup.corpus.items, counted, len(grammar.terminals)).shared,
         kept_literals | keep_rare,
     )
-    lexicon, totals = _lexicon(result, samples, of_tables, counted, keep_rare)
+    weighted = with_lexicon(kept, *_lexicon(result, samples, of_tables, counted, keep_rare))
+    return _with_groups(weighted, result, samples, users, kept.rule_numbers)
+
+
+def with_lexicon(kept: Kept, lexicon: Lexicon, totals: Reals) -> WeightedGrammar:
+    """Entries with a forgotten terminal go too."""
     lexicon = lexicon._replace(terminals=kept.terminal_numbers[lexicon.terminals])
     known = np.minimum.reduceat(np.append(lexicon.terminals, 0), _starts(lexicon)) != NONE
     lexicon = lexicon.select(np.flatnonzero(known))
     lexicon = lexicon.select(spelling_order(lexicon.terminals, lexicon.lengths))
-    weighted = WeightedGrammar(kept.rules, kept.probabilities, lexicon, totals, kept.open_sets)
-    return _with_groups(weighted, result, samples, users, kept.rule_numbers)
+    return WeightedGrammar(kept.rules, kept.probabilities, lexicon, totals, kept.open_sets)
+
+
+def voted_symbols(indexed: IndexedGrammar) -> NDArray[np.bool_]:
+    """The shared, adapted and innermost outputs."""
+    symbols = indexed.symbols
+    voted = (symbols["kind"] == ADAPTED) & (symbols["output"] != NONE)
+    return voted & (symbols["has_outputs"] == 0) & (symbols["per_document"] == 0)  # type: ignore[no-any-return]
 
 
 def _starts(lexicon: Lexicon) -> NDArray[np.int64]:
@@ -104,9 +116,7 @@ def _lexicon(
     entries, holders = merged(list(parts))
     tables, shared = entries.lexicon, _is_shared(entries)
 
-    symbols = indexed.symbols
-    voted = (symbols["kind"] == ADAPTED) & (symbols["output"] != NONE) & (len(samples) > 1)
-    voted &= (symbols["has_outputs"] == 0) & (symbols["per_document"] == 0)
+    voted = voted_symbols(indexed) & (len(samples) > 1)
     # What only one of several chains has is more often wrong than right.
     agreed = keep_rare | (holders > (len(samples) > 2))
     lexicon = tables.select(np.flatnonzero(shared & agreed & ~voted[tables.symbols]))

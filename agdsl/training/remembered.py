@@ -81,12 +81,7 @@ def merged(parts: list[Remembered]) -> tuple[Remembered, NDArray[np.intp]]:
     """One entry for all that are equal, with their counts added; and how many parts had each."""
     lexicon = Lexicon.joined(part.lexicon for part in parts)
     users = Users(*map(np.concatenate, zip(*(part.users for part in parts), strict=True)))
-    spans = lexicon.spans
-    inner = _scrambled(_scrambled(spans["symbol"]) + spans["start"].astype(_WORD)) + spans[
-        "end"
-    ].astype(_WORD)
-    keys = yield_keys(lexicon) + _scrambled(~lexicon.symbols) + _sums(inner, lexicon.span_counts)
-    _, first, entries = np.unique(keys, return_index=True, return_inverse=True)
+    _, first, entries = np.unique(entry_keys(lexicon), return_index=True, return_inverse=True)
     lexicon = lexicon.select(first)._replace(counts=sums_by(entries, lexicon.counts))
     holders = np.zeros(len(first), np.intp)
     for own in np.split(entries, np.cumsum([len(part.lexicon.symbols) for part in parts])):
@@ -94,10 +89,23 @@ def merged(parts: list[Remembered]) -> tuple[Remembered, NDArray[np.intp]]:
     return Remembered(lexicon, users.gathered(entries, len(first))), holders
 
 
+def entry_keys(lexicon: Lexicon) -> NDArray[np.uint64]:
+    """A 64-bit hash of each entry: its symbol, yield and spans."""
+    spans = lexicon.spans
+    inner = _scrambled(_scrambled(spans["symbol"]) + spans["start"].astype(_WORD)) + spans[
+        "end"
+    ].astype(_WORD)
+    return yield_keys(lexicon) + _scrambled(~lexicon.symbols) + _sums(inner, lexicon.span_counts)
+
+
 def yield_keys(lexicon: Lexicon) -> NDArray[np.uint64]:
     """A 64-bit hash of each entry's yield."""
-    places = ranges(np.zeros(len(lexicon.lengths), np.int64), lexicon.lengths)
-    return _sums(places << 32 | lexicon.terminals, lexicon.lengths)
+    return run_keys(lexicon.terminals, lexicon.lengths)
+
+
+def run_keys(terminals: NDArray[np.int32], lengths: NDArray) -> NDArray[np.uint64]:
+    places = ranges(np.zeros(len(lengths), np.int64), lengths)
+    return _sums(places << 32 | terminals, lengths)
 
 
 def _sums(values: NDArray, lengths: NDArray[np.int32]) -> NDArray[np.uint64]:

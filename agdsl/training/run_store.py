@@ -20,6 +20,7 @@ from agdsl.training.derivability import screened
 from agdsl.training.methods import check_method_options, check_options_apply
 from agdsl.training.run_file import SavedRun, load_run
 from agdsl.training.schedule import kept_sweeps
+from agdsl.training.setup import Setup
 
 Warn = Callable[[str], None]
 
@@ -29,7 +30,7 @@ def new_store(run: SavedRun, data: object) -> Iterator[ChainStore]:
     options = run.setup.options
     folder = RunFolder(options.out) if options.out else None
     samples = Path(options.samples) if options.samples else None
-    inputs = _inputs(run, data)
+    inputs = inputs_of(run.setup, data)
     check_not_inputs(folder.files if folder else [], inputs)
     check_not_inputs([samples] if samples else [], [*inputs, options.from_])
     with ExitStack() as stack:
@@ -133,15 +134,18 @@ def amended(run: SavedRun, **options: Any) -> SavedRun:
 
 def _with_gold(run: SavedRun, path: str | None, folder: RunFolder) -> SavedRun:
     """The run keeps a copy of the file, so that it can be scored wherever it is resumed."""
+    return amended(run, gold=folder.anchored(path) or path)._replace(gold=gold_bytes(path))
+
+
+def gold_bytes(path: str | None) -> bytes:
     try:
-        gold = Path(path).read_bytes() if path and os.path.isfile(path) else b""
+        return Path(path).read_bytes() if path and os.path.isfile(path) else b""
     except OSError as error:
         raise ModelError(f"cannot read {path}: {error.strerror}") from error
-    return amended(run, gold=folder.anchored(path) or path)._replace(gold=gold)
 
 
-def _inputs(run: SavedRun, data: object) -> list[object]:
-    grammar, corpus, options = run.setup.grammar, run.setup.corpus, run.setup.options
+def inputs_of(setup: Setup, data: object) -> list[object]:
+    grammar, corpus, options = setup.grammar, setup.corpus, setup.options
     parameters = [parameter.value for parameter in grammar.parameters.values()]
     documents = [Path(corpus.name, name) for name in corpus.rows.names]
     named = [options.gold, options.known, options.dictionary, options.stop_words]

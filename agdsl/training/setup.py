@@ -20,7 +20,7 @@ from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.interlinear import Levels, is_interlinear
 from agdsl.corpus.items import NO_OUTPUT, Items
 from agdsl.corpus.known import with_open_units
-from agdsl.corpus.reading import read_corpus
+from agdsl.corpus.reading import cut_as, read_corpus
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import Source
 from agdsl.corpus.tokens import Tokenizer
@@ -29,6 +29,7 @@ from agdsl.errors import DataError, OptionError
 from agdsl.model.dictionary.counts import Sample
 from agdsl.model.dictionary.entries import read_dictionary
 from agdsl.model.dictionary.extension import extended, with_earlier_dictionary
+from agdsl.model.learned import Learned
 from agdsl.model.levels import levels_of, with_morphs
 from agdsl.options import Options, resolve_options
 from agdsl.text import read_lines
@@ -57,14 +58,22 @@ class Setup:
 
 
 def set_up(
-    grammar: ExpandedGrammar, data: Source, given: Mapping[str, Any], earlier: Setup | None = None
+    grammar: ExpandedGrammar,
+    data: Source,
+    given: Mapping[str, Any],
+    earlier: Setup | None = None,
+    model: Learned | None = None,
 ) -> Setup:
-    """Read and compile. The items of an `earlier` run come first, and it says how to read."""
+    """Read and compile. The items of an `earlier` run come first, and it says how to read.
+
+    So does an earlier `model`, which has no items.
+    """
     old = earlier.corpus if earlier else None
     ends = (*earlier.earlier_ends, len(earlier.corpus.items)) if earlier else ()
-    options = resolve_options({**_reading_of(old), **given}, grammar.settings, grammar.learns)
+    inherited = model.reading.as_options() if model else _reading_of(old)
+    options = resolve_options({**inherited, **given}, grammar.settings, grammar.learns)
     scheduled(options, given, grammar.settings, symbols=0)  # Refuses before the data is read.
-    _check_sources(data, options)
+    check_sources(data, options)
     if options.morphs and not options.spans and _wants_morphs(options, given, earlier):
         spans = with_morphs(grammar, options.morphs)
         options = replace(options, spans=spans, format=options.format or "interlinear")
@@ -74,6 +83,7 @@ def set_up(
     if grammar.labels == () and not (options.known or old):
         raise OptionError(f"{grammar.name} takes its labels from examples; give them with --known")
     reading = ReadOptions.of(options, grammar.input, grammar.tokens, grammar.token_pattern)
+    reading = cut_as(model.reading, reading) if model else reading
     if isinstance(data, Treebank):
         corpus = treebank_corpus(data, reading)
     else:
@@ -87,8 +97,8 @@ def set_up(
     grammar = _with_known_labels(grammar, corpus)
     if options.spans:
         grammar = with_outputs(grammar, options.spans)
-    if earlier:
-        grammar = with_earlier_dictionary(grammar, earlier.grammar)
+    if before := earlier or model:
+        grammar = with_earlier_dictionary(grammar, before.grammar)
     if options.dictionary:
         dictionary = read_dictionary(options.dictionary, corpus.tokenizer)
         grammar = extended(grammar, dictionary, Sample(corpus.vocabulary, corpus.items)).grammar
@@ -168,7 +178,7 @@ def _reading_of(corpus: Corpus | None) -> dict[str, Any]:
     return corpus.options.for_new_data().as_options() if corpus else {}
 
 
-def _check_sources(data: Source, options: Options) -> None:
+def check_sources(data: Source, options: Options) -> None:
     path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
     if [path, options.gold, options.known, options.stop_words].count("-") > 1:
         raise OptionError("only one file can be standard input")

@@ -1,13 +1,14 @@
-"""Chains on this machine's cores. Kernels release the GIL, so threads share the grammar."""
+"""Chains and batches on this machine's cores. Kernels release the GIL, so they are threads."""
 
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, wait
+from queue import SimpleQueue
 from typing import TypeVar
 
-from agdsl.engine.moves.passes import Poll
+from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.options import usable_cores
 from agdsl.render.progress import Progress
 from agdsl.training.chains import Job, RunningChain
@@ -17,6 +18,7 @@ REFRESH_SECONDS = 0.1
 # After an interruption, a sweep has this long to end and be saved, and the threads to stop.
 LAST_SWEEP_SECONDS, STOP_SECONDS = 0.25, 0.6
 
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
@@ -26,7 +28,15 @@ class _Abandoned(Exception):
 
 def interruptibly(work: Callable[[Poll], Result]) -> Result:
     """Wait for work on another thread, since Ctrl-C cannot reach one inside Numba's compiler."""
-    future: Future[Result] = Future()
+    (result,) = in_order(lambda task, poll: task(poll), [work], jobs=1)
+    return result
+
+
+def in_order(
+    work: Callable[[Task, Poll], Result], tasks: Iterable[Task], jobs: int, waiting: Poll = carry_on
+) -> Generator[Result, None, None]:
+    """Each task's result. Only a few tasks are taken ahead, and closing it abandons those."""
+    queue: SimpleQueue[tuple[Task, Future[Result]] | None] = SimpleQueue()
     left = threading.Event()
 
     def poll() -> None:
@@ -34,19 +44,39 @@ def interruptibly(work: Callable[[Poll], Result]) -> Result:
             raise _Abandoned
 
     def run() -> None:
-        try:
-            future.set_result(work(poll))
-        except BaseException as failure:
-            future.set_exception(failure)
+        for task, future in iter(queue.get, None):
+            try:
+                poll()
+                future.set_result(work(task, poll))
+            except BaseException as failure:
+                future.set_exception(failure)
 
-    thread = threading.Thread(target=run, daemon=True)
+    def start(task: Task) -> Future[Result]:
+        queue.put((task, future := Future[Result]()))
+        return future
+
     try:
-        thread.start()
-        while thread.is_alive():
-            thread.join(REFRESH_SECONDS)
+        for _ in range(jobs):
+            threading.Thread(target=run, daemon=True).start()
+        for future in ahead(map(start, tasks), 2 * jobs):
+            while not wait([future], REFRESH_SECONDS).done:
+                waiting()
+            yield future.result()
     finally:
         left.set()
-    return future.result()
+        for _ in range(jobs):
+            queue.put(None)
+
+
+def ahead(values: Iterable[Task], count: int) -> Iterator[Task]:
+    """The same values, each once `count` more have been taken."""
+    taken: deque[Task] = deque()
+    for value in values:
+        taken.append(value)
+        if len(taken) > count:
+            yield taken.popleft()
+    while taken:
+        yield taken.popleft()
 
 
 def run_on_threads(job: Job, store: ChainStore, progress: Progress) -> None:

@@ -20,6 +20,7 @@ SHORT = "set sweeps = 6\nset budget = 1e3\nset min-sweeps = 4\nset chains = 2\ns
 PLAIN = "output W\nS -> W+\nW -> . | substrings(2, 3)\n"
 RUNS = {
     "mh": "words.ag data",
+    "stream": "words.ag data --method stream --threshold 0.2",
     **{method: f"plain.ag data --method {method}" for method in ("gibbs", "em", "vb", "none")},
     "trees": "plain.ag trees --trees",
 }
@@ -90,7 +91,9 @@ def test_run(kind, home, monkeypatch):
 def test_resume(kind, home, monkeypatch):
     monkeypatch.chdir(home)
     agc("run", *RUNS[kind].split(), "--out", kind + "-run")
-    assert not ignored(f"resume {kind}-run", RESUME_OPTIONS)
+    # A stream's model is sure of this data's cuts, so its decoding has a test of its own.
+    sure = ["threshold", "decode"] * (kind == "stream")
+    assert not ignored(f"resume {kind}-run", [n for n in RESUME_OPTIONS if n not in sure])
 
 
 def test_check_with_data(home, monkeypatch):

@@ -121,4 +121,4 @@ def test_applying_a_folder_reads_only_its_model(tmp_path):
     status, _, err = agc(
         "run", "wordseg/unigram", "-", "--from", tmp_path / "alone.npz", stdin="a\n"
     )
-    assert status == 1 and "folder" in err
+    assert status == 0 and "Streamed" in err

@@ -6,6 +6,7 @@ from distributed import Client, LocalCluster
 
 import agdsl
 from agdsl.training import cluster as cluster_module
+from agdsl.training.stream import plan
 from tests.support.cli import agc
 from tests.support.runs import WORDS, Watcher, fit, sentences, write
 
@@ -59,22 +60,35 @@ def test_a_cluster_without_agdsl_says_so_before_sampling(lacking, client, tmp_pa
     assert not (tmp_path / "checkpoints").exists()
 
 
-def test_a_killed_worker_changes_no_byte(client, tmp_path):
-    options, workers, killed = {"chains": 3, "sweeps": 600, "thin": 30}, client.run(os.getpid), []
-
+def killing_a_busy_worker(client, workers, killed):
     def kill_a_busy_worker(done, total):
         busy = [address for address, tasks in client.processing().items() if tasks]
         if 0 < done < total and busy and not killed:
             killed.append(workers[busy[0]])
             os.kill(killed[0], signal.SIGKILL)
 
-    progress = Watcher(kill_a_busy_worker)
+    return kill_a_busy_worker
+
+
+def test_a_killed_worker_changes_no_byte(client, tmp_path):
+    options, workers, killed = {"chains": 3, "sweeps": 600, "thin": 30}, client.run(os.getpid), []
+    progress = Watcher(killing_a_busy_worker(client, workers, killed))
     remote = fit(**options, samples=tmp_path / "remote", client=client, progress=progress)
     local = fit(**options, samples=tmp_path / "local")
     assert killed
     assert remote.analyses == local.analyses
     assert list(remote.trace["log_probability"]) == list(local.trace["log_probability"])
     assert (tmp_path / "remote").read_bytes() == (tmp_path / "local").read_bytes()
+
+
+def test_a_stream_gives_the_local_result_though_a_worker_is_killed(client, monkeypatch):
+    monkeypatch.setattr(plan, "BATCH_SYMBOLS", 2000)
+    client.wait_for_workers(2)
+    options, workers, killed = {"method": "stream", "sweeps": 200}, client.run(os.getpid), []
+    progress = Watcher(killing_a_busy_worker(client, workers, killed))
+    remote = fit(sentences(3000), **options, client=client, progress=progress)
+    local = fit(sentences(3000), **options, jobs=1)
+    assert killed and remote.trace == local.trace and remote.analyses == local.analyses
 
 
 def test_a_scheduler_that_has_stopped(monkeypatch):

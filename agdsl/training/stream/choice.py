@@ -1,0 +1,89 @@
+"""Whether a run streams, when no method is named."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import regex
+
+from agdsl.compiler.back.sets import simple_sets
+from agdsl.compiler.front.expanded import ExpandedGrammar, Substrings
+from agdsl.corpus.scripts import text_word
+from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.sources import HeldRows, RowBlock, Source, row_blocks, source_name
+from agdsl.options import Options, asks_for, resolve_options
+from agdsl.text import STDIN
+from agdsl.training.methods import UNUSED_BY_STREAM
+from agdsl.training.setup import check_sources
+
+MOST_EXACT_SYMBOLS = 5_000_000
+
+
+def choose_method(
+    grammar: ExpandedGrammar, data: Source, given: Mapping[str, Any]
+) -> tuple[bool, Source]:
+    """Whether to stream; and the data, since looking at it may have used up a pipe."""
+    options = resolve_options(given, grammar.settings, grammar.learns)
+    if options.method != "mh" or "method" in given or "method" in grammar.settings:
+        return options.method == "stream", data
+    is_path = isinstance(data, str | os.PathLike)
+    if options.converge or _needs_whole_data(grammar, given) or (is_path and _is_small_file(data)):
+        return False, data
+    check_sources(data, options)
+    reading = plain_reading(grammar, options)
+    blocks, held, symbols = iter(row_blocks(data, reading)), [], 0
+    sampled = DistinctWords(reading) if reading.distinct else None
+    for block in blocks:
+        held.append(block)
+        for row in (sampled(block) if sampled else block).rows:
+            if isinstance(row, str):
+                row = row.split() if reading.tokenizer.spaced else row.replace(" ", "")
+            symbols += len(row)
+        if symbols > MOST_EXACT_SYMBOLS:
+            return True, HeldRows(source_name(data), chain(_drained(held), blocks))
+    return False, HeldRows(source_name(data), held)
+
+
+def plain_reading(grammar: ExpandedGrammar, options: Options) -> ReadOptions:
+    """Enough to find the rows. It opens no file, since one may be a pipe."""
+    options = replace(options, letters=None)
+    return ReadOptions.of(options, grammar.input, grammar.tokens, grammar.token_pattern)
+
+
+class DistinctWords:
+    """Gives the words of each block that no earlier block had, one to a row."""
+
+    def __init__(self, reading: ReadOptions) -> None:
+        self._find = regex.compile(text_word(reading.letters)).findall
+        self._reading, self._seen = reading, set[int]()
+
+    def __call__(self, block: RowBlock) -> RowBlock:
+        words, lines = [], []
+        for row, line in zip(block.rows, block.lines, strict=True):
+            text = row if isinstance(row, str) else " ".join(row)
+            for word in self._find(text) if self._reading.input == "text" else [row]:
+                key = hash(str(word).lower() if self._reading.lowercase else str(word))
+                if key not in self._seen:
+                    self._seen.add(key)
+                    words.append(word)
+                    lines.append(line)
+        return RowBlock(words, lines)
+
+
+def _needs_whole_data(grammar: ExpandedGrammar, given: Mapping[str, Any]) -> bool:
+    asked = any(asks_for(given, name) for name in (*UNUSED_BY_STREAM, "trees", "group", "from_"))
+    return asked or any(isinstance(each, Substrings) for each in simple_sets(grammar))
+
+
+def _is_small_file(path: Any) -> bool:
+    """Even gzip seldom packs text into less than a hundredth."""
+    return (
+        path != STDIN and os.path.isfile(path) and os.stat(path).st_size < MOST_EXACT_SYMBOLS / 100
+    )
+
+
+def _drained(blocks: list[RowBlock]) -> Iterator[RowBlock]:
+    while blocks:
+        yield blocks.pop(0)

@@ -1,0 +1,143 @@
+"""A streamed run in its folder: its sample, its rows and its counts, finished or not."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agdsl.analysis.learned_decoder.decoder import levels_from_arrays, levels_to_arrays
+from agdsl.compiler.back.binarized import ADAPTED
+from agdsl.compiler.back.dirichlet import document_choices
+from agdsl.engine.state.span import SPAN
+from agdsl.engine.weighted.job import INNER_SPAN
+from agdsl.engine.weighted.lexicon import Lexicon
+from agdsl.errors import ModelError
+from agdsl.store.archive import (
+    Arrays,
+    interpreting,
+    prefixed,
+    read_archive,
+    replacing,
+    under,
+    write_archive,
+)
+from agdsl.store.folder import STREAM_COUNTS, STREAM_ROWS, TRAINING_DATA, RunFolder
+from agdsl.training.privacy import Users
+from agdsl.training.remembered import entry_keys
+from agdsl.training.run_file import SavedRun, load_run, save_run
+from agdsl.training.setup import Setup
+from agdsl.training.stream.counts import Counts, Yields
+from agdsl.training.stream.known import Taught, known_items
+from agdsl.training.stream.plan import Plan
+from agdsl.training.stream.rounds import TRACE_COLUMNS, StreamState
+from agdsl.training.stream.spool import Spool
+from agdsl.validation import Validator, is_vector, within
+
+_require = Validator(ValueError, "its {} cannot be right")
+_FACTS = {"symbols": int, "has_all_terminals": bool, "shows_answers": bool, "from_model": bool}
+
+
+class SavedStream(NamedTuple):
+    plan: Plan
+    state: StreamState
+    taught: Taught | None = None
+    scores: Any = None
+    gold: bytes = b""  # The contents of the --gold file.
+
+
+def save_stream(home: Path, stream: SavedStream) -> None:
+    setup = stream.plan.setup
+    with replacing(home / STREAM_ROWS) as file:
+        stream.plan.data.copy_to(file)
+    save_counts(home, stream)
+    sample = SavedRun(setup, [None] * setup.options.chains, stream.scores, stream.gold)
+    save_run(home / TRAINING_DATA, sample)
+
+
+def save_counts(home: Path, stream: SavedStream) -> None:
+    plan, (counts, rounds, trace), taught = stream[:3]
+    header = {name: getattr(plan, name) for name in _FACTS}
+    header |= {
+        "rows": plan.data.checksum,
+        "rounds": rounds,
+        "threshold": taught and taught.threshold,
+    }
+    arrays: Arrays = {"rules": counts.rules, "priors": counts.priors, "trace": trace}
+    arrays |= prefixed("literals", counts.literal_users._asdict())
+    for name, yields in (("tables", counts.tables), ("outputs", counts.outputs)):
+        own = {"batches": yields.batches, "totals": yields.totals}
+        arrays |= prefixed(name, yields.lexicon._asdict() | yields.users._asdict() | own)
+    if taught:
+        arrays |= prefixed("decoder", levels_to_arrays(taught.decoder)) | {"known": taught.spans}
+    write_archive(home / STREAM_COUNTS, "stream", header, arrays)
+
+
+def load_stream(folder: RunFolder) -> SavedStream:
+    """Every number is checked, since the kernels check none."""
+    home = folder.checkpoints if folder.unfinished else folder.path
+    sample, path = load_run(folder.own(home / TRAINING_DATA)), folder.own(home / STREAM_COUNTS)
+    setup, (header, arrays) = sample.setup, read_archive(path, "stream")
+    try:
+        rows = folder.own(home / STREAM_ROWS).open("rb")
+    except OSError as error:
+        raise ModelError(f"cannot read {home / STREAM_ROWS}: {error.strerror}") from error
+    with interpreting(path):
+        data = Spool.reopened(setup.corpus.name, rows, header["rows"])
+        plan = Plan(setup, data, **{name: kind(header[name]) for name, kind in _FACTS.items()})
+        trace = arrays["trace"].astype(np.float64).reshape(-1, len(TRACE_COLUMNS))
+        state = StreamState(_counts(arrays, setup), int(header["rounds"]), trace)
+        return SavedStream(plan, state, _taught(header, arrays, setup), sample.scores, sample.gold)
+
+
+def _counts(arrays: Arrays, setup: Setup) -> Counts:
+    grammar, rules, priors = setup.binarized, arrays["rules"], arrays["priors"]
+    _require(_are_counts(rules, len(grammar.rule_symbol)), "rules")
+    size = len(document_choices(grammar)) * bool(priors.size)
+    _require(_are_counts(priors, size) and priors.all(), "priors")
+    tables, outputs = (_yields(under(name, arrays), setup) for name in ("tables", "outputs"))
+    _require(grammar.symbol_kind[tables.lexicon.symbols] == ADAPTED, "tables")
+    users = _users(under("literals", arrays), len(grammar.literal_offsets) - 1)
+    return Counts(rules, tables, outputs, users, priors)
+
+
+def _yields(arrays: Arrays, setup: Setup) -> Yields:
+    lexicon, grammar = Lexicon(*(arrays[name] for name in Lexicon._fields)), setup.binarized
+    symbols, counts, lengths, terminals, span_counts, spans = lexicon
+    size, totals, batches = len(symbols), arrays["totals"], arrays["batches"]
+    _require(
+        all(is_vector(each, np.int32, size) for each in (symbols, lengths, span_counts)), "yields"
+    )
+    _require(within(symbols, 0, len(totals)) and (lengths > 0).all(), "yields")
+    _require(_are_counts(counts, size) and _are_counts(batches, size), "counts")
+    _require(_are_counts(totals, len(grammar.symbol_names)), "totals")
+    _require(is_vector(terminals, np.int32, int(lengths.sum(dtype=np.int64))), "yields")
+    _require(within(terminals, 0, len(grammar.terminals)), "yields")
+    _require(is_vector(spans, INNER_SPAN, len(lengths.repeat(span_counts))), "spans")
+    _require(_fit(spans, lengths.repeat(span_counts), setup), "spans")
+    return Yields(lexicon, _users(arrays, size), entry_keys(lexicon), batches, totals)
+
+
+def _taught(header: dict[str, Any], arrays: Arrays, setup: Setup) -> Taught | None:
+    if (known := known_items(setup.corpus)) is None:
+        return None
+    spans, offsets = arrays["known"], known.items.offsets
+    _require(is_vector(spans, SPAN) and (np.diff(spans["start"]) >= 0).all(), "known spans")
+    _require(_fit(spans, offsets[offsets.searchsorted(spans["start"], "right")], setup), "spans")
+    decoder = levels_from_arrays(under("decoder", arrays), setup.indexed)
+    return Taught(known, spans, decoder, float(header["threshold"]))
+
+
+def _fit(spans: np.ndarray, ends: np.ndarray, setup: Setup) -> bool:
+    is_output = setup.binarized.symbol_output
+    named = within(spans["symbol"], 0, len(is_output)) and is_output[spans["symbol"]].all()
+    return bool(named and within(spans["start"], 0, spans["end"]) and (spans["end"] <= ends).all())
+
+
+def _users(arrays: Arrays, size: int) -> Users:
+    users = Users(*(arrays[name] for name in Users._fields))
+    _require(all(is_vector(each, np.int32, size) for each in users), "users")
+    return users
+
+
+def _are_counts(values: np.ndarray, size: int) -> bool:
+    return is_vector(values, np.float64, size) and within(values, 0, 1e30)

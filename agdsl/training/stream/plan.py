@@ -1,0 +1,181 @@
+"""A streamed run before its first batch: the data on disk, the vocabulary and the rounds."""
+
+import math
+import tempfile
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agdsl.analysis.topics import TopicFamily, find_topic_family
+from agdsl.compiler.back.binarized import NONE
+from agdsl.compiler.front.expanded import ExpandedGrammar
+from agdsl.corpus.reading import Reader, is_gold
+from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.sources import HeldRows, Source, row_blocks, source_name
+from agdsl.model.learned import Learned
+from agdsl.options import resolve_options
+from agdsl.store.archive import writing
+from agdsl.training.pooling import voted_symbols
+from agdsl.training.schedule import scheduled
+from agdsl.training.setup import Setup, check_sources, compile_for, set_up
+from agdsl.training.stream.batch import BatchJob
+from agdsl.training.stream.choice import DistinctWords, plain_reading
+from agdsl.training.stream.known import known_items
+from agdsl.training.stream.spool import Spool
+
+BATCH_SYMBOLS = 150_000
+MOST_TERMINALS = 100_000
+_MOST_ROUND = 32  # Batches, unless there are more --chains.
+_SAMPLE_PIECES = 200
+_SHORTER = 4  # Chains that are pooled make this many times fewer sweeps than an exact run's.
+_FEWEST_SWEEPS_FOR_DOCUMENTS = 10  # A document's own rules start afresh in each batch.
+
+
+class Round(NamedTuple):
+    batches: range
+    sweeps: int  # Of each batch. With 0, the batches are parsed and their outputs counted anew.
+
+
+@dataclass(frozen=True)
+class Plan:
+    setup: Setup  # Its corpus is a sample of the rows, in the vocabulary of all.
+    data: Spool
+    symbols: int  # Those that are sampled.
+    has_all_terminals: bool
+    shows_answers: bool  # The data is the --gold file, so none of its spaces is kept.
+    from_model: bool
+
+    @cached_property
+    def sampled(self) -> Spool:
+        """The rows that batches are made of."""
+        return _sampled_rows(self.data, self.setup.corpus.options, self.setup.options.out)
+
+    @cached_property
+    def reading(self) -> ReadOptions:
+        reading = self.setup.corpus.options
+        return replace(reading, keep_spaces_at=None) if self.shows_answers else reading
+
+    @cached_property
+    def topic_family(self) -> TopicFamily | None:
+        return find_topic_family(self.setup.grammar, self.setup.binarized, self.reading.input)
+
+    @cached_property
+    def job(self) -> BatchJob:
+        setup, corpus, counted = self.setup, self.setup.corpus, voted_symbols(self.setup.indexed)
+        if self.topic_family:
+            counted = counted | (self.topic_family.topic_of != NONE)
+        # Under a least count, a symbol that the vocabulary lacks is dropped.
+        reader = Reader(replace(self.reading, min_count=2), corpus.vocabulary, corpus.stop_words)
+        known = known_items(corpus)
+        skips = setup.options.skip_unparsable or not self.has_all_terminals
+        return BatchJob(setup.indexed, reader, corpus.name, setup.options, counted, known, skips)
+
+    @property
+    def batches_in_a_pass(self) -> int:
+        return max(1, min(round(self.symbols / BATCH_SYMBOLS), len(self.sampled)))
+
+    @cached_property
+    def rounds(self) -> list[Round]:
+        """They depend on no clock and no number of workers, so neither does the result."""
+        setup, count = self.setup, self.batches_in_a_pass
+        options, has_documents = setup.options, setup.binarized.symbol_per_document.any()
+        # Chains that start apart can be pooled only if they mean the same by each label.
+        has_indexes = any(each.indexes for each in setup.grammar.nonterminals)
+        pools = voted_symbols(setup.indexed).any() and not (has_indexes or has_documents)
+        sweeps = options.sweeps
+        if pools and not {"sweeps", "budget", "min_sweeps"} & set(setup.given):
+            sweeps = max(1, sweeps // _SHORTER)
+        done = 0 if self.from_model else options.chains if pools else 1
+        rounds = [Round(range(done), sweeps)] * (done > 0)
+        if pools and done:
+            rounds.append(Round(range(min(done, count)), 0))
+        fewest = _FEWEST_SWEEPS_FOR_DOCUMENTS if has_documents else 1
+        later = min(sweeps, max(fewest, sweeps * max(done, 1) // (2 * count)))
+        while done < count:
+            size = min(max(done, 1), max(_MOST_ROUND, options.chains))
+            rounds.append(Round(range(done, min(done + size, count)), later))
+            done += size
+        return rounds
+
+    def pieces(self, batch: int) -> NDArray[np.intp]:
+        """Each pass deals out all the pieces anew, so every batch is like the whole of the data."""
+        turn, place = divmod(batch, self.batches_in_a_pass)
+        order = _shuffled(self.sampled, self.setup.options.seed, turn)
+        return np.sort(order[place :: self.batches_in_a_pass])
+
+
+def make_plan(
+    grammar: ExpandedGrammar, data: Source, given: Mapping[str, Any], earlier: Learned | None
+) -> Plan:
+    """It reads all the data once, and writes only nameless files."""
+    inherited = earlier.reading.as_options() if earlier else {}
+    inherited = {name: value for name, value in inherited.items() if value is not None}
+    options = resolve_options(inherited | dict(given), grammar.settings)
+    check_sources(data, options)
+    scheduled(options, given, grammar.settings, symbols=0)  # Refuses before the data is read.
+    reading = plain_reading(grammar, options)
+    spool = _spooled(source_name(data), row_blocks(data, reading), options.out)
+    sampled = _sampled_rows(spool, reading, options.out)
+    sample = sampled.read(np.sort(_shuffled(sampled, options.seed, 0)[:_SAMPLE_PIECES]))
+    setup = set_up(grammar, HeldRows(spool.name, [sample]), given, model=earlier)
+    reading = setup.corpus.options
+    texts = [row for row in spool.read(range(min(len(spool), 20))).rows if isinstance(row, str)]
+    shows = bool(options.gold and reading.keep_spaces_at and is_gold(texts, options.gold, reading))
+    plan = Plan(setup, spool, 0, True, shows, earlier is not None)
+    if not reading.letters:
+        vars(plan)["sampled"] = sampled
+    return _with_vocabulary(plan, earlier.weighted.vocabulary if earlier else ())
+
+
+def _with_vocabulary(plan: Plan, inherited: tuple[str, ...]) -> Plan:
+    setup, corpus = plan.setup, plan.setup.corpus
+    reader = Reader(replace(plan.reading, min_count=1), corpus.vocabulary, corpus.stop_words)
+    counts, symbols, complete = Counter[str](), 0, True
+    for chunk in reader.chunks(plan.sampled):
+        uses = np.bincount(
+            chunk.items.symbols, minlength=len(corpus.vocabulary) + len(chunk.unseen)
+        )
+        counts.update(dict(zip(chunk.unseen, uses[len(corpus.vocabulary) :].tolist(), strict=True)))
+        symbols += len(chunk.items.symbols)
+        if len(counts) > 4 * MOST_TERMINALS:
+            counts, complete = Counter(dict(counts.most_common(2 * MOST_TERMINALS))), False
+    common = [name for name, n in counts.most_common() if n >= max(1, plan.reading.min_count)]
+    vocabulary = dict.fromkeys((*corpus.vocabulary, *inherited))
+    room = max(0, MOST_TERMINALS - len(vocabulary))
+    vocabulary |= dict.fromkeys(common[:room])
+    binarized, corpus = compile_for(setup.grammar, replace(corpus, vocabulary=tuple(vocabulary)))
+    batch = symbols / max(1, math.floor(symbols / BATCH_SYMBOLS + 0.5))
+    options = resolve_options(setup.given, setup.grammar.settings)
+    sweeps = scheduled(options, setup.given, setup.grammar.settings, int(batch)).sweeps
+    options = replace(setup.options, method="stream", sweeps=sweeps, burn_in=0, thin=1)
+    options = replace(options, converge=False, max_sweeps=None)
+    setup = replace(setup, binarized=binarized, corpus=corpus, options=options)
+    whole = replace(
+        plan, setup=setup, symbols=symbols, has_all_terminals=complete and len(common) <= room
+    )
+    vars(whole)["sampled"] = plan.sampled
+    return whole
+
+
+def _sampled_rows(data: Spool, reading: ReadOptions, out: str | None) -> Spool:
+    if not reading.distinct:
+        return data
+    return _spooled(data.name, map(DistinctWords(reading), data.blocks()), out)
+
+
+def _spooled(name: str, blocks: Any, out: str | None) -> Spool:
+    """On the disk of the run's folder if there is one, since the temporary folder may be small."""
+    near = (Path(out).absolute(), *Path(out).absolute().parents) if out else ()
+    folder = next(filter(Path.is_dir, near), Path(tempfile.gettempdir()))
+    with writing(folder):
+        return Spool.written(name, blocks, tempfile.TemporaryFile(dir=folder))  # noqa: SIM115
+
+
+def _shuffled(spool: Spool, seed: int, turn: int) -> NDArray[np.intp]:
+    return np.random.default_rng((seed, turn)).permutation(len(spool))
