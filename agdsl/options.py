@@ -3,7 +3,7 @@
 import difflib
 import math
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, cast
@@ -82,8 +82,9 @@ class Options:
     init: str = _sampling(
         "batch",
         str,
-        "An item's first parse sees only the prior (batch), or the items before it.",
-        choices=("batch", "incremental"),
+        "An item's first parse sees only the prior (batch), or the items before it. clustered"
+        " also starts like documents on the same topic.",
+        choices=("batch", "incremental", "clustered"),
     )
     window: int | None = _sampling(
         None, int, "Long items are resampled in windows of about this many symbols."
@@ -142,10 +143,24 @@ class Options:
         None, str, "The data is a table: the column of the items.", metavar="NAME"
     )
     group: str | None = _data(None, str, "The column that sets `doc`.", metavar="NAME")
+    id_column: str | None = _data(
+        None, str, "The column that names each document in its table of topics.", metavar="NAME"
+    )
     lowercase: bool = _data(False, bool, "Fold case.", settable=True)
     min_count: int = _data(1, int, "Symbols rarer than this become Gap.", settable=True, least=0)
-    stop_words: str | None = _data(
-        None, str, "Words to drop: english, none or a file.", settable=True, metavar="LIST"
+    language: str | None = _data(
+        None,
+        str,
+        "Sets the stop words, elision and case rules. Default: found from the documents.",
+        settable=True,
+        metavar="CODE",
+    )
+    stop_words: str | tuple[str, ...] | None = _data(
+        None,
+        str,
+        "Words to drop: english, none or a file. Default: the language's.",
+        settable=True,
+        metavar="LIST",
     )
     inner_stop_words: int = _data(
         0, int, "Keep runs of up to N stop words between other words.", settable=True, least=0
@@ -229,8 +244,8 @@ OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in 
 READ_OPTIONS = ("input", "encoding", "column", "group", "keep_spaces")
 _PRINT_OPTIONS = ("spans", "threshold", "decode", "format", "separator", "jobs", "quiet")
 PARSE_OPTIONS = (*READ_OPTIONS, "dictionary", "skip_unparsable", *_PRINT_OPTIONS)
-TOPICS_OPTIONS = (*READ_OPTIONS, "skip_unparsable", "jobs", "quiet")
-_NOT_CHECKED = ("skip_unparsable", "trees", "known_weight")
+TOPICS_OPTIONS = (*READ_OPTIONS, "id_column", "skip_unparsable", "jobs", "quiet")
+_NOT_CHECKED = ("skip_unparsable", "trees", "known_weight", "id_column")
 RESUME_OPTIONS = (
     *("sweeps", "max_sweeps", "known", "scheduler", "samples", "gold", "metric"),
     *_PRINT_OPTIONS,
@@ -243,7 +258,7 @@ SCORE_OPTIONS = (*READ_OPTIONS, "tokens", "quiet")
 GENERATE_OPTIONS = ("seed", "input", "tokens", "encoding", "column", "quiet")
 COMPILE_OPTIONS = (
     *("spans", "input", "tokens", "letters", "encoding", "column", "group"),
-    *("lowercase", "min_count", "stop_words"),
+    *("lowercase", "min_count", "language", "stop_words"),
 )
 MORPH_WEIGHT = (
     2.0  # In an exported tokenizer, the tokens per word that all cuts together are worth.
@@ -365,6 +380,11 @@ def _checked(name: str, value: Any) -> Any:
         value = os.fspath(value)
     if name == "spans" and isinstance(value, list | tuple):
         value = ",".join(map(str, value))
+    if name == "stop_words" and isinstance(value, Iterable) and not isinstance(value, str):
+        words = list(value)
+        if not all(isinstance(word, str) for word in words):
+            raise refuse("english, none, a path or a list of words")
+        return tuple(sorted(set(words))) or "none"
     if option.choices and value not in option.choices:
         raise refuse(f"{', '.join(option.choices[:-1])} or {option.choices[-1]}")
     if not isinstance(value, str) or (not value and name != "separator"):

@@ -12,9 +12,11 @@ from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import GAP
 from agdsl.corpus.ragged import ranges
+from agdsl.errors import OptionError
 from agdsl.render.tables import Table
 
 TABLE_TERMS = 100  # The words, and the phrases, that topics.tsv lists for each topic.
+RELEVANCE = 0.6
 _BLOCK_SPANS = 500_000
 
 
@@ -45,23 +47,24 @@ class Topics:
         """[row of the data, topic]: the topic's share of the document's words."""
         return _shares(self.document_counts)
 
-    def top_words(self, count: int = 10) -> list[list[str]]:
-        """For each topic, its commonest words."""
-        return [[self.words[n] for n in _top(row, count)] for row in self.word_counts]
+    def top_words(self, count: int = 10, relevance: float = RELEVANCE) -> list[list[str]]:
+        """Each topic's most relevant words. A relevance of 1 gives the commonest."""
+        return [[self.words[n] for n in top] for top in _tops(self.word_counts, count, relevance)]
 
-    def top_phrases(self, count: int = 10) -> list[list[str]]:
-        """For each topic, its commonest phrases."""
-        return [[self.phrases[n] for n in _top(row, count)] for row in self.phrase_counts]
+    def top_phrases(self, count: int = 10, relevance: float = RELEVANCE) -> list[list[str]]:
+        tops = _tops(self.phrase_counts, count, relevance)
+        return [[self.phrases[n] for n in top] for top in tops]
 
     def table(self, count: int = TABLE_TERMS) -> Table:
         """Each topic's top words and phrases. A probability is per word of the topic."""
         kinds = ("word", self.words, self.word_counts), ("phrase", self.phrases, self.phrase_counts)
         sizes = self.word_counts.sum(axis=1)
+        tops = {kind: _tops(counts, count, RELEVANCE) for kind, _, counts in kinds}
         rows = [
             (name, kind, rank, terms[n], counts[topic, n], counts[topic, n] / sizes[topic])
             for topic, name in enumerate(self.names)
             for kind, terms, counts in kinds
-            for rank, n in enumerate(_top(counts[topic], count), start=1)
+            for rank, n in enumerate(tops[kind][topic], start=1)
         ]
         return Table(
             {
@@ -116,13 +119,26 @@ class TopicFamily:
             np.add.at(item_counts, (owners, topics), counts)
         return _by_row(corpus, item_counts)
 
+    def place_counts(
+        self, corpus: Corpus, chains: Iterable[NDArray[np.void]], places: NDArray[np.intp]
+    ) -> NDArray[np.float64]:
+        """[one of these places in the text, topic], summed over the samples."""
+        rows = np.full(len(corpus.items.symbols), NONE)
+        rows[places] = np.arange(len(places))
+        found = np.zeros((len(places) + 1, len(self.names)))  # The last row takes other places.
+        for spans in self._blocks(chains):
+            spans = spans[rows[spans["start"]] != NONE]
+            covered, topics, counts, _ = _covered(corpus, spans, rows != NONE)
+            np.add.at(found, (rows[covered], topics), counts)
+        return found[:-1]
+
     def document_table(self, corpus: Corpus, counts: NDArray[np.float64]) -> Table:
         """A row for each row of the data. One with no words has no main topic."""
         rows, mains = corpus.rows, np.array([*self.names, ""], object)
         numbers = rows.first + 1 + np.arange(len(rows))
         return Table(
             {
-                "document": list(rows.names) or numbers,
+                "document": list(rows.ids or rows.names) or numbers,
                 "topic": mains[np.where(counts.any(axis=1), counts.argmax(axis=1), NONE)],
                 **dict(zip(self.names, np.round(_shares(counts), 8).T, strict=True)),
             }
@@ -135,6 +151,14 @@ class TopicFamily:
                 block = spans[first : first + _BLOCK_SPANS].copy()
                 block["symbol"] = self.topic_of[block["symbol"]]
                 yield block[block["symbol"] != NONE]
+
+
+def require_topics(family: TopicFamily | None, grammar: ExpandedGrammar) -> TopicFamily:
+    if family is None:
+        raise OptionError(
+            f"{grammar.name} has no topics: its outputs are not a family over documents"
+        )
+    return family
 
 
 def find_topic_family(
@@ -198,8 +222,13 @@ def _count_phrases(
     return phrases, np.hstack(tables)
 
 
-def _top(counts: NDArray[np.float64], count: int) -> list[int]:
-    """The commonest first, leaving out what only stray samples hold."""
-    present = np.flatnonzero(counts >= 0.5)
-    top: list[int] = present[np.argsort(-counts[present], kind="stable")[:count]].tolist()
-    return top
+def _tops(counts: NDArray[np.float64], count: int, relevance: float) -> list[list[int]]:
+    """Each topic's terms, by count^relevance x (its share of the term's uses)^(1 - relevance).
+
+    That is the order of Sievert and Shirley (2014). What only stray samples hold is left out.
+    """
+    scales, tops = counts.sum(axis=0).clip(0.5) ** (relevance - 1), []
+    for row in counts:
+        present = np.flatnonzero(row >= 0.5)
+        tops.append(present[np.argsort(-(row * scales)[present], kind="stable")[:count]].tolist())
+    return tops

@@ -54,6 +54,7 @@ def account(corpus: Corpus) -> str:
     read += f" of column {options.column!r}" * (options.column is not None)
     read += f" in {_counted(len(corpus.groups), 'group')}" * bool(corpus.groups)
     read += " of phones between spaces" * (options.tokens == "phones")
+    read += f" in language {options.language}" * (options.language is not None)
     if options.distinct:
         distinct = len(np.unique(rows.items))
         read += f": {_counted(len(rows.items), 'word')}, {distinct:,} distinct"

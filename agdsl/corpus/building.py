@@ -121,6 +121,7 @@ def plain_corpus(cut: CutBlock, vocabulary: tuple[str, ...], first: int) -> Corp
         block.names,
         block.cells,
         first,
+        block.ids,
     )
     return Corpus(
         cut.name, cut.options, vocabulary, Items(codes, offsets, numbers), rows, ones, zeros
@@ -217,4 +218,5 @@ def _rows(cut: CutBlock, analysed: NDArray[np.bool_], piece_items: NDArray[np.in
         block.lines,
         block.names,
         block.cells,
+        ids=block.ids,
     )

@@ -44,6 +44,7 @@ class Rows:
     names: Sequence[str] = ()  # Each row's file, when the data is a folder.
     cells: Sequence[Mapping[str, Any]] = ()  # Each row of a table, whole. They are not stored.
     first: int = 0  # How many rows of a stream came before these.
+    ids: Sequence[str] = ()  # Each row's cell in the --id-column.
 
     @lazy
     def text_offsets(self) -> NDArray[np.int64]:

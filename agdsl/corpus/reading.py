@@ -19,7 +19,7 @@ from agdsl.corpus.known import KnownAnalysis, hold_items, read_known
 from agdsl.corpus.pieces import cut_rows, joined
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import Row, Source, merged, row_blocks, source_name
-from agdsl.corpus.stop_words import read_stop_words
+from agdsl.corpus.stop_words import read_stop_words, with_language
 from agdsl.corpus.tagged import are_phones, is_tagged
 from agdsl.corpus.vocabulary import (
     Codes,
@@ -97,9 +97,10 @@ def read_corpus(
     """
     if earlier:
         options = cut_as(earlier.options, options)
+    name, block = source_name(source), merged(row_blocks(source, options))
+    options = options if earlier else with_language(options, block.rows)
     same = earlier and options.stop_words == earlier.options.stop_words
     stop_words = earlier.stop_words if earlier and same else read_stop_words(options)
-    name, block = source_name(source), merged(row_blocks(source, options))
     sample = [row for row in block.rows[:_SAMPLE_ROWS] if isinstance(row, str)]
     if not tokens_given and not earlier and _are_phones(sample, options):
         options = replace(options, tokens="phones")
@@ -148,8 +149,9 @@ def _require_same_symbols(options: ReadOptions, trained: ReadOptions) -> None:
             "new data must be cut into symbols as the model's was: input"
             f" {trained.input}, tokens {trained.tokens}, lowercase"
             f" {'on' if trained.lowercase else 'off'}"
-            + ", and the same --letters"
-            * (options.letters != trained.letters)
+            + ", and the same --letters" * (options.letters != trained.letters)
+            + f", and language {trained.language or 'unset'}"
+            * (options.language != trained.language)
         )
 
 

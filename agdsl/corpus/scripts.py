@@ -1,6 +1,6 @@
 """What the world's scripts take for one symbol, and for one word."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import regex
 
@@ -59,13 +59,14 @@ def text_word(letters: Iterable[str] = ()) -> str:
     return rf"(?:{own}\p{{L}})(?:{own}[\p{{L}}\p{{M}}]++|['’\u200c\u200d{SILENT}](?=\p{{L}}))*+"
 
 
-def document_token(letters: Iterable[str] = ()) -> str:
-    """A word of a document, an address or a punctuation mark."""
+def document_token(letters: Iterable[str] = (), elided: Collection[str] = ()) -> str:
+    """A word of a document, an address or a punctuation mark. An elided word stands alone."""
+    first = any_of(elided).replace("'", "['’]") + r"(?=\w)|" if elided else ""
     own = _beyond_alphabet(letters)
     run = rf"(?:{own}\w)++" if own else r"\w++"
     return (
         rf"{run}(?=\s|,\s)"  # Most words, and so tried first.
-        rf"|{ADDRESS}"
+        rf"|{first}{ADDRESS}"
         r"|(?:\p{L}\.){2,}(?!\w)"  # U.S.
         r"|[A-Za-z](?:\+\+|#)(?!\w)|[A-Z]+&[A-Z]+(?!\w)"  # C++, AT&T
         rf"|{run}(?:['’\-‐‑]{run}|(?<=\d)[.,:]\d\w*)*"  # don't, e-mail, 3.5, 14:30

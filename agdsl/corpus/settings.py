@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
+from agdsl.corpus.languages import language_code
 from agdsl.corpus.letters import read_letters
 from agdsl.corpus.tokens import Tokenizer, compiled, normalise
 from agdsl.errors import OptionError
@@ -23,17 +24,21 @@ class ReadOptions:
     group: str | None = None
     lowercase: bool = False
     min_count: int = 1
-    stop_words: str | None = None
+    stop_words: str | tuple[str, ...] | None = None
     inner_stop_words: int = 0
     close_gaps: bool = False
     keep_spaces: bool = False
     known: str | None = None
     keep_spaces_at: str | None = None
     letters: tuple[str, ...] = ()  # Themselves, and not their file.
+    language: str | None = None
+    id_column: str | None = None
 
     def __post_init__(self) -> None:
         if self.group is not None and self.column is None:
             raise OptionError("--group needs --column, the column that holds the items")
+        if self.id_column is not None and self.column is None:
+            raise OptionError("--id-column needs --column, the column that holds the documents")
         if self.letters and self.tokenizer.spaced and self.input not in ("text", "documents"):
             raise OptionError(f"--letters has no effect here: spaces part the {self.tokens}")
 
@@ -45,13 +50,14 @@ class ReadOptions:
             "tokens": options.tokens or tokens,
             "token_pattern": pattern if options.tokens in (None, tokens) else None,
             "letters": read_letters(options.letters) if options.letters else (),
+            "language": options.language and language_code(options.language),
         }
         names = [entry.name for entry in fields(ReadOptions) if entry.name not in declared]
         return ReadOptions(**{name: getattr(options, name) for name in names} | declared)
 
     def for_new_data(self, **given: Any) -> "ReadOptions":
         """These options without what described the training file, and with those given."""
-        unset: dict[str, Any] = dict.fromkeys(("encoding", "column", "group", "known"))
+        unset: dict[str, Any] = dict.fromkeys(("encoding", "column", "group", "known", "id_column"))
         return replace(self, **unset | {name: v for name, v in given.items() if v is not None})
 
     def as_options(self) -> dict[str, Any]:
@@ -70,7 +76,7 @@ class ReadOptions:
     def tokenizer(self) -> Tokenizer:
         documents = self.input == "documents" and self.tokens == "words"
         rules = self.tokens, self.token_pattern, self.lowercase, documents, self.letters
-        return Tokenizer(*rules, keeps_stop_words=self.inner_stop_words > 0)
+        return Tokenizer(*rules, self.language, keeps_stop_words=self.inner_stop_words > 0)
 
     @property
     def distinct(self) -> bool:

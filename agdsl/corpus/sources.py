@@ -29,6 +29,7 @@ class RowBlock(NamedTuple):
     names: Sequence[str] = ()
     counts: Sequence[float] = ()  # A word list's.
     cells: Sequence[Mapping[str, Any]] = ()  # A table's.
+    ids: Sequence[str] = ()
 
 
 class StoredRows:
@@ -52,7 +53,7 @@ Source = PathLike | Iterable[Any] | StoredRows
 
 
 def merged(blocks: Iterable[RowBlock]) -> RowBlock:
-    whole: Any = RowBlock([], [], [], [], [], [])
+    whole: Any = RowBlock(*([] for _ in RowBlock._fields))
     for block in blocks:
         if block.counts:  # Blank lines may have come before the layout showed.
             whole.counts.extend([0] * (len(whole.rows) - len(whole.counts)))
@@ -81,7 +82,7 @@ def row_blocks(source: Source, options: ReadOptions) -> Iterable[RowBlock]:
     elif options.column is not None:
         name = name_of(source)
         tables = read_table(name, read_blocks(source, options.encoding), _columns(options))
-        blocks = (_table_block(records, name) for records in tables)
+        blocks = (_table_block(records, name, options) for records in tables)
     else:
         blocks = _line_blocks(source, options)
     if options.input == "wordlist" and options.column is None:
@@ -114,7 +115,8 @@ def _word_blocks(blocks: Iterable[RowBlock], name: str, options: ReadOptions) ->
 
 
 def _columns(options: ReadOptions) -> list[str]:
-    return [column for column in (options.column, options.group) if column is not None]
+    named = options.column, options.group, options.id_column
+    return [column for column in named if column is not None]
 
 
 def _line_blocks(path: PathLike, options: ReadOptions) -> Iterator[RowBlock]:
@@ -135,12 +137,17 @@ def _line_blocks(path: PathLike, options: ReadOptions) -> Iterator[RowBlock]:
         number += len(lines)
 
 
-def _table_block(records: list[Record], name: str) -> RowBlock:
+def _table_block(records: list[Record], name: str, options: ReadOptions) -> RowBlock:
+    def labels(place: int, column: str | None) -> list[str]:
+        wanted = records if column is not None else ()
+        return [" ".join(normalise(str(cells[place])).split()) for _, cells, _ in wanted]
+
     return RowBlock(
         [_row(wanted[0], name, line) for line, wanted, _ in records],
         [line for line, _, _ in records],
-        [" ".join(normalise(str(cells[1])).split()) for _, cells, _ in records if len(cells) > 1],
+        labels(1, options.group),
         cells=[cells for _, _, cells in records],
+        ids=labels(-1, options.id_column),
     )
 
 
@@ -199,7 +206,7 @@ def _python_blocks(source: Any, options: ReadOptions) -> Iterator[RowBlock]:
         elif all(isinstance(row, Mapping) for row in rows):
             numbered = zip(lines, rows, strict=True)
             records = [(n, cells_of(row, columns, f"<data>:{n}"), row) for n, row in numbered]
-            yield _table_block(records, "<data>")
+            yield _table_block(records, "<data>", options)
         else:
             raise DataError("<data>: column= needs a data frame, or a mapping for each row")
 

@@ -1,13 +1,24 @@
-"""Lists of stop words."""
+"""Lists of stop words, and which of them fits a text."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
 
+import regex
+
+from agdsl.corpus.languages import elided_words, languages
 from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.sources import Row
 from agdsl.corpus.tokens import lowered, normalise
 from agdsl.errors import DataError
 from agdsl.language.library import STDLIB
 from agdsl.text import name_of, read_text
 
+_SAMPLE_ROWS, _SAMPLE_CHARACTERS = 500, 200_000
+_FEWEST_FOUND, _LEAST_COVERAGE = 8, 0.05
+_WORD = regex.compile(r"[\p{L}\p{M}]+").findall
 _OTHER_LAYOUTS = {
     "a JSON or Python list": re.compile(r"""[\[{(]\s*["']\w|["']\w+["']\s*[\]}):]|'\w+',"""),
     "Snowball's, with comments after |": re.compile(r"\|[^\S\n]*\w"),
@@ -15,14 +26,47 @@ _OTHER_LAYOUTS = {
 }
 
 
-def stop_key(word: str) -> str:
-    return lowered(word).replace("’", "'")
-
-
 def read_stop_words(options: ReadOptions) -> frozenset[str]:
-    choice = options.stop_words or ("english" if options.tokenizer.documents else "none")
-    if choice == "none":
+    tokenizer, choice = options.tokenizer, options.stop_words
+    if choice == "none" or not (choice or tokenizer.documents):
         return frozenset()
+    if isinstance(choice, tuple):
+        words: Iterable[str] = map(normalise, choice)
+    else:
+        words = _words_in(choice) if choice else _words_of(options.language or "en")
+    return frozenset(map(tokenizer.stop_key, [*words, *elided_words(options.language)]))
+
+
+def with_language(options: ReadOptions, rows: Sequence[Row]) -> ReadOptions:
+    """Unless the options settle it, the language whose stop words cover most of the documents."""
+    if options.language or options.stop_words or not options.tokenizer.documents:
+        return options
+    sample = rows[:: max(1, len(rows) // _SAMPLE_ROWS)]
+    share = _SAMPLE_CHARACTERS // max(1, len(sample))
+    texts = (row[:share] if isinstance(row, str) else " ".join(row[:share]) for row in sample)
+    counts = Counter(_WORD(lowered(normalise(" ".join(texts)))))
+
+    def coverage(language: str) -> int:
+        found = counts.keys() & _words_of(language)
+        # Many lists have the whole alphabet, and a few words are some language's by chance.
+        is_likely = sum(len(word) > 1 or not word.isascii() for word in found) >= _FEWEST_FOUND
+        return sum(map(counts.__getitem__, found)) * (is_likely or language == "en")
+
+    best = max(["en", *languages()], key=coverage)
+    covers = coverage(best) > _LEAST_COVERAGE * counts.total()
+    return replace(options, language=best) if covers else options
+
+
+@cache
+def _words_of(language: str) -> frozenset[str]:
+    import stopwordsiso
+
+    if language == "en":  # The library's list has such words as "computer" and "research".
+        return _words_in("english")
+    return frozenset(map(normalise, stopwordsiso.stopwords(language)))
+
+
+def _words_in(choice: str) -> frozenset[str]:
     try:
         text = read_text(STDLIB / "stop-words.txt" if choice == "english" else choice)
     except DataError as error:
@@ -35,7 +79,7 @@ def read_stop_words(options: ReadOptions) -> frozenset[str]:
                 f"{name_of(choice)}:{line}: the layout of this list is {layout}; give the stop"
                 " words alone, parted by line ends, spaces or commas, with comments after #"
             )
-    words = frozenset(stop_key(word.strip('"')) for word in re.split(r"[\s,;]+", text)) - {""}
+    words = frozenset(word.strip('"') for word in re.split(r"[\s,;]+", text)) - {""}
     if not words:
         raise DataError(f"{name_of(choice)}: there is no word in it; for none, --stop-words none")
     return words

@@ -10,6 +10,7 @@ import regex
 
 from agdsl.corpus import scripts
 from agdsl.corpus.escapes import ESCAPES, unescaped
+from agdsl.corpus.languages import DOTLESS, elided_words
 from agdsl.corpus.scripts import NON_JOINER, SILENT, ZERO_WIDTH_SPACE
 from agdsl.errors import DataError, OptionError
 
@@ -59,6 +60,7 @@ class Tokenizer:
     lowercase: bool = False
     documents: bool = False  # Under `words`, a punctuation mark is a symbol of its own.
     letters: tuple[str, ...] = ()  # A language's own, each of which is one symbol.
+    language: str | None = None
     keeps_stop_words: bool = field(default=False, compare=False)  # Some are symbols.
 
     @cached_property
@@ -97,7 +99,14 @@ class Tokenizer:
             spelling = spelling.replace("’", "'")
         elif self.of_words and ESCAPES[" "] not in spelling:
             spelling = unescaped(spelling)  # A treebank's sentences are found spelled both ways.
-        return lowered(spelling) if self.lowercase else spelling
+        return self.lower(spelling) if self.lowercase else spelling
+
+    def lower(self, text: str) -> str:
+        return lowered(text.replace("I", "ı") if self.language in DOTLESS else text)
+
+    def stop_key(self, word: str) -> str:
+        """The form in which a word is looked for among the stop words."""
+        return self.lower(word).replace("’", "'")
 
     @staticmethod
     def stop_symbol(word: str) -> str:
@@ -148,7 +157,8 @@ class Tokenizer:
     def plain_pieces(self) -> Callable[[str], list[str]]:
         """`pieces`, where there is no pattern. The text may have several lines."""
         if self.documents:
-            return regex.compile(rf"(?:{scripts.document_token(self.letters)})\s*|\s+").findall
+            token = scripts.document_token(self.letters, elided_words(self.language))
+            return regex.compile(rf"(?:{token})\s*|\s+").findall
         if self.spaced:
             return re.compile(r"\S+\s*|\s+").findall
         if self.kind == "ipa":

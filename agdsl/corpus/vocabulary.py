@@ -9,7 +9,6 @@ from agdsl.corpus.items import GAP
 from agdsl.corpus.ragged import first_of_parts
 from agdsl.corpus.scripts import ADDRESS
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.stop_words import stop_key
 from agdsl.corpus.tokens import lowered
 
 # A token's code is its symbol, or says why it has none.
@@ -86,7 +85,7 @@ class Codes(dict[str, int]):
         tokenizer = vocabulary.tokenizer
         name, stop = tokenizer.fold(spelling), False
         if vocabulary.drops:
-            if stop := stop_key(name) in vocabulary.stop_words:
+            if stop := tokenizer.stop_key(name) in vocabulary.stop_words:
                 if not vocabulary.options.inner_stop_words:
                     return STOP
                 name = tokenizer.stop_symbol(name)

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import NONE
+from agdsl.compiler.back.dirichlet import document_choices
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.compiler.back.roles import with_roles
 from agdsl.compiler.back.unrolling import with_lists_unrolled
 from agdsl.corpus.items import Items
+from agdsl.engine.clustering import leaning_to_clusters
 from agdsl.engine.moves.classes import ClassMove
 from agdsl.engine.moves.hyperparameters import HyperparameterMove
 from agdsl.engine.moves.labels import LabelMove
@@ -111,7 +113,10 @@ class Chain:
         self.moves.append(self.prior_move)
 
     def initialise(self, init: str) -> None:
-        """Parse items that have no tree: in turn ("incremental") or from the prior ("batch")."""
+        """Parse items that have no tree: in turn ("incremental") or from the prior ("batch").
+
+        "clustered" goes on from "batch" to put like documents on one topic.
+        """
         state, space, work = self.state, self.space, self.space.work
         if space.parsed == len(self.items):
             return
@@ -126,8 +131,12 @@ class Chain:
         unparsed = np.flatnonzero(work.plan.units["nodes"][: len(self.items)] == 0)
         if len(unparsed):
             raise Underivable(*unparsed.tolist())
-        space.parsed = len(self.items)
+        is_fresh, space.parsed = not space.parsed, len(self.items)
         space.recount()
+        if init == "clustered" and is_fresh and len(document_choices(self.indexed.binarized)):
+            with leaning_to_clusters(self.indexed.binarized, state):
+                self.sweep()
+            space.sweeps = 0
 
     def sweep(self) -> float:
         """Make each move. Returns the items' acceptance rate."""

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.analysis.analyses import Analysis
-from agdsl.analysis.topics import TopicFamily, Topics, find_topic_family
+from agdsl.analysis.topics import TopicFamily, Topics, find_topic_family, require_topics
 from agdsl.compiler.back.pcfg_text import learned_text
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.corpus import Corpus
@@ -107,21 +107,27 @@ class Model:
 
     def document_tables(self, data: Source, **options: Any) -> Iterator[Table]:
         """Each new document's main topic and topic proportions, a chunk at a time."""
-        family, given = self._topic_family(), check_options(options, TOPICS_OPTIONS)
+        family, given = (
+            require_topics(self.topic_family, self.grammar),
+            check_options(options, TOPICS_OPTIONS),
+        )
         for chunk in self.chunks(data, given):
             parsed, spans = self.parser.likely_spans(chunk, replace(self.learned.options, **given))
             yield family.document_table(parsed, family.document_counts(parsed, [spans]))
 
     def topic_proportions(self, data: Source, **options: Any) -> NDArray[np.float64]:
         """[row, topic] for new documents."""
-        names, tables = self._topic_family().names, self.document_tables(data, **options)
+        names, tables = (
+            require_topics(self.topic_family, self.grammar).names,
+            self.document_tables(data, **options),
+        )
         blocks = [np.column_stack([table[name] for name in names]) for table in tables]
         return np.vstack([np.zeros((0, len(names))), *blocks])
 
     @property
     def topics(self) -> Topics:
         """Each topic's words and phrases."""
-        self._topic_family()
+        require_topics(self.topic_family, self.grammar)
         assert self.learned.topics is not None
         return self.learned.topics
 
@@ -155,19 +161,14 @@ class Model:
         """New data, read as the training data was unless the given options say otherwise."""
         if given.get("group") and not self.learned.weighted.rules.symbol_per_document.any():
             raise OptionError(f"--group changes nothing, since {self.grammar.name} has no [doc]")
-        return self._reader.chunks(data, **{n: given[n] for n in READ_OPTIONS if n in given})
+        return self._reader.chunks(
+            data, **{n: given[n] for n in (*READ_OPTIONS, "id_column") if n in given}
+        )
 
     @cached_property
     def _reader(self) -> Reader:
         learned = self.learned
         return Reader(learned.reading, learned.weighted.vocabulary, learned.stop_words)
-
-    def _topic_family(self) -> TopicFamily:
-        if self.topic_family is None:
-            raise OptionError(
-                f"{self.grammar.name} has no topics: its outputs are not a family over documents"
-            )
-        return self.topic_family
 
     def _parsed(
         self, data: Source, given: Mapping[str, Any], format: str, printing: bool

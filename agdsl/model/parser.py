@@ -93,7 +93,7 @@ class Parser:
         return RowTrees(self._rules, parsed, found.nodes, found.offsets)
 
     def scores(self, chunk: Corpus, best: bool) -> Scored:
-        """Of all trees, or of the `best`. An item's own words add nothing to the counts."""
+        """Of all trees, or of the `best`. An item's own words add nothing to the shared counts."""
         items, documents, trees = self._items(chunk), self._documents, None
         if best:
             weights = documents.weights(documents.trained_counts(chunk)) if documents else None

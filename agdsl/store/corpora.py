@@ -32,6 +32,7 @@ def corpus_to_arrays(corpus: Corpus) -> tuple[dict[str, Any], dict[str, NDArray[
         "name": corpus.name,
         "options": read_options_to_json(corpus.options),
         "vocabulary": list(corpus.vocabulary),
+        "row_ids": list(corpus.rows.ids),
         "row_names": list(corpus.rows.names),
         "known_labels": list(corpus.known_labels),
         "stop_words": sorted(corpus.stop_words),
@@ -101,6 +102,7 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
         starts=array("row_steps", np.int32).cumsum(dtype=np.int64),
         lines=array("row_lines", np.int64).tolist(),
         names=strings("row_names"),
+        ids=strings("row_ids") if "row_ids" in header else (),
         **row_arrays,
     )
     _require(_rows_fit(rows, lengths), "rows")
@@ -126,7 +128,7 @@ def read_options_to_json(options: ReadOptions) -> dict[str, Any]:
 
 
 def read_options_from_json(saved: Mapping[str, Any]) -> ReadOptions:
-    given = {entry.name: saved[entry.name] for entry in fields(ReadOptions)}
+    given = {entry.name: saved.get(entry.name, entry.default) for entry in fields(ReadOptions)}
     pattern, letters = given.pop("token_pattern"), given.pop("letters")
     _require(pattern is None or isinstance(pattern, str), "token_pattern")
     _require(all(isinstance(letter, str) and letter for letter in letters), "letters")
@@ -137,7 +139,7 @@ def _rows_fit(rows: Rows, item_lengths: NDArray[np.int64]) -> bool:
     return (
         len(rows.starts) == len(rows.analysed)
         and len(rows.offsets) == len(rows.item_offsets) == len(rows.lines) + 1
-        and len(rows.names) in (0, len(rows.lines))
+        and {len(rows.names), len(rows.ids)} <= {0, len(rows.lines)}
         and len(rows.text_offsets) == len(rows.offsets)
         and "\0" not in rows.text
         and within(rows.starts, 0, len(rows.text))

@@ -25,7 +25,7 @@ from agdsl.training.private_weights import shared_levels
 from agdsl.training.result import TrainingResult
 from agdsl.training.setup import Setup
 
-_PLACES = ("column", "group", "encoding", "scheduler", "jobs", "force", "quiet")
+_PLACES = ("column", "group", "id_column", "encoding", "scheduler", "jobs", "force", "quiet")
 
 
 def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:

@@ -90,6 +90,12 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
         "learn_priors": asks_for(given, "learn_priors")
         and not len(document_choices(setup.binarized))
         and "no [doc] rule of the grammar chooses between nonterminals",
+        "init": options.init == "clustered"
+        and not len(document_choices(setup.binarized))
+        and "no [doc] rule of the grammar chooses between nonterminals",
+        "language": not (corpus.tokenizer.documents or corpus.options.lowercase)
+        and "it is for documents of words, and for --lowercase",
+        "id_column": corpus.options.input != "documents" and "the input is not documents",
         "inner_stop_words": not corpus.stop_words and "there are no --stop-words",
         "close_gaps": not corpus.stop_words
         and corpus.options.input != "documents"

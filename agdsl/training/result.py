@@ -9,7 +9,8 @@ import numpy as np
 from agdsl.analysis.analyses import Analyses
 from agdsl.analysis.row_trees import RowTrees
 from agdsl.analysis.scores import Scores
-from agdsl.analysis.topics import TopicFamily, Topics, find_topic_family
+from agdsl.analysis.topic_scores import coherence, perplexity
+from agdsl.analysis.topics import TopicFamily, Topics, find_topic_family, require_topics
 from agdsl.compiler.back.binarized import ADAPTED
 from agdsl.compiler.back.rule_text import written_rules
 from agdsl.compiler.front.expanded import ExpandedGrammar
@@ -126,12 +127,27 @@ class TrainingResult(Trained):
     @cached_property
     def topics(self) -> Topics:
         """Each topic's words and phrases, and each document's topics, as arrays."""
-        return self._topic_family().count(self.setup.corpus, *self.trainer.span_counts(self))
+        return require_topics(self.topic_family, self.grammar).count(
+            self.setup.corpus, *self.trainer.span_counts(self)
+        )
+
+    @cached_property
+    def coherence(self) -> float:
+        """The mean NPMI of each topic's top ten words, by the documents that they share."""
+        return coherence(self.setup.corpus, self.topics.top_words())
+
+    @cached_property
+    def perplexity(self) -> float:
+        """On half of each document's words, with the whole document held out of the topics."""
+        family = require_topics(self.topic_family, self.grammar)
+        return perplexity(self.setup.corpus, family, self.topics, *self.trainer.span_counts(self))
 
     @property
     def documents(self) -> Table:
         """For each row of the training data, its main topic and topic proportions."""
-        return self._topic_family().document_table(self.setup.corpus, self.topics.document_counts)
+        return require_topics(self.topic_family, self.grammar).document_table(
+            self.setup.corpus, self.topics.document_counts
+        )
 
     def text(self, format: str | None = None, separator: str | None = None) -> Iterator[str]:
         """What `agc run` prints, as blocks of whole lines."""
@@ -139,13 +155,6 @@ class TrainingResult(Trained):
         if (format := self._format(options)) == "trees":
             return self.trees.text()
         return self.analyses.text(format, options.separator)
-
-    def _topic_family(self) -> TopicFamily:
-        if self.topic_family is None:
-            raise OptionError(
-                f"{self.grammar.name} has no topics: its outputs are not a family over documents"
-            )
-        return self.topic_family
 
     def _format(self, options: Options) -> str:
         return options.format or self.grammar.usual_format

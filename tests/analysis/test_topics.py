@@ -1,12 +1,15 @@
 import csv
 import json
+import math
 from collections import Counter
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import agdsl
+from agdsl.analysis.topics import Topics
 from tests.support.cli import agc
 
 LINES = (Path(__file__).parents[2] / "docs/examples/news.txt").read_text().splitlines()
@@ -84,6 +87,7 @@ def test_a_run_writes_and_prints_its_topics(tmp_path):
     assert status == 0
     assert "Topic[3]" in summary
     assert "olive oil, " in summary
+    assert "held-out perplexity" in summary
     documents = rows_of((out / "documents.tsv").read_text())
     assert [row["document"] for row in documents] == [f"'={n:02}.txt" for n in range(len(LINES))]
     assert all(float(row[row["topic"]]) > 1 / 3 for row in documents)
@@ -116,3 +120,67 @@ def test_a_new_document_may_have_unseen_words(grammar):
     rows = ["bank of england", "cats and dogs"] * 3
     model = agdsl.fit(grammar, rows, params={"topics": 2}, min_count=1, sweeps=4, chains=1)
     assert model.topic_proportions(["zebra at bank"]).sum() == pytest.approx(1)
+
+
+def test_a_term_that_all_topics_share_does_not_lead():
+    counts = np.array([[30.0, 20, 0], [30, 0, 20], [30, 0, 0], [30, 0, 0]])
+    terms = ["results", "parser", "speech"]
+    topics = Topics(list("abcd"), terms, counts, terms, counts, np.zeros((0, 4)))
+    assert topics.top_words(1)[:2] == topics.top_phrases(1)[:2] == [["parser"], ["speech"]]
+    assert topics.top_words(1, relevance=1)[0] == ["results"]
+
+
+def test_coherence_is_the_mean_npmi_of_the_top_words(model):
+    documents = [{word.lower() for word in row.symbols} for row in model.analyses][: len(LINES)]
+
+    def npmi(*pair):
+        one, other, both = (
+            np.mean([set(words) <= document for document in documents])
+            for words in (pair[:1], pair[1:], pair)
+        )
+        return math.log(both / one / other) / -math.log(both) if both else -1
+
+    pairs = [pair for words in model.topics.top_words() for pair in combinations(words, 2)]
+    assert model.coherence == pytest.approx(np.mean([npmi(*pair) for pair in pairs]))
+
+
+def test_perplexity_does_not_see_the_document_that_it_scores():
+    rows = ["cat dog cat dog", "cat fox fox fox"]
+    run = agdsl.fit("topics/lda", rows, params={"topics": 1}, sweeps=2, quiet=True)
+    # Each held-out word is one of three, and the other document's four words lack it.
+    assert run.perplexity == pytest.approx((4 + 3 * 0.1) / 0.1)
+
+
+def test_a_documents_score_lies_just_below_its_marginal_probability():
+    rules = 'fixed D[doc] -> C[doc]+\nprior(0.5) C[doc] -> A | B\nfixed A -> "a" @9 | "b"\n'
+    grammar = agdsl.loads(rules + 'fixed B -> "a" | "b" @9')
+    shares = np.sin((np.arange(1000) + 0.5) * np.pi / 2000) ** 2  # Quantiles of Beta(0.5, 0.5).
+    of_a = 0.1 + 0.8 * shares
+    exact = np.log([0.5 * 0.5, np.mean(of_a**19 * (1 - of_a)) * 0.5**20])
+    short, long = agdsl.score(grammar, ["a", "a" * 19 + "b"])
+    assert short == pytest.approx(exact[0])
+    assert exact[1] - 1 < long < exact[1]
+
+
+def test_the_model_has_the_priors_that_its_chains_learned():
+    rows = ["cat dog " * 9] * 90 + ["oil gas " * 9] * 30 + ["ball goal " * 9] * 10
+    rows += ["cat dog oil gas ball goal " * 3] * 10
+    run = agdsl.fit("topics/lda", rows, params={"topics": 3}, chains=4, keep_rare=True, quiet=True)
+    assert any(alignment.values for alignment in run.alignments)
+    cats, oils, balls = run.learned.weighted.rules.rule_prior[-3:][
+        run.topics.proportions[[0, 90, 120]].argmax(axis=1)
+    ]
+    assert 0.5 > cats > 1.4 * oils > 2 * balls
+
+
+def test_an_id_column_names_the_documents(tmp_path):
+    table, out = tmp_path / "news.csv", tmp_path / "run"
+    table.write_text("body,key\n" + "".join(f'"{row}",n{n}\n' for n, row in enumerate(LINES)))
+    columns = "--column", "body", "--id-column", "key"
+    assert agc("run", "topics/lda", table, *columns, "--sweeps", "2", "--out", out)[0] == 0
+    keys = [f"n{n}" for n in range(len(LINES))]
+    for text in ((out / "documents.tsv").read_text(), agc("topics", out, table, *columns)[1]):
+        assert [row["document"] for row in rows_of(text)] == keys
+    assert list(agdsl.load_model(out).documents["document"]) == keys
+    assert "no column 'id'" in agc("topics", out, table, *columns[:3], "id")[2]
+    assert "needs --column" in agc("topics", out, table, *columns[2:])[2]

@@ -34,6 +34,7 @@ VALUES = {
     "separator": "|", "gold": "data", "metric": "bpr", "samples": "samples", "out": "out",
     "letters": "letters", "dictionary": "dictionary", "keep_spaces_at": " ", "known_weight": 3,
     "max_sweeps": 9,
+    "language": "tr", "id_column": "text",
 }  # fmt: skip
 
 

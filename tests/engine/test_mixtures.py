@@ -54,7 +54,7 @@ def compiled_chain(rules, lines, documents=None):
 def test_phrases_follow_the_posterior(name):
     def in_every_sweep(moves):
         assert isinstance(moves[1], PhraseMove)
-        moves[1].every = 1
+        moves[1].every = moves[1].cutting_every = 1
 
     assert distance(PHRASE_CASES[name], in_every_sweep) <= TOLERANCE
 

@@ -41,7 +41,7 @@ _WORK_BETWEEN_PAUSES = 500_000_000
 _DENSE_BLOCKS = 8  # With no more, it is quicker to visit them all.
 _AHEAD, _FETCHED = 4, 256  # How many words ahead counts are fetched, and for how many classes.
 
-_CLASS = record("words word_rule distribution gated", "alpha total_prior")
+_CLASS = record("words word_rule distribution gated column", "alpha total_prior")
 _SITE = record("node terminal")  # A single word, and the node that picks its class.
 
 
@@ -51,12 +51,13 @@ class Classes(Struct):
     nested = Int()  # Whether a rule stands between a class and its words.
     # Per terminal, the first of its rules if it has one for each class, with the usual priors.
     rows = Array(np.int32)
+    class_at = Array(np.int32)  # Per column of a row. Other symbols' columns have no weight.
     masks = Array(np.int64)  # Per terminal, a bit for each block in which it may have a count.
     mask_words = Int()
     sites = Array(_SITE)
     site_offsets = Array(np.int64)  # Per item.
 
-    factors = Array(np.float64)  # f
+    factors = Array(np.float64)  # f, per column.
     betas = Array(np.float64)
     smoothing = Array(np.float64)  # Each lane's sum of beta f.
     running = Array(np.float64)  # The sums so far, after each visited block.
@@ -67,15 +68,16 @@ class Classes(Struct):
 class ClassMove:
     def __init__(self, indexed: IndexedGrammar, mixture: Mixture, state: State) -> None:
         found, rules = mixture.classes, indexed.rules
-        classes, blocks = np.zeros(len(found), _CLASS), -(-len(found) // LANES)
+        rows, columns = _rows(indexed, found["words"])
+        classes, blocks = np.zeros(len(found), _CLASS), columns.max() // LANES + 1
         classes["words"], classes["word_rule"] = found["words"], found["word_rule"]
         classes["distribution"] = indexed.symbols["distribution"][found["words"]]
         classes["total_prior"] = indexed.distribution_prior[classes["distribution"]]
-        has_rule = found["word_rule"] != NONE
+        classes["column"], has_rule = columns, found["word_rule"] != NONE
         classes["gated"] = has_rule & (rules["distribution"][found["word_rule"]] != HELPERS)
-        rows = _rows(indexed, found["words"])
-        betas = np.zeros(blocks * LANES)
-        betas[: len(found)] = rules["prior"][rows.max() :][: len(found)] if rows.max() >= 0 else 0
+        betas, class_at = np.zeros(blocks * LANES), np.zeros(blocks * LANES + 1, np.int32)
+        betas[columns] = rules["prior"][rows.max() + columns] if rows.max() != NONE else 0
+        class_at[columns] = np.arange(len(found))
         rows[rows + blocks * LANES > len(state.rule_counts)] = NONE
         mask_words = -(-blocks // 64) * (blocks > _DENSE_BLOCKS)
         self._listed = NONE
@@ -84,6 +86,7 @@ class ClassMove:
             first_rule=mixture.first_rule,
             nested=has_rule[0],
             rows=rows,
+            class_at=class_at,
             masks=np.zeros(mask_words * len(rows), np.int64),
             mask_words=mask_words,
             sites=np.zeros(len(state.text.symbols) + 1 + _AHEAD, _SITE),
@@ -108,13 +111,15 @@ class ClassMove:
             space.poll()
 
 
-def _rows(indexed: IndexedGrammar, words: NDArray[np.int32]) -> NDArray[np.int32]:
+def _rows(indexed: IndexedGrammar, words: NDArray[np.int32]) -> tuple[NDArray, NDArray]:
+    """Where each typical terminal's rules for the classes start, and each class's place there."""
     firsts = indexed.literal_rules[0, : len(indexed.is_typical)]
     first, end = indexed.literal_rules[0, indexed.typical_terminal :][:2]
     symbols = indexed.rules["symbol"][first:end]
-    offset = np.searchsorted(symbols, words[0])
-    in_order = np.array_equal(symbols[offset : offset + len(words)], words)
-    return np.where(indexed.is_typical & in_order, firsts + offset, NONE)
+    if not np.isin(words, symbols).all():
+        return np.full(len(firsts), NONE), np.arange(len(words))
+    places = np.searchsorted(symbols, words)
+    return np.where(indexed.is_typical, firsts + places.min(), NONE), places - places.min()
 
 
 @kernel
@@ -139,7 +144,7 @@ def _list_words(state: State, classes: Classes) -> None:
 
 @inlined
 def _mark(classes: Classes, terminal: int, k: int) -> None:
-    block = k // LANES
+    block = classes.classes[k].column // LANES
     classes.masks[terminal * classes.mask_words + (block >> 6)] |= 1 << (block & 63)
 
 
@@ -164,8 +169,9 @@ def _refresh(
         mass, total = rule_probability(state, own.word_rule, 0)
         factor *= mass / total
     if sparse:
-        classes.smoothing[k & (LANES - 1)] += classes.betas[k] * (factor - classes.factors[k])
-    classes.factors[k] = factor
+        change = classes.betas[own.column] * (factor - classes.factors[own.column])
+        classes.smoothing[own.column & (LANES - 1)] += change
+    classes.factors[own.column] = factor
 
 
 @inlined
@@ -185,7 +191,7 @@ def _count(
 @inlined
 def _draw_dense(state: State, classes: Classes, row: int, draw: float) -> int:
     """For few classes. Each draw waits for the last, so the chain of steps is kept short."""
-    total, first, k = splat(0.0), 0, 0
+    total, first, column = splat(0.0), 0, 0
     while first < len(classes.factors):
         masses = load_integers(state.rule_counts, row + first) + load(classes.betas, first)
         sums = running_sum(masses * load(classes.factors, first))
@@ -194,8 +200,8 @@ def _draw_dense(state: State, classes: Classes, row: int, draw: float) -> int:
     target = total * splat(draw)
     while first:
         first -= LANES
-        k += count_up_to(load(classes.running, first), target)
-    return min(k, len(classes.classes) - 1)  # Rounding may overshoot.
+        column += count_up_to(load(classes.running, first), target)
+    return classes.class_at[column]
 
 
 @inlined
@@ -215,18 +221,18 @@ def _draw_sparse(state: State, classes: Classes, terminal: int, row: int, draw: 
     lane = count_up_to(sums, targets) & (LANES - 1)
     store(classes.excesses, 0, targets)
     store(classes.excesses, 1, targets - sums)
-    target, visit, last = classes.excesses[lane], 0, len(classes.classes) - 1
+    target, visit = classes.excesses[lane], 0
     for passed in range(visits):
         visit += running[passed * LANES + lane] <= target
     if visit < visits:
-        return min(classes.visited[visit] + lane, last)
+        return classes.class_at[classes.visited[visit] + lane]
     target -= running[(visits - 1) * LANES + lane]
-    while lane + LANES <= last:
+    while lane + LANES < len(factors):
         target -= classes.betas[lane] * factors[lane]
         if target < 0:
             break
         lane += LANES
-    return min(lane, last)
+    return classes.class_at[lane]
 
 
 @inner
@@ -237,7 +243,7 @@ def _draw_unusual(state: State, classes: Classes, terminal: int) -> int:
         rule = rule_if_any(state.grammar, classes.classes[k].words, terminal)
         if rule != NONE:
             weight = state.rule_counts[rule] + state.grammar.rules[rule].prior
-            weight *= classes.factors[k]
+            weight *= classes.factors[classes.classes[k].column]
             total += weight
             chosen = k if uniform(state.random) * total <= weight else chosen
     return chosen
@@ -257,7 +263,7 @@ def _resample_item(state: State, classes: Classes, item: int, nested: bool, spar
     picks = rule_slot(state, first_rule, state.text.documents[item])
     store(classes.smoothing, 0, splat(0.0))
     for k in range(len(classes.classes)):
-        classes.factors[k] = 0.0
+        classes.factors[classes.classes[k].column] = 0.0
         _refresh(state, classes, k, picks, nested, sparse)
     for index in range(classes.site_offsets[item], classes.site_offsets[item + 1]):
         node, terminal, draw = sites[index].node, sites[index].terminal, uniform(state.random)
@@ -271,7 +277,7 @@ def _resample_item(state: State, classes: Classes, item: int, nested: bool, spar
                 k = _draw_sparse(state, classes, terminal, row, draw)
             else:
                 k = _draw_dense(state, classes, row, draw)
-            rule = row + k
+            rule = row + classes.classes[k].column
         else:
             k = _draw_unusual(state, classes, terminal)
             rule = rule_if_any(state.grammar, classes.classes[k].words, terminal)

@@ -51,7 +51,8 @@ class Phrases(Struct):
 
 
 class PhraseMove:
-    every = 4  # It costs about three class moves, and phrases settle long before topics do.
+    # It costs several class moves, and boundaries settle long before classes do.
+    every, settled, cutting_every = 4, 64, 16
 
     def __init__(self, indexed: IndexedGrammar, mixture: Mixture, state: State) -> None:
         classes, kinds, grammar = mixture.classes, mixture.elements, indexed.binarized
@@ -83,7 +84,8 @@ class PhraseMove:
         state, phrases = space.state, self._phrases
         space.list_trees()
         read_elements(state, phrases.elements)
-        for cutting in (False, True):
+        cuts = space.sweeps < self.settled or space.sweeps % self.cutting_every == 0
+        for cutting in (False, True)[: 1 + cuts]:
             phrases.item = phrases.position = 0
             space.run(_advance, space.work, phrases, cutting)
         room = state.node_count + 5 * len(state.text.symbols) + space.parsed

@@ -8,6 +8,7 @@ from agdsl.compiler.back.binarized import ADAPTED, NONE
 from agdsl.compiler.back.indexed import FIXED_SCALE, IndexedGrammar, record
 from agdsl.engine.runtime.kernel import inlined, inner, kernel
 from agdsl.engine.runtime.structs import Array, Struct
+from agdsl.engine.runtime.vectors import lowest_bit
 from agdsl.engine.state.pools import State
 
 FAMILY = record(
@@ -15,6 +16,7 @@ FAMILY = record(
     "discount_alpha discount_beta concentration_shape concentration_scale",
 )
 TABLE_SIZE = record("next customers tables")
+_MASK_BITS = 56
 MEMO, MEMO_SIZE = record("count", "prior value"), 256
 
 
@@ -101,16 +103,19 @@ def log_joint(state: State, families: Families) -> float:
     """The log probability of the trees and their seating, given the hyperparameters."""
     grammar = state.grammar
     total = 0.0
-    rule = distribution = 0
-    for slot in range(len(state.rule_counts)):
-        rule -= grammar.document_rules * (rule == len(grammar.rules))
-        if state.rule_counts[slot]:
+    shared, distribution = len(grammar.rules) - grammar.document_rules, 0
+    for first in range(0, len(state.rule_counts), _MASK_BITS):
+        used = 0  # Most rules are unused, and a branch on each could not be predicted.
+        for offset in range(min(_MASK_BITS, len(state.rule_counts) - first)):
+            used |= np.int64(state.rule_counts[first + offset] != 0) << offset
+        while used:
+            slot, used = first + lowest_bit(used), used & (used - 1)
+            rule = slot if slot < shared else shared + (slot - shared) % grammar.document_rules
             prior, count = grammar.rules[rule].prior, state.rule_counts[slot]
             memo = families.memo[count & (MEMO_SIZE - 1)]
             if memo.prior != prior or memo.count != count:
                 memo.prior, memo.count, memo.value = prior, count, _log_uses(prior, count)
             total += memo.value
-        rule += 1
     for slot in range(len(state.distribution_counts)):
         if distribution == len(grammar.distribution_prior):
             distribution = grammar.shared_distributions
