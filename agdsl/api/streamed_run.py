@@ -10,6 +10,7 @@ import numpy as np
 
 from agdsl.analysis.analyses import Analyses
 from agdsl.analysis.row_trees import RowTrees
+from agdsl.analysis.topics import require_topics
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.reading import Reader
 from agdsl.corpus.sources import HeldRows, RowBlock, merged
@@ -89,7 +90,7 @@ class StreamedRun(Model):
         return Table({n: np.concatenate([each[n] for each in tables]) for n in tables[0].columns})
 
     def document_blocks(self) -> Iterator[Table]:
-        family = self._topic_family()
+        family = require_topics(self.topic_family, self.grammar)
 
         def table(chunk: Corpus) -> tuple[Corpus, Table]:
             parsed, spans = self._own.parser.likely_spans(chunk, self._parsing)

@@ -115,7 +115,8 @@ class Chain:
     def initialise(self, init: str) -> None:
         """Parse items that have no tree: in turn ("incremental") or from the prior ("batch").
 
-        "clustered" goes on from "batch" to put like documents on one topic.
+        "clustered" goes on from "batch" to put like documents on one topic, unless some have
+        a tree or known spans already.
         """
         state, space, work = self.state, self.space, self.space.work
         if space.parsed == len(self.items):
@@ -131,7 +132,8 @@ class Chain:
         unparsed = np.flatnonzero(work.plan.units["nodes"][: len(self.items)] == 0)
         if len(unparsed):
             raise Underivable(*unparsed.tolist())
-        is_fresh, space.parsed = not space.parsed, len(self.items)
+        is_fresh = not space.parsed and not np.any(state.text.constraints == KNOWN_SPANS)
+        space.parsed = len(self.items)
         space.recount()
         if init == "clustered" and is_fresh and len(document_choices(self.indexed.binarized)):
             with leaning_to_clusters(self.indexed.binarized, state):

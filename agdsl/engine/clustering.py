@@ -21,14 +21,20 @@ _STEPS, _MOST_TRIES, _WORK = 12, 10, 2e7
 @contextmanager
 def leaning_to_clusters(grammar: BinarizedGrammar, state: State) -> Iterator[None]:
     """Meanwhile, each document has extra counts of one rule of its widest choice."""
+    from scipy.optimize import linear_sum_assignment
+
     rules, text = document_choices(grammar), state.text
     distribution = np.bincount(grammar.rule_distribution[rules]).argmax()
     rules = rules[grammar.rule_distribution[rules] == distribution]
-    clusters = cluster_documents(
-        text, len(rules), np.random.default_rng(state.random.state % 2**64)
-    )
+    random = np.random.default_rng(state.random.state % 2**64)
+    clusters = cluster_documents(text, len(rules), random)
     documents = np.arange(len(clusters))
-    slots = rules[clusters] + documents * state.grammar.document_rules
+    slots = rules + documents[:, None] * state.grammar.document_rules
+    # The first parse shows which cluster a seeded rule should have.
+    uses = np.zeros((len(rules), len(rules)))
+    np.add.at(uses, clusters, state.rule_counts[slots])
+    uses -= uses.sum(axis=1, keepdims=True) * uses.sum(axis=0) / max(1, uses.sum())
+    slots = slots[documents, linear_sum_assignment(uses, maximize=True)[1][clusters]]
     totals = distribution + documents * state.grammar.document_distributions
     extra = 2 * np.bincount(text.documents, np.diff(text.offsets)).astype(np.int32)
     for counts, places in ((state.rule_counts, slots), (state.distribution_counts, totals)):

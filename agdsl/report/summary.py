@@ -38,7 +38,7 @@ def _topic_lines(model: TrainingResult) -> list[str]:
         lines.append(f"{name} {share:4.0%}  {' '.join(word[:40] for word in words)}".rstrip())
         if phrases:
             lines.append(" " * (len(name) + 7) + ", ".join(phrase[:60] for phrase in phrases))
-    if math.isfinite(model.coherence + model.perplexity):
+    if isinstance(model, TrainingResult) and math.isfinite(model.coherence + model.perplexity):
         lines.append(
             f"Coherence (NPMI) {model.coherence:.3f}; held-out perplexity {model.perplexity:,.0f}."
         )

@@ -116,3 +116,12 @@ def test_only_the_grammars_own_least_count_gives_way():
     assert fit("topics/lda", ["cat dog"], sweeps=2).topics.words == ["cat", "dog"]
     with pytest.raises(agdsl.DataError, match="rarer than --min-count"):
         fit("topics/lda", ["cat dog"], min_count=2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_clustered_start_finds_the_subjects_at_once_and_heeds_seeds(seed):
+    rules = 'import topics.lda (*)\nTopic[2] += "oil" @500 | "garlic" @500 | "butter" @500'
+    grammar = agdsl.loads(rules + '\nTopic[3] += "rates" @500 | "prices" @500', {"topics": 3})
+    lines = NEWS.read_text("utf-8").splitlines() * 4
+    run = agdsl.fit(grammar, lines, sweeps=2, seed=seed, quiet=True)
+    assert np.mean(run.topics.proportions.argmax(axis=1) == [2, 0, 1] * 40) > 0.9
