@@ -13,7 +13,7 @@ from agdsl.corpus.analysed import NO_LABEL, AnalysedFile, AnalysedRow, composed,
 from agdsl.corpus.analysis_files import misspelling, parse_analyses
 from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, make_items
 from agdsl.corpus.examples.fitting import on_symbols, with_fine_symbols
-from agdsl.corpus.interlinear import Levels, as_word_list, at_levels
+from agdsl.corpus.interlinear import Levels, as_word_list, at_levels, read_interlinear
 from agdsl.corpus.items import CUT, FREE, JOINED, UNCROSSED
 from agdsl.corpus.notations import has_labels
 from agdsl.corpus.pieces import numbering
@@ -54,6 +54,8 @@ def read_known(
     # One label makes the file labelled: taken for text, it would join the training data unseen.
     words, labelled = options.tokenizer.of_words, has_labels(lines) or None
     file = parse_analyses(name, lines, texts, words, labelled, data=data if gives_labels else None)
+    if levels.interlinear and not (file.labelled or file.is_word_list or options.distinct):
+        file = read_interlinear(name, lines)
     if file.misspelled:
         raise misspelling(file, lines)
     if file.interlinear and options.distinct:

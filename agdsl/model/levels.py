@@ -19,7 +19,7 @@ def spans_to_show(grammar: ExpandedGrammar, options: Options, format: str | None
     return with_morphs(grammar, options.morphs) if wanted and options.morphs else None
 
 
-def levels_of(grammar: ExpandedGrammar, declared: tuple[str, ...]) -> Levels:
+def levels_of(grammar: ExpandedGrammar, declared: tuple[str, ...], options: Options) -> Levels:
     """Outputs are morphs if they stand inside others, or inside the `declared` ones."""
     children = {
         each.name: [
@@ -40,4 +40,6 @@ def levels_of(grammar: ExpandedGrammar, declared: tuple[str, ...]) -> Levels:
         return Levels()
     outer = list(filter(has_outputs, grammar.outputs))
     morphs = bool(outer) or any(map(has_outputs, declared))
-    return Levels(morphs, outer[0] if len(outer) == 1 else None)
+    morphs |= bool(options.morphs) and outputs.issubset(span_names(options.morphs or ""))
+    label = outer[0] if len(outer) == 1 else None
+    return Levels(morphs, label, bool(outer) and options.format == "interlinear")

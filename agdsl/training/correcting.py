@@ -18,7 +18,6 @@ from agdsl.corpus.corrections import corrected
 from agdsl.engine.moves.passes import Poll
 from agdsl.errors import DataError
 from agdsl.model.levels import levels_of
-from agdsl.options import span_names
 from agdsl.training.chains import ChainState
 from agdsl.training.derivability import screened, with_possible_answers
 from agdsl.training.known_weight import with_known_weighed
@@ -36,9 +35,7 @@ _SHARE, _FEWEST_SWEEPS = 0.2, 3
 def with_corrections(run: Trained, given: Mapping[str, Any]) -> tuple[SavedRun, int]:
     """The run before its first new sweep, and how many analyses `given["known"]` has for it."""
     old, grammar = run.setup, run.setup.grammar
-    levels = levels_of(grammar, ())
-    if old.options.morphs and set(span_names(old.options.morphs)) >= set(grammar.outputs):
-        levels = levels._replace(morphs=True)
+    levels = levels_of(grammar, (), old.options)
     corpus, items = corrected(old.corpus, given["known"], grammar.labels is not None, levels)
     for label in sorted({*corpus.known_labels} - {"", *grammar.labels}) if grammar.labels else ():
         raise DataError(

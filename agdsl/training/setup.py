@@ -89,7 +89,7 @@ def set_up(
     else:
         lenient, tokens_given = "min_count" not in given, options.tokens is not None
         takes_labels = grammar.labels is not None
-        levels = levels_of(shown, grammar.outputs) if options.known else Levels()
+        levels = levels_of(shown, grammar.outputs, options) if options.known else Levels()
         corpus = read_corpus(
             data, reading, old, lenient, tokens_given, options.gold, takes_labels, levels
         )

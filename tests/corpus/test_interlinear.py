@@ -101,6 +101,13 @@ def test_tiers_serve_at_the_levels_of_the_outputs(grammar, options, expected, tm
     assert "".join(run.text()).splitlines()[1] == expected
 
 
+def test_a_correction_needs_no_hyphen(tmp_path):
+    fit(RAW, MORPHS, format="interlinear", out=tmp_path / "run")
+    for line in ("Xto kju n", "Xt-okjun"):
+        run = agdsl.resume(tmp_path / "run", known=write(tmp_path / "known", [line]))
+        assert "".join(run.text()).splitlines()[1] == line
+
+
 def test_a_grammar_of_words_takes_the_words_of_sentences(tmp_path):
     data = write(tmp_path / "data", ["Xtok jun, rixoqiil!"])
     arguments = ["--input", "text", "--sweeps", "4", "--format", "interlinear", "--known"]

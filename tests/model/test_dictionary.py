@@ -92,8 +92,27 @@ def test_counts_come_from_the_text_and_a_glossary_is_worth_little(tmp_path):
     usage, whole = counts([*LEXICON, *rare])
     truth = [" ".join(TEXT).split().count(word) for word in LEXICON]
     assert usage.uses[: len(LEXICON)] == pytest.approx(truth, rel=0.01) and usage.missed < 0.01
-    assert whole.sum() > 3 * len(rare) and whole[len(LEXICON) :].max() == 1
-    assert counts(["dog", *rare])[1].sum() == pytest.approx(len(rare) + 1)
+    assert whole.sum() > 3 * len(rare) and whole[len(LEXICON) :].max() < 1.01
+    assert counts(["dog", *rare])[1].sum() < 2 * len(rare)
+
+
+def test_estimated_counts_hide_what_only_one_item_has(tmp_path):
+    words = [
+        *LEXICON,
+        "gout",
+        "mumps",
+        *(a + b + c for a in "qwxz" for b in "qwxzj" for c in "abcdefghijk"),
+    ]
+    run = fit([*TEXT, *["gout the gout"] * 3], dictionary=write(tmp_path / "d", words))
+    listed = next(n for n in run.learned.grammar.nonterminals if n.name.endswith("listed"))
+    counts = dict(zip(words, listed.alternatives[0].body.counts, strict=True))
+    assert counts["gout"] == counts["mumps"] < counts["dog"]
+
+
+def test_a_learned_pcfg_is_written_with_its_dictionary(counted):
+    run = fit(TEXT, "output W\nS -> W+\nW -> .+", method="em", chains=1, dictionary=counted)
+    written = agdsl.fit(agdsl.loads(run.grammar_text()), TEXT)
+    assert written.analyses.lines() == run.analyses.lines() == expected(TEXT)
 
 
 @pytest.mark.parametrize(

@@ -39,10 +39,12 @@ def calibration(pairs: Pairs, gold: AnalysedFile, by_label: bool) -> list[Bin]:
 
 def _units(found: AnalysedRow, wanted: AnalysedRow) -> Iterator[tuple[float, bool]]:
     """Of the spans with no cut inside."""
+    if wanted.words and len(found.spans) < len(found.cuts):
+        return  # Its one level may be that of the words or of the morphs.
     units = set(pairwise(found.cuts))
     gold = {unit for analysis in wanted.analyses for unit in pairwise(analysis.cuts)}
     for span, probability in zip(found.spans, found.probabilities, strict=True):
-        if span[1:] in units:
+        if span[1:] in units and not any(a <= span[1] < b for a, b in wanted.unsplit):
             yield probability, span[1:] in gold
 
 

@@ -17,6 +17,7 @@ from agdsl.compiler.front.expanded import (
     Listed,
     Nonterminal,
 )
+from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import Items
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.engine.weighted.parser import WeightedParser, rule_table
@@ -36,7 +37,7 @@ class Sample(NamedTuple):
 
     vocabulary: tuple[str, ...]
     items: Items
-    copies: NDArray[np.int64] | None = None  # How many each item stands for.
+    copies: NDArray[np.int64] | None = None  # Of a model's yields, their counts.
 
 
 class Usage(NamedTuple):
@@ -70,7 +71,8 @@ def usage_in(sample: Sample, dictionary: Dictionary, origin: SourceSpan) -> Usag
         Nonterminal(name, name, tuple(map(Alternative, each)), origin, prior=0.5)
         for name, each in bodies.items()
     )
-    pieces, copies = _pieces(sample)
+    pieces, owners = _pieces(sample)
+    copies = None if sample.copies is None else sample.copies[owners]
     grammar = ExpandedGrammar(nonterminals, "Text")
     rules = binarize(grammar, dictionary.tokenizer, sample.vocabulary, pieces)
     distributions, parser = Distributions(rules), WeightedParser(index_grammar(rules))
@@ -84,7 +86,12 @@ def usage_in(sample: Sample, dictionary: Dictionary, origin: SourceSpan) -> Usag
         parser.weigh(table)
         parser.count_rules(pieces, copies=copies)
 
-    used = np.flatnonzero(is_entry & (counts > 0.01))
+    found_uses, used = counts[is_entry].sum(), is_entry & (counts > 0.01)
+    if sample.copies is None and not dictionary.counted:
+        used &= _shared_rules(
+            parser, pieces, distinct_items(replace(sample.items, known=None)).numbers[owners]
+        )
+    used = np.flatnonzero(used)
     spelled = np.array(rules.terminals, object)[rules.literal_terminals].tolist()
     ends = rules.literal_offsets.tolist()
     found = {
@@ -92,14 +99,25 @@ def usage_in(sample: Sample, dictionary: Dictionary, origin: SourceSpan) -> Usag
         for literal, count in zip(rules.rule_literal[used].tolist(), counts[used], strict=True)
     }
     uses = np.array([found.get(symbols, 0.0) for symbols in dictionary.spellings()])
+    # The rest share the uses that were withheld, as Good and Turing would have it.
+    uses[uses == 0] = max(found_uses - uses.sum(), 0) / max(np.count_nonzero(uses == 0), 1)
     letters = np.array([name[:1].isalpha() for name in rules.terminals])
     alone = (rules.rule_symbol == rules.symbol_names.index("Symbol")) & (counts > 0)
     missed = counts[alone] @ letters[rules.rule_literal[alone]]
-    return Usage(uses, missed / max(missed + uses.sum(), 1))
+    return Usage(uses, missed / max(missed + found_uses, 1))
+
+
+def _shared_rules(parser: WeightedParser, pieces: Items, users: NDArray) -> NDArray[np.bool_]:
+    """Those that two distinct items use. A model's counts must not show what only one does."""
+    best, count = parser.best_trees(pieces), len(parser.indexed.rules)
+    users, rules = users.repeat(np.diff(best.offsets)), best.nodes["choice"]
+    last = np.zeros(count, users.dtype)
+    last[rules] = users
+    return np.bincount(rules, users != last[rules], count) > 0
 
 
 def _pieces(sample: Sample) -> tuple[Items, NDArray[np.int64]]:
-    """Short stretches, spread evenly over a large sample."""
+    """Short stretches, spread evenly over a large sample, and the item of each."""
     items = sample.items
     marks = np.arange(0, items.offsets[-1], _LONGEST_PIECE)
     is_long = np.diff(items.offsets) > _LONGEST_PIECE
@@ -108,7 +126,6 @@ def _pieces(sample: Sample) -> tuple[Items, NDArray[np.int64]]:
     )
     step = 1 + len(items.symbols) // _MOST_SYMBOLS
     starts, lengths = starts[:-1][::step], np.diff(starts)[::step]
-    copies = np.ones(len(items), np.int64) if sample.copies is None else sample.copies
     documents = np.zeros(len(starts), np.int32)
     pieces = Items(items.symbols[ranges(starts, lengths)], offsets_of(lengths), documents)
-    return pieces, copies[items.offsets.searchsorted(starts, "right") - 1]
+    return pieces, items.offsets.searchsorted(starts, "right") - 1
