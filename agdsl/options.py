@@ -147,6 +147,9 @@ class Options:
         None, str, "The column that names each document in its table of topics.", metavar="NAME"
     )
     lowercase: bool = _data(False, bool, "Fold case.", settable=True)
+    row_case: bool = _data(
+        False, bool, "Fold case, but for a word in capitals among small letters.", settable=True
+    )
     min_count: int = _data(1, int, "Symbols rarer than this become Gap.", settable=True, least=0)
     language: str | None = _data(
         None,
@@ -258,7 +261,7 @@ SCORE_OPTIONS = (*READ_OPTIONS, "tokens", "quiet")
 GENERATE_OPTIONS = ("seed", "input", "tokens", "encoding", "column", "quiet")
 COMPILE_OPTIONS = (
     *("spans", "input", "tokens", "letters", "encoding", "column", "group"),
-    *("lowercase", "min_count", "language", "stop_words"),
+    *("lowercase", "row_case", "min_count", "language", "stop_words"),
 )
 MORPH_WEIGHT = (
     2.0  # In an exported tokenizer, the tokens per word that all cuts together are worth.

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import count, groupby
+from itertools import count, groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,9 @@ from agdsl.corpus.vocabulary import Codes
 from agdsl.errors import DataError
 
 _BATCH_CHARACTERS = 1 << 20
+_TWO_CAPITALS = regex.compile(r"\p{Lu}\p{M}*\p{Lu}").search
+_IN_SMALL_LETTERS = regex.compile(r"\p{Ll}[^.]*$").search
+_MIXED_ROWS = regex.compile(r"(?m)^(?=.*?\p{Lu}\p{M}*\p{Lu})(?=.*?\p{Ll}).*").finditer
 
 
 def numbering(*first: Hashable) -> defaultdict[Any, int]:
@@ -52,7 +55,7 @@ def cut_rows(rows: Sequence[Row], cutter: Cutter, codes: Codes, keep_spaces: boo
     except TypeError:  # Some rows are lists of symbols.
         runs = [list(run) for _, run in groupby(rows, lambda row: isinstance(row, str))]
         if len(runs) == 1:
-            return _given_symbols(rows, codes, keep_spaces)
+            return _with_capitals(_given_symbols(rows, codes, keep_spaces), codes)
         return joined([cut_rows(run, cutter, codes, keep_spaces) for run in runs])
     if len(text) > _BATCH_CHARACTERS and len(rows) > 1:  # What cutting needs is kept small.
         halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
@@ -64,7 +67,22 @@ def cut_rows(rows: Sequence[Row], cutter: Cutter, codes: Codes, keep_spaces: boo
         offsets = starts.searchsorted(line_starts(text))[: len(rows) + 1]
     if len(after_spaces):
         after_spaces = np.setdiff1d(after_spaces, offsets)
-    return Pieces(text, starts, found, offsets, after_spaces)
+    return _with_capitals(Pieces(text, starts, found, offsets, after_spaces), codes)
+
+
+def _with_capitals(pieces: Pieces, codes: Codes) -> Pieces:
+    """Under --row-case, give back their case to the words in capitals that stand out in a row."""
+    text, starts = pieces.text, pieces.starts
+    for row in _MIXED_ROWS(text) if codes.keeps_capitals else ():
+        first, last = starts.searchsorted(row.span()).tolist()
+        edges = pairwise([*starts[first:last].tolist(), row.end()])
+        words = [" ".join(normalise(text[start:end]).split()) for start, end in edges]
+        capitals = [n for n, word in enumerate(words) if word.isupper() and _TWO_CAPITALS(word)]
+        # `Mr. JOHN SMITH Jr.` and `JOHN McDONALD` are rows in capitals.
+        small = sum(bool(_IN_SMALL_LETTERS(word)) and not _TWO_CAPITALS(word) for word in words)
+        for number in capitals if len(capitals) <= small else ():
+            pieces.codes[first + number] = codes.unfolded(words[number])
+    return pieces
 
 
 def joined(parts: Sequence[Pieces]) -> Pieces:

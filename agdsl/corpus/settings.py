@@ -23,6 +23,7 @@ class ReadOptions:
     column: str | None = None
     group: str | None = None
     lowercase: bool = False
+    row_case: bool = False
     min_count: int = 1
     stop_words: str | tuple[str, ...] | None = None
     inner_stop_words: int = 0
@@ -75,8 +76,15 @@ class ReadOptions:
     @cached_property
     def tokenizer(self) -> Tokenizer:
         documents = self.input == "documents" and self.tokens == "words"
-        rules = self.tokens, self.token_pattern, self.lowercase, documents, self.letters
+        folds = self.lowercase or self.row_case
+        rules = self.tokens, self.token_pattern, folds, documents, self.letters
         return Tokenizer(*rules, self.language, keeps_stop_words=self.inner_stop_words > 0)
+
+    @cached_property
+    def keeps_capitals(self) -> bool:
+        """Whether a word in capitals keeps them where its row has small letters."""
+        of_lines = (self.input, self.tokens) == ("lines", "words")
+        return self.row_case and of_lines and not self.lowercase
 
     @property
     def distinct(self) -> bool:

@@ -17,6 +17,7 @@ from agdsl.errors import DataError, OptionError
 PATTERN_SECONDS = 2.0  # What a pattern may spend on one item.
 
 _WITHOUT_SILENT = re.compile(f"[{SILENT}]").sub
+_WITHOUT_ACCENTS = re.compile("[\u0300-\u036f]").sub
 
 
 class SlowPattern(DataError):
@@ -44,6 +45,15 @@ def without_spaces(text: str) -> str:
 def lowered(text: str) -> str:
     """Lower case, in which the Turkish İ is an i."""
     return text.lower() if text.isascii() else normalise(text.lower().replace("i\u0307", "i"))
+
+
+def plain_spelling(word: str) -> str:
+    """In lower case, with straight apostrophes and no closing full stop."""
+    return lowered(normalise(word)).replace("’", "'").removesuffix(".")
+
+
+def unaccented(text: str) -> str:
+    return text if text.isascii() else _WITHOUT_ACCENTS("", unicodedata.normalize("NFD", text))
 
 
 def compiled(pattern: str) -> "regex.Pattern[str]":

@@ -59,12 +59,13 @@ class Vocabulary:
 class Codes(dict[str, int]):
     """The code of each spelling in one reading. Symbols that are new follow the vocabulary's."""
 
-    __slots__ = ("_vocabulary", "of_characters", "unseen")
+    __slots__ = ("_vocabulary", "keeps_capitals", "of_characters", "unseen")
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self.of_characters = vocabulary.of_characters
         self.unseen: dict[str, int] = {}
+        self.keeps_capitals = vocabulary.options.keeps_capitals
 
     def __missing__(self, piece: str) -> int:
         vocabulary = self._vocabulary
@@ -80,10 +81,14 @@ class Codes(dict[str, int]):
         self[piece] = code
         return code
 
-    def _code(self, spelling: str) -> int:
+    def unfolded(self, spelling: str) -> int:
+        """The code of a word that keeps its case."""
+        return self._code(spelling, folds=False)
+
+    def _code(self, spelling: str, folds: bool = True) -> int:
         vocabulary = self._vocabulary
         tokenizer = vocabulary.tokenizer
-        name, stop = tokenizer.fold(spelling), False
+        name, stop = tokenizer.fold(spelling) if folds else spelling, False
         if vocabulary.drops:
             if stop := tokenizer.stop_key(name) in vocabulary.stop_words:
                 if not vocabulary.options.inner_stop_words:
@@ -92,7 +97,8 @@ class Codes(dict[str, int]):
             elif tokenizer.documents and (code := vocabulary.not_a_word(name)):
                 return code
         # A format 1 model may know `-LRB-` as it is spelled.
-        number = vocabulary.numbers.get(name, None if stop else vocabulary.numbers.get(spelling))
+        spelled = None if stop or self.keeps_capitals else vocabulary.numbers.get(spelling)
+        number = vocabulary.numbers.get(name, spelled)
         if number is None:
             if not vocabulary.takes_new:
                 return STOP if stop else RARE if tokenizer.documents else GAP

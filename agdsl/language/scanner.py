@@ -9,7 +9,7 @@ from agdsl.language.source import SourceFile
 
 DECLARATIONS = ("input", "tokens", "start", "output", "param", "set", "index", "import")
 MODIFIERS = ("adapt", "fixed", "limit", "override", "prior")
-FUNCTIONS = ("symbols", "substrings", "file")
+FUNCTIONS = ("symbols", "substrings", "file", "spellings")
 
 # The first that matches wins.
 PATTERNS = {

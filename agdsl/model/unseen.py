@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from agdsl.compiler.back.binarized import NONE, BinarizedGrammar
 from agdsl.compiler.back.open_sets import memberships
 from agdsl.compiler.back.relisting import LexicalRules, relisted
-from agdsl.compiler.back.sets import matches, simple_sets
-from agdsl.compiler.front.expanded import ExpandedGrammar, Matching, Nonterminal, TerminalSet
+from agdsl.compiler.back.sets import passes, simple_sets
+from agdsl.compiler.front.expanded import ExpandedGrammar, Nonterminal, SymbolTest, TerminalSet
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import Items
 from agdsl.corpus.tokens import Tokenizer
@@ -26,7 +26,7 @@ _LOG_BYTE = -math.log(257)  # A symbol is spelled by drawing bytes of UTF-8, and
 
 
 class _Kind(NamedTuple):
-    """Symbols that the same patterns match are alike to the model."""
+    """Symbols that pass the same tests are alike to the model."""
 
     terminal: int
     log_room: float
@@ -43,10 +43,10 @@ class UnseenSymbols:
         parser: WeightedParser,
     ) -> None:
         self._weighted, self._tokenizer, self._parser = weighted, tokenizer, parser
-        self._patterns = [
-            (described.pattern, owner)
+        self._tests = [
+            (described, owner)
             for described, owner in simple_sets(grammar).items()
-            if isinstance(described, Matching)
+            if isinstance(described, SymbolTest)
         ]
         self._sets: list[tuple[TerminalSet, Nonterminal]] = []
         for number, alternative in weighted.open_sets[["nonterminal", "alternative"]].tolist():
@@ -92,9 +92,7 @@ class UnseenSymbols:
             if len(self._of_symbol) > _REMEMBERED_SYMBOLS:
                 self._of_symbol.clear()
             if new := [symbol for symbol in symbols if symbol not in self._of_symbol]:
-                columns = [
-                    matches(pattern, new, owner).tolist() for pattern, owner in self._patterns
-                ]
+                columns = [passes(test, new, owner).tolist() for test, owner in self._tests]
                 for symbol, *matched in zip(new, *columns, strict=True):
                     kind = self._of_matches.get(key := tuple(matched)) or self._new_kind(symbol)
                     self._of_symbol[symbol] = self._of_matches[key] = kind

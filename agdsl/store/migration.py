@@ -87,6 +87,7 @@ def with_source_text(corpus: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         ).clip(1)
     pattern = pattern_for(options, corpus["vocabulary"][1:])
     options = options | {"token_pattern": pattern, "keep_spaces_at": None, "letters": []}
+    options["row_case"] = False
     return corpus | {"options": options, "dropped": {}}, migrated
 
 

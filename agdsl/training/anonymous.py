@@ -9,7 +9,7 @@ import numpy as np
 from agdsl.analysis.topics import Topics
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.sets import simple_sets
-from agdsl.compiler.front.expanded import ExpandedGrammar, Listed
+from agdsl.compiler.front.expanded import ExpandedGrammar, Listed, Spellings
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.tokens import lowered, normalise
@@ -71,7 +71,9 @@ def learned_with(
 def _without_paths(grammar: ExpandedGrammar) -> ExpandedGrammar:
     is_file = os.path.isabs(grammar.name) or grammar.name.endswith((".ag", ".lt", ".gz"))
     is_file |= grammar.name in grammar.sources
-    files = {each.parameter for each in simple_sets(grammar) if isinstance(each, Listed)}
+    files = {
+        each.parameter for each in simple_sets(grammar) if isinstance(each, Listed | Spellings)
+    }
 
     def placed(origin: SourceSpan) -> SourceSpan:
         return replace(origin, path=os.path.basename(origin.path), text="")

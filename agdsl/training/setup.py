@@ -14,7 +14,7 @@ from agdsl.compiler.back.binarized import BinarizedGrammar
 from agdsl.compiler.back.indexed import IndexedGrammar, index_grammar
 from agdsl.compiler.back.sets import error_at, given_set_coverage, simple_sets
 from agdsl.compiler.back.structure import Structure
-from agdsl.compiler.front.expanded import AnySymbol, ExpandedGrammar, Matching, Substrings
+from agdsl.compiler.front.expanded import AnySymbol, ExpandedGrammar, Substrings, SymbolTest
 from agdsl.compiler.front.load import with_labels, with_outputs
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.interlinear import Levels, is_interlinear
@@ -37,7 +37,7 @@ from agdsl.training.repeats import without_earlier_data
 from agdsl.training.schedule import scheduled
 from agdsl.training.withholding import Folds
 
-FROM_DATA = (AnySymbol, Matching, Substrings)  # The sets whose members it decides.
+FROM_DATA = AnySymbol | SymbolTest | Substrings  # The sets whose members it decides.
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The tables for names in docs/results.md: `python -m tests.benchmarks.names [SECTION ...]`."""
 
 import random
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -9,8 +10,8 @@ import nameparser
 
 import agdsl
 from tests.benchmarks.common import DATA, agc, measure, print_header, print_machine, print_row
+from tests.benchmarks.typed_names import ROLES, legislators, payroll, recased, tagged
 
-ROLES = ("title", "first", "middle", "last", "suffix")
 TITLES = ["Mr.", "Mrs.", "Ms", "Dr.", "Dr", "Prof.", "Rev.", "Sen.", "Hon.", "Judge", "Lt. Col."]
 DEGREES = ["MD", "M.D.", "PhD", "Ph.D.", "Esq.", "CPA", "J.D."]
 KNOWN = 30  # Names of each kind.
@@ -60,7 +61,7 @@ def messy_congress():
 def our_parts(names):
     for analysis in agdsl.fit("names/person", names, quiet=True).analyses:
         parts = {role: [] for role in ROLES}
-        for span in analysis.spans:
+        for span in (span for span in analysis.spans if span.label != "Organisation"):
             parts[span.label.lower()] += analysis.symbols[span.start : span.end]
         yield parts
 
@@ -71,31 +72,72 @@ def nameparser_parts(names):
         yield dict(zip(ROLES, (text.replace(",", " ").split() for text in fields), strict=True))
 
 
-def position_parts(names):
-    for words in (name.replace(",", " ").split() for name in names):
-        yield dict(zip(ROLES, ([], words[:1], words[1:-1], words[1:][-1:], []), strict=True))
+def plain(words):
+    """nameparser keeps a couple's "and", and the lists keep their commas."""
+    return [
+        word for word in (re.sub(r"\W", "", w).lower() for w in words) if word not in ("", "and")
+    ]
 
 
 def wrong_share(method, lists):
     wrong = [
-        found != parts
+        any(plain(found[role]) != plain(words) for role, words in parts.items())
         for rows in lists
         for found, (_, parts) in zip(method([name for name, _ in rows]), rows, strict=True)
     ]
     return f"{sum(wrong) / len(wrong):.2%}"
 
 
+def compare(titled_lists):
+    print_header("Names wrong", "Names", "`names/person`", "nameparser")
+    for title, lists in titled_lists:
+        shares = (wrong_share(method, lists) for method in (our_parts, nameparser_parts))
+        print_row(title, f"{sum(map(len, lists)):,}", *shares)
+
+
+def in_twenties(rows, size):
+    drawn = random.Random(1).sample(rows, size)
+    return [drawn[n : n + 20] for n in range(0, size, 20)]
+
+
 def people():
-    print_header("Names wrong", "Names", "`names/person`", "nameparser", "Position rule")
     mess = messy_congress()
-    drawn = random.Random(1).sample(mess, 1000)
-    for title, lists in (
-        ("Congress", [congress()]),
-        ("Messy", [mess]),
-        ("Messy, in lists of 20", [drawn[n : n + 20] for n in range(0, len(drawn), 20)]),
-    ):
-        methods = our_parts, nameparser_parts, position_parts
-        print_row(title, f"{sum(map(len, lists)):,}", *(wrong_share(m, lists) for m in methods))
+    compare([("Congress", [congress()]), ("Messy", [mess]), ("In 20s", in_twenties(mess, 1000))])
+
+
+def several_words(rows):
+    return [row for row in rows if " " in row[0]]
+
+
+def typed():
+    held_out = tagged("person", held_out=True)
+    compare(
+        [
+            ("probablepeople, held out", [several_words(held_out)]),
+            ("In random case", [recased(several_words(held_out))]),
+            ("With its rows of one word", [held_out]),
+            ("Legislators", [legislators()]),
+            ("probablepeople, tuned on", [several_words(tagged("person", held_out=False))]),
+            ("Payroll", [payroll(comma=True)]),
+            ("Without its commas", [payroll(comma=False)]),
+            ("In 20s", in_twenties(payroll(comma=False), 400)),
+        ]
+    )
+
+
+def companies():
+    print_header("People against companies", "Rows", "Commonest", "`entities`", "`person`")
+    people, firms = (tagged(kind, held_out=True) for kind in ("person", "company"))
+    for title, some in (("All rows", people), ("People of several words", several_words(people))):
+        rows = [(text, "person") for text, _ in some] + [(text, "company") for text, _ in firms]
+        rows = recased(random.Random(0).sample(rows, len(rows)))
+        analyses = agdsl.fit("names/person", [text for text, _ in rows], quiet=True).analyses
+        right = sum(
+            any(span.label == "Organisation" for span in analysis.spans) == (kind == "company")
+            for analysis, (_, kind) in zip(analyses, rows, strict=True)
+        )
+        commonest, share = (f"{n / len(rows):.3f}" for n in (max(len(some), len(firms)), right))
+        print_row(title, f"{len(rows):,}", commonest, accuracy(rows, 0, known=False), share)
 
 
 def labelled(name, kinds=("person", "organisation", "location")):
@@ -118,7 +160,8 @@ def accuracy(rows, seed, known):
     with tempfile.TemporaryDirectory() as folder:
         options = {"gold": Path(folder, "gold"), "known": Path(folder, "known") if known else None}
         options["gold"].write_text("".join(f"{kind}\n" for _, kind in rows))
-        Path(folder, "known").write_text("\n".join(known_rows(rows, seed)), "utf-8")
+        if known:
+            options["known"].write_text("\n".join(known_rows(rows, seed)), "utf-8")
         grammar = agdsl.load("names/entities", {"kinds": len({kind for _, kind in rows})})
         model = agdsl.fit(grammar, [text for text, _ in rows], seed=seed, quiet=True, **options)
     return f"{model.scores['accuracy']:.3f}"
@@ -148,7 +191,9 @@ def scale():
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (people, entities, scale)}
+    sections = {
+        section.__name__: section for section in (typed, people, companies, entities, scale)
+    }
     print_machine()
     for name in sys.argv[1:] or sections:
         sections[name]()

@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import pytest
@@ -81,10 +82,39 @@ John Doe Ph. D. = f l s s
 )
 
 
+TYPED = dict(
+    line.split(" = ")
+    for line in """\
+Lowell & Nora Brandvold = f - f l
+Della Marie Stone = f m l
+O HARA, MILES T = l l f m
+LINDA = f
+Linda = f
+Tom Reed, Ann Cole, and Lee Park = f l f l - f l
+Peter Okafor - DDS = f l - s
+Peter Okafor (MBA) = f l s
+Okafor，Peter = l f
+Okafor، Peter = l f
+Nguyễn Văn Long = l m f
+Acme Holdings LLC = o o o
+""".splitlines()
+)
+
+
 def roles(analysis):
-    pairs = zip(analysis.units, analysis.labels, strict=True)
-    letters = ((unit, labels[0][0].lower() if labels else "-") for unit, labels in pairs)
-    return " ".join(letter for unit, letter in letters for word in unit.split("_") if word != ",")
+    letters = {n: s.label[0].lower() for s in analysis.spans for n in range(s.start, s.end)}
+    words = enumerate(analysis.symbols)
+    return " ".join(letters.get(n, "-") for n, word in words if word not in ",，،()")
+
+
+def staff(size):
+    """First, middle initial and last. Half of the given names are in no list."""
+    rng = random.Random(0)
+    given = ["Mary", "John", "Susan", "David", "Karen", "Paul"]
+    given += ["Odalys", "Tavish", "Keisha", "Darnell", "Imelda", "Rufus"]
+    openings = ["Brand", "Holl", "Kirk", "Ald", "Wex", "Thorn", "Mads", "Pell", "Gault", "Stav"]
+    family = [a + b for a in openings for b in ("ridge", "way", "by", "ton", "wick", "man", "sky")]
+    return [(rng.choice(given), rng.choice("ABCDEJLMRT"), rng.choice(family)) for _ in range(size)]
 
 
 def found_roles(names, grammar="names/person", **options):
@@ -101,6 +131,50 @@ def test_each_name_alone():
     assert not grammar.warnings
     for name, wanted in ROLES.items():
         assert found_roles([name], grammar, chains=1) == {name: wanted}
+
+
+@pytest.mark.parametrize("case", [str, str.upper, str.lower])
+def test_typed_lines_by_themselves(case):
+    lines = {case(name): wanted for name, wanted in TYPED.items()}
+    assert found_roles(list(lines)) == lines
+
+
+@pytest.mark.parametrize("layout", ["{0} {1}. {2}", "{2}, {0} {1}"])
+def test_typed_lines_in_a_list(layout):
+    others = [layout.format(*name) for name in staff(150)] + [f"{a} {c}" for a, _, c in staff(150)]
+    found = found_roles([*others, *TYPED])
+    assert {name: found[name] for name in TYPED} == TYPED
+
+
+def test_a_list_teaches_its_order():
+    rows = {f"{c} {a} {b}".upper(): "l f m" for a, b, c in staff(30)[:15]}
+    rows |= {f"{c} {a}".upper(): "l f" for a, _, c in staff(30)[15:]}
+    rows |= {"KIRKWAY TAVISH R & IMELDA": "l f m - f", "HOLLBY JR RUFUS": "l s f"}
+    assert found_roles(list(rows)) == rows
+
+
+def test_a_listed_word_takes_another_role():
+    rows = {"Junior Seau": "f l", "Mary Ann Sergeant": "f m l", "Des Moore": "f l"}
+    found = found_roles([*rows, *(f"{a} {c}" for a, _, c in staff(200))])
+    assert {name: found[name] for name in rows} == rows
+
+
+@pytest.mark.parametrize("grammar", ["names/person", "names/entities"])
+def test_case_belongs_to_the_row(grammar):
+    names = [name for name in ENTITIES if not any(map(str.isupper, name.split()))]
+    cases = [(str, str.upper, str.lower)[n % 5 % 3](name) for n, name in enumerate(names)]
+    runs = [agdsl.fit(grammar, rows, sweeps=10, chains=1, quiet=True) for rows in (names, cases)]
+    assert [a.spans for a in runs[0].analyses] == [a.spans for a in runs[1].analyses]
+
+
+def test_a_grammar_that_keeps_case_imports_the_classes(tmp_path):
+    grammar = tmp_path / "own.ag"
+    grammar.write_text(
+        "import std.names (Honorific, CommonGiven)\ntokens words\noutput Honorific, CommonGiven\n"
+        "Name -> Honorific CommonGiven\n"
+    )
+    model = agdsl.fit(grammar, ["DR. José", "Mrs mary"], sweeps=2, quiet=True)
+    assert model.parse(["Prof. SOFÍA"])[0].labels == [("Honorific",), ("CommonGiven",)]
 
 
 def test_repeats_change_nothing():
@@ -124,7 +198,7 @@ def test_the_sample_falls_into_its_kinds():
     assert not agdsl.load("names/entities").warnings
     model = agdsl.fit("names/entities", ENTITIES, gold=EXAMPLES / "entities.labels", quiet=True)
     assert model.scores["accuracy"] > 0.9
-    parsed = model.parse(["Dr. X. Qzw", "Xqzw Inc.", "Qzw Island"])
+    parsed = model.parse(["Dr. X. Quozzo", "Xqzw Inc.", "Qzw Island"])
     assert [a.labels[0][0] for a in parsed] == [a.labels[0][0] for a in model.analyses[:3]]
 
 

@@ -27,7 +27,9 @@ from agdsl.compiler.front.expanded import (
     ExpandedGrammar,
     Hyperparameter,
     Matching,
+    Spellings,
     Substrings,
+    SymbolTest,
     TerminalSet,
     Union,
 )
@@ -47,12 +49,12 @@ def binarize_without_data(grammar: ExpandedGrammar, tokenizer: Tokenizer) -> Bin
 
     def opened(described: TerminalSet) -> TerminalSet:
         match described:
-            case Matching():
+            case Matching() | Spellings():
                 return AnySymbol()
             case Union(members):
                 return Union(tuple(map(opened, members)))
             case Difference(kept, removed):
-                closed = not isinstance(removed, AnySymbol | Matching | Substrings)
+                closed = not isinstance(removed, AnySymbol | SymbolTest | Substrings)
                 return Difference(opened(kept), removed) if closed else opened(kept)
         return described
 

@@ -1,4 +1,4 @@
-"""The sets that a symbol outside the training data may join: those with `.` or a pattern."""
+"""The sets that a symbol outside the training data may join: those with `.` or a test."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ from agdsl.compiler.front.expanded import (
     Difference,
     Matching,
     Nonterminal,
+    Spellings,
     TerminalSet,
     Union,
 )
@@ -23,7 +24,7 @@ def is_open(described: TerminalSet) -> bool:
     waiting, met = [described], set()
     while waiting:
         match waiting.pop():
-            case AnySymbol() | Matching():
+            case AnySymbol() | Matching() | Spellings():
                 return True
             case Union(members) as union if id(union) not in met:
                 met.add(id(union))

@@ -3,6 +3,7 @@
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +19,15 @@ from agdsl.compiler.front.expanded import (
     Listed,
     Matching,
     Nonterminal,
+    Spellings,
     Substrings,
     SymbolsOf,
+    SymbolTest,
     TerminalSet,
     Union,
 )
 from agdsl.corpus.items import GAP, Items
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.tokens import Tokenizer, plain_spelling, unaccented
 from agdsl.errors import DataError, Diagnostic, GrammarError
 
 MATCHING_SECONDS = 2.0  # For one pattern over the vocabulary, plus an allowance for each symbol.
@@ -89,8 +92,8 @@ class SetMembers:
                 yield np.array([GAP], np.int64)
             case AnySymbol():
                 yield self._open_terminals()
-            case Matching(pattern):
-                yield self._open_terminals()[matches(pattern, self._open_symbols, owner)]
+            case Matching() | Spellings():
+                yield self._open_terminals()[passes(described, self._open_symbols, owner)]
             case SymbolsOf() | Listed():
                 literals = written_members(described, self._tokenizer)
                 yield from map(self._table.codes, self._table.rows_by_length(literals))
@@ -124,6 +127,17 @@ def written_members(described: SymbolsOf | Listed, tokenizer: Tokenizer) -> Iter
     if isinstance(described, SymbolsOf):
         return [(symbol,) for symbol in tokenizer.cut(described.text)]
     return map(tokenizer.cut_literal, described.texts)
+
+
+def passes(test: SymbolTest, symbols: Sequence[str], owner: Nonterminal) -> NDArray[np.bool_]:
+    if isinstance(test, Matching):
+        return matches(test.pattern, symbols, owner)
+    words = _as_set(test.words)
+    plain = map(plain_spelling, symbols)
+    return np.array([each in words or unaccented(each) in words for each in plain], np.bool_)
+
+
+_as_set = lru_cache(maxsize=64)(frozenset)
 
 
 def matches(pattern: str, symbols: Sequence[str], owner: Nonterminal) -> NDArray[np.bool_]:

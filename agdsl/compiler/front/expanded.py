@@ -31,6 +31,14 @@ class Matching:
 
 
 @dataclass(frozen=True)
+class Spellings:
+    """`spellings("titles.txt")`: the file's words, in lower case and without a closing stop."""
+
+    words: tuple[str, ...]
+    parameter: str | None = None  # Set when the path was given with `-p`.
+
+
+@dataclass(frozen=True)
 class SymbolsOf:
     """`symbols("aeiou")`"""
 
@@ -64,7 +72,8 @@ class Difference:
     removed: "TerminalSet"
 
 
-TerminalSet = AnySymbol | Gap | Matching | SymbolsOf | Substrings | Listed | Union | Difference
+SymbolTest = Matching | Spellings  # Holds any symbol that passes it, in the data or not.
+TerminalSet = AnySymbol | Gap | SymbolTest | SymbolsOf | Substrings | Listed | Union | Difference
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from agdsl.compiler.front import expanded, terms
 from agdsl.compiler.front.expanded import TerminalSet
 from agdsl.compiler.front.parameters import Bound, Values
 from agdsl.compiler.front.terms import Instance, Term
+from agdsl.corpus.tokens import plain_spelling
 from agdsl.errors import GrammarError
 from agdsl.language import limits, syntax
 from agdsl.language.files import read_list
@@ -15,7 +16,12 @@ from agdsl.language.library import lies_inside
 from agdsl.language.patterns import check_pattern
 from agdsl.language.source import Mistake, Place
 
-_FORMS = {"symbols": 'symbols("aeiou")', "substrings": "substrings(1, 10)", "file": 'file("x.txt")'}
+_FORMS = {
+    "symbols": 'symbols("aeiou")',
+    "substrings": "substrings(1, 10)",
+    "file": 'file("x.txt")',
+    "spellings": 'spellings("x.txt")',
+}
 
 
 class SetReader:
@@ -53,7 +59,16 @@ class SetReader:
         if name == "symbols":
             return members((name, text), lambda: expanded.SymbolsOf(str(text.value), given_as))
         key = (name, text, os.path.dirname(text.place.source.path))
-        return members(key, lambda: _listed(text, written.place))
+        read = _listed if name == "file" else _spellings
+        return members(key, lambda: read(text, written.place))
+
+
+def _spellings(written: Bound, place: Place) -> expanded.Spellings:
+    listed = _listed(written, place)
+    if spaced := next((text for text in listed.texts if len(text.split()) > 1), None):
+        message = f"{spaced!r} in {written.value} is several words, and a spelling is one symbol"
+        raise Mistake("bad-file", message, place, "list one word to a line, or use file(...)")
+    return expanded.Spellings(tuple(map(plain_spelling, listed.texts)), listed.parameter)
 
 
 def _listed(written: Bound, place: Place) -> expanded.Listed:
