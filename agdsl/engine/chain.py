@@ -128,7 +128,8 @@ class Chain:
             put_known_first(work)
         space.run(advance, work)
         work.chart.evidence, work.task = 1.0, RESAMPLE
-        work.chart.values = np.empty(0)  # Whole items need far more than windows do.
+        # Whole items need far more than windows do.
+        work.chart.values = work.chart.yield_ids = np.empty(0)
         unparsed = np.flatnonzero(work.plan.units["nodes"][: len(self.items)] == 0)
         if len(unparsed):
             raise Underivable(*unparsed.tolist())

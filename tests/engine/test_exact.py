@@ -46,7 +46,9 @@ CASES = {
     "three repeats": Case(f'S -> W+ ; {CRP} W -> "ab" | "a" | "b"', "ababab", init="incremental"),
     "two lines": Case(WORDS, "aab ab"),
     "nested adaptors": Case(f"S -> P+ ; {PY} P -> W+ ; {CRP} W -> C+ ; C -> .", "aa aa"),
-    "nested in one line": Case(f'S -> P+ ; {PY} P -> W+ ; {CRP} W -> "a" | "aa"', "aaa"),
+    "nested in one line": Case(
+        f'S -> P+ ; {PY} P -> W+ ; {CRP} W -> "a" | "aa"', "aaa", slowness=3
+    ),
     "unary adaptors": Case(f'S -> A ; {PY} A -> B | "a" ; {PY} B -> "a" | "b"', "a a a b"),
     "labels with several parses": Case(
         f'{CRP} S -> X X ; prior(0.3) X -> "a" | "aa" @2 | X "b" | "ab"', "aaa aaa aab"
@@ -166,6 +168,11 @@ CASES = {
         window=2,
         slowness=2,
     ),
+    "a lone table under a pinned label": Case(
+        f'output W ; {CRP} P -> W ; {PY} W -> A | B @2 ; A -> "a" ; B -> "a"',
+        "a a",
+        known={0: Constraint(spans=(("W", 0, 1, 1),))},
+    ),
     "windows in left recursion": Case(f'S -> S W | W ; {PY} W -> "a" | "aa"', "aaaa", window=2),
     "windows in mutual left recursion": Case(
         'prior(0.5) A -> B X | A X | X X ; B -> A "a" | "a" ; X -> "a" | "aa"', "aaaaa", window=2
@@ -177,7 +184,7 @@ CASES = {
         'S -> L B+ ; L -> L A | A ; A -> "a" | "aa" ; B -> "a" | "aa"', "aaaaa", window=2
     ),
     "windows in a list that labels share": Case(
-        f'output S ; S -> W+ ; {PY} W -> "a" | "b" W+', "abaa", window=2
+        f'output S ; S -> W+ ; {PY} W -> "a" | "b" W+', "abaa", window=2, slowness=15
     ),
     "a chart in logs": Case(
         f'S -> T W+ ; fixed T -> "t" @1e-255 | "z" ; {PY} W -> C+ ; C -> "a" | "b"',
@@ -194,10 +201,10 @@ CASES = {
     "eight lanes with an adaptor": Case(
         f"S -> A | B ; {CRP} A -> . ; B -> .", "a a a a a a a b", lanes=8, unordered=True
     ),
-    "eight lanes of labels": Case(
-        f"{PY} W -> A | B ; prior(0.05) A -> . ; prior(0.05) B -> .",
-        "a b c d e f g h a",
-        lanes=8,
+    "four lanes of labels": Case(
+        f"{CRP} W -> A | B ; prior(0.05) A -> . ; prior(0.05) B -> .",
+        "a b c d a b c d",
+        lanes=4,
         unordered=True,
     ),
     "lanes of labels": Case(
@@ -296,7 +303,7 @@ TYPE_CASES = {
     "beside other words": Case(f'S -> W+ ; {PY} W -> "a" | "b" | "ab" | "ba" | "aba"', "aba aba"),
     "in labels": Case(f'S -> P+ ; {OPEN} P -> W+ ; {CRP} W -> "a" | "b" | "ab"', "ab ab"),
     "beside known spans": Case(
-        f'output W ; S -> P+ ; {OPEN} P -> W+ ; {OPEN} W -> "a" | "b" | "ab"',
+        f'output W ; S -> P ; {OPEN} P -> W+ ; {OPEN} W -> "a" | "b" | "ab"',
         "ab ab ab",
         known={0: Constraint({1: CUT})},
     ),

@@ -9,7 +9,7 @@ from agdsl.engine.runtime.randomness import shuffle
 from agdsl.engine.runtime.structs import Int, Struct, prefetch
 from agdsl.engine.runtime.vectors import LANES
 from agdsl.engine.state.plan import Plan
-from agdsl.engine.state.pools import State, yields_end
+from agdsl.engine.state.pools import HELD, PINNED, State, yields_end
 
 # Why a kernel has returned to Python.
 READY, FINISHED, PAUSED, OUT_OF_ROOM = 0, 1, 2, 3
@@ -87,13 +87,16 @@ def _plan_next_labels(state: State, plan: Plan) -> None:
 
     Relabelling opens and closes tables below, so a group is listed only on reaching it. Listing
     all tables at the start would bias the samples.
+
+    A table with one customer is passed over, as its label is redrawn whenever that customer is.
+    No move in a group changes the customers of the group's tables, so this choice is no bias.
     """
     grammar = state.grammar
     programs = len(grammar.programs)
     for table in range(plan.listed_tables, state.table_count):
         info = state.tables[table]
         program = grammar.symbols[info.symbol].program
-        if program != NONE and info.customers > 0 and not info.pinned:
+        if program != NONE and info.customers > 0 and info.pinned != PINNED:
             group = len(plan.groups) - info.length * programs + program
             info.link, plan.groups[group] = plan.groups[group], table
     plan.listed_tables = state.table_count
@@ -106,7 +109,7 @@ def _plan_next_labels(state: State, plan: Plan) -> None:
     plan.unit_count = plan.batch_count = plan.next_batch = 0
     while table != NONE:
         info = state.tables[table]
-        if info.customers > 0:
+        if info.customers > (info.pinned != HELD):
             unit = plan.units[plan.unit_count]
             unit.start, unit.length, unit.document = info.start, info.length, info.document
             unit.program, unit.root = program, grammar.programs[program].root
@@ -152,7 +155,7 @@ def has_room(state: State, chart: Chart, room: Room, draws: int) -> bool:
     room.terminals = yields_end(state, state.table_count) + draws * chart.width * length * depth
     room.tickets = 5 * state.ticket_count + 16 * tables  # Every bag may move, and double.
     room.trie_nodes = state.yield_trie.size + min(draws, length) * chart.width * length * levels
-    return room.values <= len(chart.values) and pools_fit(state, room)
+    return room.values <= min(len(chart.values), len(chart.yield_ids)) and pools_fit(state, room)
 
 
 @inlined

@@ -26,6 +26,7 @@ PATH = record("cell node")
 # What the chart holds. Probabilities are fastest; their logs never underflow.
 PROBABILITY, LOG_PROBABILITY, LOG_BEST = 0, 1, 2
 LONGEST_SHARED = 128  # Longer units fill the vectors alone, and their charts are large.
+MATCHES_AT_ONCE = 256  # So many are collected from the trie before their yields are read.
 LOG_ZERO = -1e200  # Finite, so that differences of logs are never NaN.
 
 
@@ -47,10 +48,12 @@ class Chart(Struct):
     branch_weights = Array(np.float64)
     symbol_weights = Array(np.float64)  # An adaptor's probability of a new table.
     symbol_scales = Array(np.float64)  # What turns a symbol's counts into probabilities.
+    discounts = Array(np.float64)  # Per symbol, and not a vector.
 
     terminals = Array(np.int32)  # The batch's text, laid out as a diagonal.
     paths = Array(PATH)  # Scratch for walking a trie from every start.
     matches = Array(PATH)
+    yield_ids = Array(np.int32)  # Laid out as `values`. Stale where no yield was seeded.
     first_rules = Array(np.int32)  # Of a vector of terminals.
     typical_lanes = Array(np.float64)
     gains = Array(np.float64)  # Laid out as `values`; added to the outputs' logs, if there are any.
@@ -176,9 +179,10 @@ def new_chart(grammar: Grammar, text: Text, longest: int) -> Chart:
         branch_weights=aligned(LANES * len(grammar.branches)),
         symbol_weights=aligned(LANES * len(grammar.symbols)),
         symbol_scales=aligned(LANES * len(grammar.symbols)),
+        discounts=np.zeros(len(grammar.symbols)),
         first_rules=np.zeros(LANES),
         typical_lanes=aligned(LANES),
     )
     for name in ("terminals", "paths", "matches"):
-        chart.reserve(name, cells + LANES)
+        chart.reserve(name, cells + LANES + MATCHES_AT_ONCE)
     return chart

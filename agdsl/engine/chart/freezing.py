@@ -3,11 +3,19 @@
 from typing import Any
 
 from agdsl.compiler.back.binarized import ADAPTED, BRANCH, NONE
-from agdsl.engine.chart.cells import LOG_ZERO, PROBABILITY, Chart, diagonal, encoded, zero
+from agdsl.engine.chart.cells import (
+    LOG_ZERO,
+    MATCHES_AT_ONCE,
+    PROBABILITY,
+    Chart,
+    diagonal,
+    encoded,
+    zero,
+)
 from agdsl.engine.chart.known_spans import fitting_weight
 from agdsl.engine.chart.masks import may_stand
+from agdsl.engine.chart.paths import extend_matches, extend_paths, start_paths
 from agdsl.engine.runtime.kernel import inlined, inner
-from agdsl.engine.runtime.structs import prefetch
 from agdsl.engine.runtime.vectors import (
     LANES,
     gather,
@@ -21,13 +29,10 @@ from agdsl.engine.runtime.vectors import (
 from agdsl.engine.state.counts import (
     distribution_slot,
     is_typical,
-    joining_weight,
     rule_slot,
     seating_weights,
-    yield_root,
 )
 from agdsl.engine.state.pools import State
-from agdsl.engine.state.trie import Trie, first_slot, slot_of
 
 
 @inner
@@ -86,11 +91,13 @@ def _freeze_branches(state: State, chart: Chart, symbol: Any, is_copy: bool, lan
 @inner
 def _freeze_weights(state: State, chart: Chart) -> None:
     grammar = state.grammar
-    program = grammar.programs[chart.program]
+    program, has_exits = grammar.programs[chart.program], False
+    for lane in range(chart.width):
+        has_exits |= chart.units[lane].exit != NONE
     for step in range(program.first_step, program.end_step):
         index = grammar.steps[step].symbol
         symbol = grammar.symbols[index]
-        for lane in range(LANES if symbol.per_document or symbol.spine else 1):
+        for lane in range(LANES if symbol.per_document or (symbol.spine and has_exits) else 1):
             unit = chart.units[lane & (chart.width - 1)]
             if symbol.kind == BRANCH:
                 _freeze_branches(state, chart, symbol, symbol.origin != index, lane)
@@ -99,6 +106,7 @@ def _freeze_weights(state: State, chart: Chart) -> None:
                 opening = opening * scale if chart.evidence else 1.0
                 _set_lanes(chart.symbol_weights, index, lane, encoded(chart, opening))
                 _set_lanes(chart.symbol_scales, index, lane, scale)
+                chart.discounts[index] = state.discount[symbol.family]
             else:
                 scale = _inverse_total(state, chart, symbol.distribution, unit.document)
                 _set_lanes(chart.symbol_scales, index, lane, scale)
@@ -115,39 +123,6 @@ def _seed(chart: Chart, symbol: int, offset: int, lane: int, mass: float) -> Non
     row = chart.places[symbol].offset
     value = encoded(chart, mass * chart.symbol_scales[symbol * LANES + lane])
     chart.values[(row + offset) * (row != NONE)] = value
-
-
-@inner
-def start_paths(chart: Chart, per_document: bool) -> int:
-    count = chart.length * chart.width
-    for index in range(count):
-        document = chart.units[index & (chart.width - 1)].document
-        chart.paths[index].cell = index
-        chart.paths[index].node = yield_root(per_document, document)
-    return count
-
-
-@inlined
-def extend_paths(trie: Trie, chart: Chart, count: int, length: int) -> tuple[int, int]:
-    """Take every path one terminal down the trie, and note the values that they meet.
-
-    Returns how many paths go on and how many matches there are. Whether a path goes on cannot be
-    predicted, so it is arithmetic and no branch.
-    """
-    width = chart.width
-    shift, cells = (length - 1) * width, (chart.length - length) * width
-    kept = matched = 0
-    for index in range(count):
-        start = chart.paths[index].cell
-        node = slot_of(trie, chart.paths[index].node, chart.terminals[start + shift])
-        slot = trie.slots[node]
-        lacks, value, following = slot.lacks, slot.value, chart.terminals[start + shift + width]
-        chart.paths[kept].cell, chart.paths[kept].node = start, node
-        chart.matches[matched].cell, chart.matches[matched].node = start, value
-        prefetch(trie.slots, first_slot(trie, node, following))
-        kept += ~(lacks >> (following & 31)) & (start < cells)
-        matched += value != NONE
-    return kept, matched
 
 
 @inlined
@@ -168,15 +143,16 @@ def _seed_literal(
 
 
 @inlined
-def _seed_typical(state: State, chart: Chart, first: int) -> None:
-    """Seed a vector of terminals at once. Lanes that are not typical get zeros."""
-    grammar = state.grammar
+def _seed_typical(state: State, chart: Chart, first: int) -> int:
+    """Seed a vector of terminals at once, and count the typical ones. The others get zeros."""
+    grammar, count = state.grammar, 0
     typical = grammar.literal_rules[grammar.typical_terminal]
     for lane in range(LANES):
         terminal = chart.terminals[min(first + lane, chart.length * chart.width - 1)]
         usable = is_typical(state.grammar, terminal)
         chart.first_rules[lane] = grammar.literal_rules[terminal] if usable else typical
         chart.typical_lanes[lane] = usable
+        count += usable
     usable_lanes, evidence = load(chart.typical_lanes, 0), splat(chart.evidence)
     for rule in range(typical, grammar.literal_rules[grammar.typical_terminal + 1]):
         info = grammar.rules[rule]
@@ -188,17 +164,24 @@ def _seed_typical(state: State, chart: Chart, first: int) -> None:
             if chart.semiring != PROBABILITY:
                 value = maximum(logarithm(value), splat(LOG_ZERO))
             store(chart.values, row + first, value)
+    return count
 
 
 @inner
 def _seed_literals(state: State, chart: Chart, longest: int) -> None:
-    cells = chart.length * chart.width
+    cells, count = chart.length * chart.width, 0
     for first in range(0, cells if len(state.grammar.is_typical) else 0, LANES):
-        _seed_typical(state, chart, first)
-    for start in range(cells):
+        count += _seed_typical(state, chart, first)
+    all_seeded = count >= cells + (-cells & (LANES - 1)) and not state.grammar.document_rules
+    count = 0
+    for start in range(0 if all_seeded else cells):
+        chart.paths[count].cell = start
         seeded = is_typical(state.grammar, chart.terminals[start])
-        if state.grammar.document_rules or not seeded:
-            _seed_literal(state, chart, chart.terminals[start], start, 1, 1 * seeded)
+        count += (state.grammar.document_rules > 0) | (not seeded)
+    for index in range(count):
+        start = chart.paths[index].cell
+        seeded = is_typical(state.grammar, chart.terminals[start])
+        _seed_literal(state, chart, chart.terminals[start], start, 1, 1 * seeded)
     if longest > 1:
         count = start_paths(chart, False)
         for length in range(1, longest + 1):
@@ -222,29 +205,52 @@ def _seed_fitting(state: State, chart: Chart, matched: int, length: int) -> None
                 if placed and may_stand(grammar, chart, mask, lane, start, length):
                     mass = fitting_weight(state, chart, index, lane, start, length, yield_id)
                     _seed(chart, index, chart.diagonals[length] + cell, lane, mass)
+                    chart.yield_ids[diagonal(chart, index, length) + cell] = yield_id
                 index = grammar.symbols[index].next_copy
             yield_id = state.yields[yield_id].next
+
+
+@inlined
+def _seed_round(state: State, chart: Chart, matched: int, linear: bool) -> int:
+    """Take one more restaurant from every match's list. Returns how many lists go on."""
+    lanes, kept = chart.width - 1, 0
+    for index in range(matched):
+        offset, yield_id = chart.matches[index].cell, chart.matches[index].node
+        entry = state.yields[yield_id]
+        symbol, following = entry.symbol, entry.next
+        mass = entry.customers - chart.discounts[symbol] * entry.tables
+        mass *= chart.symbol_scales[symbol * LANES + (offset & lanes)]
+        row = chart.places[symbol].offset
+        place = (row + offset) * (row != NONE)
+        chart.values[place] = mass if linear else encoded(chart, mass)
+        chart.yield_ids[place] = yield_id
+        chart.matches[kept].cell, chart.matches[kept].node = offset, following
+        kept += following != NONE
+    return kept
+
+
+@inner
+def _seed_matches(state: State, chart: Chart, matched: int) -> None:
+    while matched:
+        if chart.semiring == PROBABILITY:  # A loop with no call keeps all in registers.
+            matched = _seed_round(state, chart, matched, True)
+        else:
+            matched = _seed_round(state, chart, matched, False)
 
 
 @inner
 def _seed_yields(state: State, chart: Chart, longest: int, per_document: bool) -> None:
     count = start_paths(chart, per_document) if longest else 0
-    length = 0
+    fitting = chart.constraint and state.lists_tables
+    length = matched = 0
     while count and length < longest:
         length += 1
-        count, matched = extend_paths(state.yield_trie, chart, count, length)
-        offset, lanes = chart.diagonals[length], chart.width - 1
-        if chart.constraint and state.lists_tables:
+        offset = 0 if fitting else chart.diagonals[length]
+        count, matched = extend_matches(state.yield_trie, chart, count, length, matched, offset)
+        if fitting:
             _seed_fitting(state, chart, matched, length)
-            continue
-        while matched:  # Each round takes one more restaurant from every match's list.
-            kept = 0
-            for index in range(matched):
-                start, yield_id = chart.matches[index].cell, chart.matches[index].node
-                entry = state.yields[yield_id]
-                symbol, following = entry.symbol, entry.next
-                mass = joining_weight(state, state.grammar.symbols[symbol], yield_id)
-                _seed(chart, symbol, offset + start, start & lanes, mass)
-                chart.matches[kept].cell, chart.matches[kept].node = start, following
-                kept += following != NONE
-            matched = kept
+            matched = 0
+        elif matched >= MATCHES_AT_ONCE:
+            _seed_matches(state, chart, matched)
+            matched = 0
+    _seed_matches(state, chart, matched)

@@ -90,7 +90,8 @@ def _fill(grammar: Grammar, chart: Chart) -> None:
             # The empty span at a window's end stands for the rest of the item.
             end = diagonal(chart, parent, 0) + chart.length * chart.width
             for lane in range(chart.width):
-                chart.values[end + lane] = encoded(chart, 1.0 * (chart.units[lane].exit == parent))
+                exits = chart.units[lane].exit == parent
+                chart.values[end + lane] = encoded(chart, 1.0) if exits else zero(chart)
 
     guard, constrained, gaining = 0, chart.constraint != UNCONSTRAINED, len(chart.gains) > 0
     for lane in range(chart.width):
@@ -100,8 +101,10 @@ def _fill(grammar: Grammar, chart: Chart) -> None:
         for index in range(program.first_step, program.end_step):
             parent, anchor = grammar.steps[index].symbol, grammar.steps[index].anchor
             symbol = grammar.symbols[parent]
+            if (length < symbol.shortest) | (length > symbol.longest):
+                continue
             first, end = anchored_cells(chart, anchor, length)
-            if first >= end or not symbol.shortest <= length <= symbol.longest:
+            if first >= end:
                 continue
             if symbol.row != parent:
                 chart.places[parent].reach = chart.places[symbol.row].reach
@@ -150,25 +153,42 @@ def _apply(
     started: bool,
 ) -> None:
     """Add one rule, over the splits low..high, to cells first..end of the diagonal `target`."""
-    values, width = chart.values, chart.width
     if chart.semiring != PROBABILITY:
         _apply_in_logs(chart, target, first, end, weight, left, right, length, low, high, started)
     elif right == NONE:
         source = diagonal(chart, left, length)
         for start in range(first, end, LANES):
-            before = load(values, target + start) if started else splat(0.0)
-            store(
-                values, target + start, multiply_add(weight, load(values, source + start), before)
-            )
+            _add(chart, target + start, weight, load(chart.values, source + start), started)
     else:
-        for start in range(first, end, LANES):
-            total = splat(0.0)
-            for split in range(low, high + 1):
-                head = load(values, diagonal(chart, left, split) + start)
-                rest = load(values, diagonal(chart, right, length - split) + split * width + start)
-                total = multiply_add(head, rest, total)
-            before = load(values, target + start) if started else splat(0.0)
-            store(values, target + start, multiply_add(weight, total, before))
+        while first + LANES < end:  # Two vectors share the work of finding each split's cells.
+            total, second = _sum_splits(chart, left, right, length, low, high, first, LANES)
+            _add(chart, target + first, weight, total, started)
+            _add(chart, target + first + LANES, weight, second, started)
+            first += 2 * LANES
+        if first < end:
+            total, _ = _sum_splits(chart, left, right, length, low, high, first, 0)
+            _add(chart, target + first, weight, total, started)
+
+
+@inlined
+def _add(chart: Chart, place: int, weight: Vector, value: Vector, started: bool) -> None:
+    before = load(chart.values, place) if started else splat(0.0)
+    store(chart.values, place, multiply_add(weight, value, before))
+
+
+@inlined
+def _sum_splits(
+    chart: Chart, left: int, right: int, length: int, low: int, high: int, start: int, gap: int
+) -> tuple[Vector, Vector]:
+    """The sums for the vector at `start`, and for the one `gap` cells after it."""
+    values, total, second = chart.values, splat(0.0), splat(0.0)
+    while low <= high:
+        head = diagonal(chart, left, low) + start
+        rest = diagonal(chart, right, length - low) + low * chart.width + start
+        total = multiply_add(load(values, head), load(values, rest), total)
+        second = multiply_add(load(values, head + gap), load(values, rest + gap), second)
+        low += 1
+    return total, second
 
 
 @inlined

@@ -13,7 +13,7 @@ from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.state.counts import joining_weight
 from agdsl.engine.state.derivations import PIN_ALL, PIN_CROSSING, SpanList, list_spans
 from agdsl.engine.state.plan import Plan
-from agdsl.engine.state.pools import KNOWN_SPANS, UNCONSTRAINED, State
+from agdsl.engine.state.pools import HELD, KNOWN_SPANS, PINNED, UNCONSTRAINED, State
 
 
 @inner
@@ -159,3 +159,9 @@ def pin_tables(state: State, plan: Plan, found: SpanList) -> None:
         if known != UNCONSTRAINED:
             pin = PIN_ALL if known == KNOWN_SPANS else PIN_CROSSING
             list_spans(state, unit.first_node, unit.nodes, unit.start, found, pin)
+    for table in range(state.table_count if state.lists_tables else 0):
+        info = state.tables[table]
+        for node in range(info.first_node, info.first_node + info.nodes * (info.pinned == PINNED)):
+            choice = state.nodes[node].choice
+            if choice < 0 and not state.tables[~choice].pinned:
+                state.tables[~choice].pinned = HELD

@@ -14,7 +14,7 @@ from agdsl.engine.runtime.kernel import inlined, inner, kernel
 from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
 from agdsl.engine.state.derivations import SpanList
 from agdsl.engine.state.plan import Plan
-from agdsl.engine.state.pools import UNCONSTRAINED, State, Text
+from agdsl.engine.state.pools import PINNED, UNCONSTRAINED, State, Text
 
 PLACE = record("element opens_list table next_use previous_use")  # The last three, of an element.
 
@@ -92,7 +92,7 @@ def read_lists(state: State, items: Plan, lists: Lists, found: SpanList) -> None
             _read(state, lists, unit.first_node, unit.nodes)
     for table in range(lists.tables):
         info = state.tables[table]
-        if not info.pinned:
+        if info.pinned != PINNED:
             _read(state, lists, info.first_node, info.nodes)
 
 
@@ -135,6 +135,6 @@ def write_lists(state: State, items: Plan, lists: Lists) -> None:
             unit.nodes = state.node_count - unit.first_node
     for table in range(lists.tables):
         info = state.tables[table]
-        if not info.pinned:
+        if info.pinned != PINNED:
             info.first_node = _rewrite(state, lists, info.first_node, info.nodes)
             info.nodes = state.node_count - info.first_node

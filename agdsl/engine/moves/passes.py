@@ -107,6 +107,7 @@ def _make_room(state: State, work: Work) -> None:
     room = work.room
     if len(work.chart.values) < room.values:
         work.chart.values = aligned(room.values + room.values // 4)
+    work.chart.reserve("yield_ids", room.values)
     state.reserve("nodes", room.nodes, state.node_count)
     state.reserve("tables", room.tables, state.table_count)
     state.table_text.reserve("symbols", room.terminals, len(state.table_text.symbols))

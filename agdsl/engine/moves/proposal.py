@@ -12,6 +12,7 @@ from agdsl.engine.chart.cells import (
     Chart,
     cell,
     decoded,
+    diagonal,
 )
 from agdsl.engine.chart.choices import choose_branch, lexical_rule, literal_at
 from agdsl.engine.chart.known_spans import fitting_tables, fitting_weight, is_choosy, trace
@@ -30,6 +31,7 @@ from agdsl.engine.state.counts import (
 from agdsl.engine.state.pools import KNOWN_SPANS, State, push_frame, yields_end
 
 _TINY = 1e-270
+Cells = tuple[int, float, float]
 
 
 @inlined
@@ -42,19 +44,29 @@ def _times(weight: float, log_weight: float, factor: float) -> tuple[float, floa
 
 
 @inlined
+def _cells(state: State, chart: Chart, index: int, lane: int, start: int, length: int) -> Cells:
+    """An adapted symbol's place in the chart, its value there, and its base's."""
+    place = diagonal(chart, index, length) + start * chart.width + lane
+    base = cell(chart, state.grammar.symbols[index].base, lane, start, length)
+    return place, chart.values[place], base
+
+
+@inlined
+def _seeded_yield(chart: Chart, index: int, lane: int, cells: Cells) -> int:
+    """The cell's yield if it has clearly more than its base gave it, or else NONE."""
+    place, total, base = cells
+    from_base = chart.symbol_weights[index * LANES + lane] * base
+    seeded = (chart.semiring == PROBABILITY) & (total > 1.001 * from_base)
+    return chart.yield_ids[place] if seeded else NONE
+
+
+@inlined
 def _seating_odds(
-    state: State, chart: Chart, index: int, lane: int, start: int, length: int, yield_id: int
+    state: State, chart: Chart, index: int, lane: int, cells: Cells, joining: float
 ) -> tuple[float, float]:
     """The live probabilities of joining a table and of opening one, over the frozen total."""
-    symbol = state.grammar.symbols[index]
+    symbol, (_, total, base) = state.grammar.symbols[index], cells
     opening, scale = seating_weights(state, symbol, chart.units[lane].document)
-    joining = (
-        0.0
-        if yield_id == NONE
-        else fitting_weight(state, chart, index, lane, start, length, yield_id)
-    )
-    total = cell(chart, index, lane, start, length)
-    base = cell(chart, symbol.base, lane, start, length)
     if chart.semiring == PROBABILITY:
         scale /= max(total, _TINY)
         return joining * scale, opening * max(base, _TINY) * scale
@@ -129,16 +141,18 @@ def propose_part(
             continue
         position = unit.start + start
         if symbol.kind == ADAPTED:
-            yield_id = NONE
-            if chart.evidence:
+            cells = _cells(state, chart, index, lane, start, length)
+            yield_id, fitting = _seeded_yield(chart, index, lane, cells), 0.0
+            if chart.evidence and yield_id == NONE:
                 end = position + length
                 yield_id = find_yield(state, symbol.origin, document, text, position, end, counting)
-            joining, opening = _seating_odds(state, chart, index, lane, start, length, yield_id)
+            if yield_id != NONE:
+                fitting = fitting_weight(state, chart, index, lane, start, length, yield_id)
+            joining, opening = _seating_odds(state, chart, index, lane, cells, fitting)
             weight, log_weight = _times(weight, log_weight, joining + opening)
             joins = uniform(state.random) * (joining + opening) < joining
             if joins and is_choosy(state, chart, index, lane, start, length):
-                enough = fitting_weight(state, chart, index, lane, start, length, yield_id)
-                enough *= uniform(state.random)
+                enough = fitting * uniform(state.random)
                 _, table = fitting_tables(state, chart, index, lane, start, yield_id, enough)
             elif joins:
                 table = choose_table(state, symbol, yield_id)
@@ -218,9 +232,9 @@ def withdraw(state: State, chart: Chart, lane: int, position: int) -> tuple[floa
             while state.visits[visit].choice != ~table or state.visits[visit].start != position:
                 visit -= 1
             index = state.visits[visit].copy
-        joining, opening = _seating_odds(
-            state, chart, index, lane, position, info.length, info.yield_id
-        )
+        fitting = fitting_weight(state, chart, index, lane, position, info.length, info.yield_id)
+        cells = _cells(state, chart, index, lane, position, info.length)
+        joining, opening = _seating_odds(state, chart, index, lane, cells, fitting)
         weight, log_weight = _times(weight, log_weight, joining + opening)
     state.visit_count = 0
     return weight, log_weight

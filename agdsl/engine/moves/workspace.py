@@ -17,6 +17,7 @@ from agdsl.engine.moves.passes import (
 from agdsl.engine.state.compaction import Spare, compact, count_trees, index_yields, issue_tickets
 from agdsl.engine.state.joint import SMALL_TABLE, new_families
 from agdsl.engine.state.pools import State
+from agdsl.engine.state.trie import shrunk
 from agdsl.engine.state.unfolding import fold_trees, unfold_trees
 
 
@@ -62,7 +63,8 @@ class Workspace:
         if self._unfolded:
             fold_trees(state, self.parsed)
             self._unfolded = False
-        if state.yield_trie.size > state.live_trie_nodes * 5 // 4 + 500:
+        has_grown = state.yield_trie.size > state.live_trie_nodes * 5 // 4 + 500
+        if has_grown or state.yield_count > state.table_count * 5 // 4 + 500:
             self._rebuild_yields()
         # Every customer is a node.
         state.reserve("tickets", 2 * (state.node_count + state.yield_count))
@@ -91,6 +93,7 @@ class Workspace:
             room *= 2
             state.yield_trie.clear(room)
         state.live_trie_nodes = state.yield_trie.size
+        state.yield_trie = shrunk(state.yield_trie)
 
 
 class Move(Protocol):

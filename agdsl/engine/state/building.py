@@ -19,7 +19,7 @@ from agdsl.engine.state.pools import (
     State,
     Text,
 )
-from agdsl.engine.state.trie import ROOT, Trie, find_node, grown
+from agdsl.engine.state.trie import ROOT, Trie, find_node, shrunk
 
 # Where learned hyperparameters start. A first parse then opens tables freely.
 _FIRST_DISCOUNT, _FIRST_CONCENTRATION = 0.1, 1000.0
@@ -81,9 +81,7 @@ def spelling_trie(
     previous = Text(symbols=np.full(len(offsets) - 1, NONE))
     if len(offsets) - 1 > first:
         _add_runs(trie, runs, first, previous)
-    if len(trie.slots) > max(1 << 16, 6 * trie.size):  # The runs share many prefixes.
-        trie = grown(trie, trie.size)
-    return trie, previous.symbols
+    return shrunk(trie), previous.symbols  # The runs may share many prefixes.
 
 
 @kernel

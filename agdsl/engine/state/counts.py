@@ -10,6 +10,7 @@ from typing import Any
 from agdsl.compiler.back.binarized import NONE
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.randomness import uniform
+from agdsl.engine.runtime.structs import prefetch
 from agdsl.engine.state.pools import Grammar, State
 from agdsl.engine.state.trie import ROOT, find_node
 
@@ -163,9 +164,9 @@ def choose_table(state: State, symbol: Any, yield_id: int) -> int:
         ticket = entry.first_ticket + int(draw)
         table = state.tickets[ticket]
         info = state.tables[table]
-        if info.customers == entry.customers:
-            return table  # It is the only one.
-        if (draw - int(draw)) * info.tickets < info.customers - discount:
+        # One test, which nearly always passes. A yield's only table always does.
+        weight = info.customers - discount + (info.customers == entry.customers) * info.tickets
+        if (draw - int(draw)) * info.tickets < weight:
             return table
         if info.tickets > info.customers:
             info.tickets -= 1
@@ -183,6 +184,7 @@ def _count_derivation(state: State, first: int, size: int, document: int, change
                 count_rule(state, choice, document, change)
             else:
                 state.stack[waiting].symbol = ~choice
+                prefetch(state.nodes, state.tables[~choice].first_node)
                 waiting += count_customer(state, ~choice, change)
         if waiting == 0:
             return

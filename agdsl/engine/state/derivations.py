@@ -8,7 +8,7 @@ from agdsl.corpus.items import UNCROSSED
 from agdsl.engine.runtime.kernel import inlined, inner, kernel
 from agdsl.engine.runtime.structs import Array, Int, Struct
 from agdsl.engine.state.plan import Plan
-from agdsl.engine.state.pools import NODE, State, Text, push_frame
+from agdsl.engine.state.pools import NODE, PINNED, State, Text, push_frame
 from agdsl.engine.state.span import SPAN
 
 TALLY = record("next length symbol depth count")
@@ -72,7 +72,7 @@ def list_spans(state: State, first: int, size: int, start: int, found: SpanList,
         if choice < 0 and symbol.has_outputs:
             table = state.tables[~choice]
             if pin == PIN_ALL or (pin and is_crossing(state.text, position, position + length)):
-                table.pinned = 1
+                table.pinned = PINNED
             waiting = push_frame(state, waiting, NONE, first, end)
             first, end = table.first_node, table.first_node + table.nodes
         elif choice < 0 or grammar.rules[choice].branch == NONE:

@@ -18,8 +18,9 @@ TABLE = record(
     "customers tickets yield_id symbol first_node nodes"
     " start length document"  # Its yield, in `State.table_text`.
     " link"  # Scratch: the next table to relabel, or its number after compaction.
-    " pinned"  # Known spans rest on its label.
+    " pinned"  # PINNED if known spans rest on its label, HELD if such a label uses it, or 0.
 )
+PINNED, HELD = 1, 2
 FRAME = record("symbol start length")
 VISIT = record(
     "node choice origin start length"  # `node` is NONE within a label.

@@ -70,6 +70,11 @@ def grown(trie: Trie, room: int) -> Trie:
     return larger
 
 
+def shrunk(trie: Trie) -> Trie:
+    """The trie, or a smaller copy if it is large and nearly empty."""
+    return grown(trie, trie.size) if len(trie.slots) > max(1 << 16, 6 * trie.size) else trie
+
+
 class _Scratch(Struct):
     moved = Array(np.int32)
     path = Array(np.int32)

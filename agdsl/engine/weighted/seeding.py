@@ -5,7 +5,7 @@ import math
 from agdsl.compiler.back.binarized import ADAPTED, BRANCH, NONE
 from agdsl.corpus.items import UNCROSSED
 from agdsl.engine.chart.cells import LOG_BEST, LOG_ZERO, PROBABILITY, diagonal, encoded, zero
-from agdsl.engine.chart.freezing import extend_paths, start_paths
+from agdsl.engine.chart.paths import extend_paths, start_paths
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.vectors import LANES, splat, store
 from agdsl.engine.weighted.job import COUNT_RULES, DECODE, RECOGNISE, Job, rule_place
