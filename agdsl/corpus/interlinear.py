@@ -30,7 +30,7 @@ class Levels(NamedTuple):
 
     morphs: bool = False  # If not, they are words.
     label: str | None = None  # That of the words, if they all have one and morphs inside.
-    interlinear: bool = False  # They are printed so, and then a space is always between words.
+    interlinear: bool = False  # They are printed so, with a space only between words.
 
 
 def has_tiers(lines: Sequence[str]) -> bool:

@@ -54,7 +54,8 @@ def read_known(
     # One label makes the file labelled: taken for text, it would join the training data unseen.
     words, labelled = options.tokenizer.of_words, has_labels(lines) or None
     file = parse_analyses(name, lines, texts, words, labelled, data=data if gives_labels else None)
-    if levels.interlinear and not (file.labelled or file.is_word_list or options.distinct):
+    is_plain = not (file.labelled or file.is_word_list or file.interlinear)
+    if is_plain and _holds_sentences(file, texts, data, options, levels):
         file = read_interlinear(name, lines)
     if file.misspelled:
         raise misspelling(file, lines)
@@ -81,6 +82,20 @@ def read_known(
         options,
         file.note,
     )
+
+
+def _holds_sentences(
+    file: AnalysedFile, texts: set[str], data: Sequence[str], options: ReadOptions, levels: Levels
+) -> bool:
+    """Whether the spaces of a file with few hyphens, or none, are between words all the same."""
+    if options.input != "text":
+        return levels.interlinear and levels.morphs
+    sentences = {spelled(row).replace("-", "").lower() for row in data}
+    others = [row.text.replace("-", "").lower() for row in file.filled]
+    others = [
+        text for text in others if text not in texts and (levels.interlinear or text in sentences)
+    ]
+    return 2 * len(others) > len(file.filled)
 
 
 def _tokens(row: AnalysedRow, item: str | None, options: ReadOptions) -> list[str]:

@@ -42,4 +42,4 @@ def levels_of(grammar: ExpandedGrammar, declared: tuple[str, ...], options: Opti
     morphs = bool(outer) or any(map(has_outputs, declared))
     morphs |= bool(options.morphs) and outputs.issubset(span_names(options.morphs or ""))
     label = outer[0] if len(outer) == 1 else None
-    return Levels(morphs, label, bool(outer) and options.format == "interlinear")
+    return Levels(morphs, label, options.format == "interlinear" and (bool(outer) or not morphs))

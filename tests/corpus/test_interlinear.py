@@ -115,6 +115,14 @@ def test_a_grammar_of_words_takes_the_words_of_sentences(tmp_path):
     assert out == "X-tok jun, r-ixoqiil!\n" and "2 of 6 words are left out" in err
 
 
+def test_sentences_with_no_hyphen_are_not_taken_for_words(tmp_path):
+    known = write(tmp_path / "known", ["Xtok jun", "rixoqiil wi"])
+    run = agdsl.fit(
+        "morphology/affixes", ["Xtok jun", "rixoqiil wi"], input="text", known=known, sweeps=4
+    )
+    assert run.analyses.lines("interlinear") == ["Xtok jun", "rixoqiil wi"]
+
+
 def test_given_word_boundaries_stay_word_boundaries():
     spaced = [line.replace("-", "") for line in glossed(30)]
     for spans in ("Morph", None):

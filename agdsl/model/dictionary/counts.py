@@ -100,7 +100,7 @@ def usage_in(sample: Sample, dictionary: Dictionary, origin: SourceSpan) -> Usag
     }
     uses = np.array([found.get(symbols, 0.0) for symbols in dictionary.spellings()])
     # The rest share the uses that were withheld, as Good and Turing would have it.
-    uses[uses == 0] = max(found_uses - uses.sum(), 0) / max(np.count_nonzero(uses == 0), 1)
+    uses[uses == 0] = max(float(found_uses - uses.sum()), 0) / max(int(np.sum(uses == 0)), 1)
     letters = np.array([name[:1].isalpha() for name in rules.terminals])
     alone = (rules.rule_symbol == rules.symbol_names.index("Symbol")) & (counts > 0)
     missed = counts[alone] @ letters[rules.rule_literal[alone]]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.compiler.front.expanded import Alternative, Listed, Matching
+from agdsl.corpus.ragged import sums_by
 from agdsl.model.dictionary.entries import Dictionary
 
 Reals = NDArray[np.float64]
@@ -44,7 +45,7 @@ def spelling_rules(dictionary: Dictionary, define: Define) -> list[Alternative]:
 
     single = lengths == 1
     alone = np.bincount(symbols[items.offsets[:-1][single]], weights[single], len(vocabulary))
-    background = np.bincount(symbols, np.repeat(weights, lengths), len(vocabulary))
+    background = sums_by(symbols, np.repeat(weights, lengths), len(vocabulary))
     background /= background.sum()
     alone = alone + np.maximum(background, 1e-4) * (background > 0)
     rules = [Alternative((drawn("alone", alone),), alone.sum())]
