@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from agdsl.render.progress import Progress
     from agdsl.render.tables import Table
     from agdsl.render.trees import Tree
+    from agdsl.study.running import compare
     from agdsl.training.convergence import Convergence
 
 __version__ = "0.2.0"
@@ -39,6 +40,7 @@ __all__ = [
     "Tree",
     "best_parses",
     "check",
+    "compare",
     "convert",
     "evaluate",
     "fit",
@@ -61,6 +63,7 @@ _HOMES = {
     "Table": "render.tables",
     "Tree": "render.trees",
     "best_parses": "api.scoring",
+    "compare": "study.running",
     "convert": "api.conversion",
     "evaluate": "analysis.scores",
     "generate": "api.scoring",

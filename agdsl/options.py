@@ -229,7 +229,7 @@ class Options:
         None,
         str,
         "How to score. Default: bpr for word lists, segments for lines.",
-        choices=("segments", "bpr", "roles", "clusters"),
+        choices=("segments", "bpr", "roles", "clusters", "brackets"),
     )
     samples: str | None = _result(None, os.PathLike, "Write every kept sample, as JSON Lines.")
     out: str | None = _result(
@@ -263,9 +263,11 @@ COMPILE_OPTIONS = (
     *("spans", "input", "tokens", "letters", "encoding", "column", "group"),
     *("lowercase", "row_case", "min_count", "language", "stop_words"),
 )
-MORPH_WEIGHT = (
-    2.0  # In an exported tokenizer, the tokens per word that all cuts together are worth.
+COMPARE_OPTIONS = (
+    *(n for n in OPTIONS if OPTIONS[n].panel != "Results" and n not in ("from_", "trees")),
+    *("spans", "threshold", "decode", "metric", "out", "quiet"),
 )
+MORPH_WEIGHT = 2.0  # In an exported tokenizer: the tokens per word that all cuts are worth.
 STOP_WORD_LISTS = ("english", "none")
 _IDLE_VALUES = {"chains": 1, "thin": 1, "burn_in": 0, "type_moves": 0, "inner_stop_words": 0}
 

@@ -15,7 +15,7 @@ from agdsl.corpus.sources import Source
 from agdsl.corpus.treebank import starts_with_tree
 from agdsl.errors import OptionError
 from agdsl.interop.lt_export import export_lt
-from agdsl.interop.pcfg_import import from_nltk, from_treebank, is_nltk
+from agdsl.interop.pcfg_import import from_nltk, from_treebank, is_nltk, sentences
 from agdsl.interop.tokenizer_export import export_tokenizer
 from agdsl.language.formatter import format_text
 from agdsl.language.lt_translation import is_lt, lt_as_ag
@@ -53,8 +53,8 @@ def convert(
     A trained PCFG becomes a `fixed` grammar. So do a treebank and NLTK's text, unless `learned`.
     As a `"tokenizer"`, a model is the text of a `tokenizer.json`, and `report` is told how it fits.
     """
-    if to not in ("ag", "lt", "tokenizer"):
-        raise OptionError(f"--to must be ag, lt or tokenizer, not {to!r}")
+    if to not in ("ag", "lt", "tokenizer", "sentences"):
+        raise OptionError(f"--to must be ag, lt, tokenizer or sentences, not {to!r}")
     given = check_options(options, COMPILE_OPTIONS)
     if to == "tokenizer":
         if params or learned or given.keys() - (_READING if data is not None else set()):
@@ -70,6 +70,11 @@ def convert(
         return exported.text
     if vocab_size is not None or morph_weight is not None or special_tokens:
         raise OptionError("--vocab-size, --morph-weight and --special-token are for --to tokenizer")
+    if to == "sentences":
+        others = data is not None or params or learned or given.keys() - {"encoding"}
+        if others or not isinstance(grammar, str | os.PathLike):
+            raise OptionError("--to sentences takes only a treebank's file, and its --encoding")
+        return sentences(read_text(grammar, given.get("encoding")), name_of(grammar))
     text = _pcfg_as_ag(grammar, learned, given.get("encoding"))
     if text is not None and to == "ag":
         if data is not None or params or given.keys() - {"encoding"}:

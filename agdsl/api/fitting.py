@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agdsl.analysis.scores import Gold
-from agdsl.api.gold import gold_of
+from agdsl.api.gold import AnyGold, gold_of, scores_of
 from agdsl.api.loading import load, load_with_run, loaded
 from agdsl.api.run import Run, checked_run
 from agdsl.api.streamed_run import StreamedRun
@@ -100,8 +99,8 @@ def resume(
     run = _resumed(folder, given, progress, client)
     if spans := spans or spans_to_show(run.grammar, run.options, run.options.format):
         run = run.with_spans(spans)
-        gold = run.options.gold and _gold(saved_run(folder, given), given, progress)
-        run.scores = gold.score(run.analyses) if gold else None
+        gold = _gold(saved_run(folder, given), given, progress) if run.options.gold else None
+        run.scores = scores_of(run, gold)
     return run
 
 
@@ -176,12 +175,12 @@ def _loaded_as(
     return load(grammar, kept | dict(params or {}))
 
 
-def _completed(store: ChainStore, gold: Gold | None, progress: Progress, client: Any) -> Run:
+def _completed(store: ChainStore, gold: AnyGold | None, progress: Progress, client: Any) -> Run:
     with telling_what_is_kept(store, progress):
         states = train(store, progress, client)  # It may lengthen the store's schedule.
         run = Run(store.run.setup, states)
         store.join_samples()
-        run.scores = gold.score(run.analyses) if gold else None
+        run.scores = scores_of(run, gold)
         if store.folder:
             from agdsl.report.files import result_files
 
@@ -214,9 +213,9 @@ def _decoded_again(
         ChainStore(saved, None, None).check_samples(Path(given["samples"]))
     if {"gold", "metric", "threshold", "decode"} & set(given):
         gold = _gold(saved, given, progress)
-        run.scores = gold.score(run.analyses) if gold else None
+        run.scores = scores_of(run, gold)
     return run
 
 
-def _gold(run: SavedRun, given: Mapping[str, Any], progress: Progress) -> Gold | None:
+def _gold(run: SavedRun, given: Mapping[str, Any], progress: Progress) -> AnyGold | None:
     return gold_of(run.setup, run.setup.corpus, run.gold, given, progress)

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agdsl.analysis.scores import Gold, read_gold
+from agdsl.analysis.scores import Scores
+from agdsl.analysis.scores.gold import AnyGold, TreeGold, read_gold
 from agdsl.corpus.corpus import Corpus
 from agdsl.render.progress import Progress
 from agdsl.training.setup import Setup
@@ -13,7 +14,7 @@ from agdsl.training.setup import Setup
 
 def gold_of(
     setup: Setup, corpus: Corpus, kept: bytes, given: Mapping[str, Any], progress: Progress
-) -> Gold | None:
+) -> AnyGold | None:
     """That of this command, or else the copy that the run has `kept`."""
     options = setup.options
     gave_labels = setup.grammar.labels is not None
@@ -27,3 +28,9 @@ def gold_of(
     if options.gold:
         progress.warn(f"warning: the run holds no copy of {options.gold}; to score, give --gold")
     return None
+
+
+def scores_of(run: Any, gold: AnyGold | None) -> Scores | None:
+    if isinstance(gold, TreeGold):
+        return gold.score(run.text("trees"))
+    return gold.score(run.analyses) if gold else None

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-from agdsl.api.gold import gold_of
+from agdsl.api.gold import gold_of, scores_of
 from agdsl.api.streamed_run import StreamedRun
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.sources import Source
@@ -148,7 +148,7 @@ def _scored(
     is_new = not run.scores or spans or {"gold", "metric", "threshold", "decode"} & set(given)
     if is_new and run.options.gold:
         gold = gold_of(run.setup, run.corpus, stream.gold, given, progress)
-        run.scores = gold.score(run.analyses) if gold else None
+        run.scores = scores_of(run, gold)
     return run
 
 

@@ -24,6 +24,7 @@ COMMANDS: dict[str, str] = {
     "score": "score",
     "generate": "generate",
     "report": "report",
+    "compare": "compare",
     "check": "check",
     "compile": "compile",
     "convert": "convert",
@@ -96,6 +97,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _exit_status(arguments: list[str]) -> int:
     named = [name for name in arguments[:1] if name in COMMANDS]
+    if named == ["compare"]:
+        arguments = import_module("agdsl.cli.compare").spread(arguments)
     try:
         try:
             build_app(named or list(COMMANDS))(arguments, prog_name="agc")

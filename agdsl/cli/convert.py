@@ -14,7 +14,7 @@ from agdsl.options import COMPILE_OPTIONS, MORPH_WEIGHT
 def command(
     grammar: GrammarArgument,
     to: Annotated[
-        str, typer.Option("--to", metavar="ag|lt|tokenizer", help="The format to write.")
+        str, typer.Option("--to", metavar="ag|lt|tokenizer|sentences", help="The format to write.")
     ],
     data: Annotated[
         str | None,

@@ -102,8 +102,8 @@ def read_treebank(source: Source, encoding: str | None = None) -> Treebank:
 
 
 @collector_paused()
-def parse_treebank(lines: Iterable[str], name: str) -> Treebank:
-    """Traces are dropped, and so is a node whose one child has its label.
+def parse_treebank(lines: Iterable[str], name: str, keep_repeats: bool = False) -> Treebank:
+    """Traces are dropped; and so, unless `keep_repeats`, is a node whose one child has its label.
 
     An outer bracket with no label is dropped too, or is ROOT if it has several children.
     """
@@ -183,7 +183,7 @@ def parse_treebank(lines: Iterable[str], name: str) -> Treebank:
                     " lack it. Is a ')' missing before it?"
                 )
             closed = (label,) if children else trace
-            if label and children and children != [closed]:
+            if label and children and (keep_repeats or children != [closed]):
                 nodes[place] = local_tree(label, tuple(children), opened)
             if len(unclosed) == 1:
                 end_tree(opened)

@@ -10,6 +10,7 @@ from agdsl.compiler.back.rule_text import quoted
 from agdsl.corpus.escapes import unescaped
 from agdsl.corpus.treebank import ROOT, nonterminal_name, parse_treebank
 from agdsl.errors import GrammarError
+from agdsl.interop.unseen_words import REMARKS, SEEN, open_to_new_words
 from agdsl.language.nltk_rules import PARENT, START, read_alternatives
 from agdsl.language.source import Mistake, Place, SourceFile
 
@@ -66,7 +67,14 @@ def from_treebank(text: str, source: str, learned: bool = False) -> str:
             rules[start][root,] += roots[root]
     for bodies in rules.values() if learned else ():
         bodies.update(dict.fromkeys(bodies, 1.0))
-    return imported_text(source, start, rules, learned)
+    seen = [] if learned else open_to_new_words(rules, start)
+    text = imported_text(source, start, rules, learned, REMARKS if seen else ())
+    return text + f"\n{SEEN} -> " + "\n    | ".join(seen) + "\n" if seen else text
+
+
+def sentences(text: str, source: str) -> str:
+    """A line of words for each tree."""
+    return "".join(" ".join(row) + "\n" for row in parse_treebank(text.split("\n"), source).leaves)
 
 
 def from_nltk(text: str, source: str, learned: bool = False) -> str:

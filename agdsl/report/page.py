@@ -49,7 +49,7 @@ def report_html(model: TrainingResult) -> str:
     ranked = lexicons[: plots.MOST_LINES]
     sampled = model.trainer.draws_samples
     has_spans = len(analyses.spans) > 0
-    return _template().render(
+    return template("report.html").render(
         version=__version__,
         model=model,
         sampled=sampled,
@@ -73,7 +73,7 @@ def report_html(model: TrainingResult) -> str:
 
 
 @cache
-def _template() -> Template:
+def template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -86,7 +86,7 @@ def _template() -> Template:
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.filters.update(cell=cell_text, counted=counted, clipped=clipped)
     environment.globals.update(plots=plots, analysis_style=ANALYSIS_STYLE)
-    return environment.get_template("report.html")
+    return environment.get_template(name)
 
 
 def _spelled_out(value: Any) -> Any:

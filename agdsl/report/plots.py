@@ -81,6 +81,21 @@ def calibration_plot(bins: Sequence[Bin]) -> Plot:
     return Plot("Share of spans that are right", "probability", *ticks, _paths(lines, unit, unit))
 
 
+def spread_plot(title: str, x_label: str, series: Sequence[NDArray[Any]]) -> Plot:
+    """Each series has rows of x, a mean and a spread, which is drawn as a bar through the mean."""
+    series = [np.nan_to_num(rows[~np.isnan(rows[:, 1])]) for rows in series]
+    xs, means, spreads = np.vstack(series).T
+    low, high, wide = (means - spreads).min(), (means + spreads).max(), np.ptp(xs) / 20 or 1
+    margin = (high - low) / 10 or max(abs(high) / 10, 0.1)
+    x, y = Axis(xs.min() - wide, xs.max() + wide), Axis(low - margin, high + margin)
+    paths = []
+    for rows in series:
+        bars = [(np.full(2, at), mean + np.array([-sd, sd])) for at, mean, sd in rows]
+        ticks = [(at + np.array([-wide, wide]) / 4, np.full(2, mean)) for at, mean, _ in rows]
+        paths.append("".join(_paths([(rows[:, 0], rows[:, 1]), *bars, *ticks], x, y)))
+    return Plot(title, x_label, x.ticks(WIDTH, not (xs % 1).any()), y.ticks(HEIGHT), paths)
+
+
 def _spread(spacing: Any, first: int, last: int) -> NDArray[np.int64]:
     return np.unique(spacing(first, last, _MOST_POINTS).round()).astype(np.int64)
 

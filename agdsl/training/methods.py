@@ -1,13 +1,16 @@
 """Which trainer a run uses, and which options it can honour."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from agdsl.compiler.back.dirichlet import document_choices
 from agdsl.compiler.front.expanded import ExpandedGrammar
+from agdsl.corpus.treebank import holds_trees
 from agdsl.errors import GrammarError, OptionError
 from agdsl.language.source import one_of
 from agdsl.options import Options, asks_for, resolve_options, spelling
+from agdsl.text import read_lines
 from agdsl.training.mcmc import MetropolisHastings
 from agdsl.training.pcfg.best_trees import Untrained
 from agdsl.training.pcfg.em import ExpectationMaximisation, VariationalBayes
@@ -73,6 +76,13 @@ def check_method_options(options: Options, given: Mapping[str, Any]) -> None:
         )
 
 
+def _is_treebank(options: Options) -> bool:
+    gold = options.gold or ""
+    if options.metric or not os.path.isfile(gold):
+        return options.metric == "brackets"
+    return holds_trees(read_lines(gold, options.encoding))
+
+
 def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
     """Refuse an option that has nothing to act on, given the grammar, the data and the others."""
     options, corpus, outputs = setup.options, setup.corpus, setup.grammar.outputs
@@ -100,7 +110,8 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
         "close_gaps": not corpus.stop_words
         and corpus.options.input != "documents"
         and "only documents, and data with --stop-words, have gaps",
-        **dict.fromkeys(("threshold", "decode", "gold", "keep_spaces"), no_outputs),
+        **dict.fromkeys(("threshold", "decode", "keep_spaces"), no_outputs),
+        "gold": no_outputs and not _is_treebank(options) and no_outputs,
         "keep_spaces_at": no_outputs or (options.trees and "the data is trees"),
         "known_weight": not options.known and "there is no --known",
         "metric": not options.gold and "there is no --gold",

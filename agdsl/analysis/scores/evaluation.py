@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from agdsl.analysis.analyses import Analyses, Analysis
+from agdsl.analysis.scores.brackets import score_brackets
 from agdsl.analysis.scores.measures import Scores
 from agdsl.analysis.scores.metrics import score_files
 from agdsl.analysis.scores.rows import analysed_file, trees_as_file
@@ -13,8 +14,8 @@ from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, spelled
 from agdsl.corpus.analysis_files import parse_analyses
 from agdsl.corpus.interlinear import is_interlinear, read_interlinear
 from agdsl.corpus.notations import ANY_LABEL
-from agdsl.corpus.treebank import holds_trees, parse_treebank
-from agdsl.errors import DataError
+from agdsl.corpus.treebank import Treebank, holds_trees, parse_treebank
+from agdsl.errors import DataError, OptionError
 from agdsl.garbage import collector_paused
 from agdsl.options import check_options, span_names
 from agdsl.text import PathLike, name_of, read_lines
@@ -38,8 +39,12 @@ def evaluate(
     by_label = metric in ("roles", "clusters")
     words = tokens == "words" if tokens else by_label or None
     heads = "\t,; " if metric in (None, "bpr") else "\t"
-    name, found = _opened(predicted, "<predicted>", encoding, words, spans)
-    gold_name, wanted = _opened(gold, "<gold>", encoding, words, spans)
+    sides = _rows(predicted, "<predicted>", encoding), _rows(gold, "<gold>", encoding)
+    if metric == "brackets" or (not (metric or spans) and all(_are_trees(r) for _, r in sides)):
+        if spans:
+            raise OptionError("--spans changes nothing, since --metric brackets scores every node")
+        return score_brackets(*(_treebank(*side) for side in sides))
+    (name, found), (gold_name, wanted) = (_opened(*side, words, spans) for side in sides)
     if isinstance(found, list):
         lines = [line.replace(separator, " ") for line in found] if separator else found
         found = parse_analyses(name, lines, _texts(gold_name, wanted), words, heads=heads)
@@ -56,22 +61,39 @@ def evaluate(
     return score_files(found, wanted, metric or usual)
 
 
+def _rows(source: Analysed, name: str, encoding: str | None) -> tuple[str, Sequence[Any]]:
+    if isinstance(source, str | os.PathLike):
+        return name_of(source), read_lines(source, encoding)
+    return name, source if isinstance(source, Analyses) else list(source)
+
+
+def _lines(rows: Sequence[Any]) -> list[str]:
+    return ["" if row is None else str(row).rstrip("\r\n") for row in rows]
+
+
+def _are_trees(rows: Sequence[Any]) -> bool:
+    return not (len(rows) and isinstance(rows[0], Analysis)) and holds_trees(_lines(rows))
+
+
+def _treebank(name: str, rows: Sequence[Any]) -> Treebank:
+    if not _are_trees(rows):
+        raise DataError(f"{name}: --metric brackets needs trees, such as --format trees prints")
+    return parse_treebank(_lines(rows), name, keep_repeats=True)
+
+
 def _opened(
-    source: Analysed, name: str, encoding: str | None, words: bool | None, spans: str | None
+    name: str, rows: Sequence[Any], words: bool | None, spans: str | None
 ) -> tuple[str, AnalysedFile | list[str]]:
     """Its rows; or its lines, if their notation is still to be found."""
-    if isinstance(source, Analyses):
-        return name, analysed_file(source)._replace(name=name)
-    if isinstance(source, str | os.PathLike):
-        name, source = name_of(source), read_lines(source, encoding)
-    rows: list[Any] = list(source)
+    if isinstance(rows, Analyses):
+        return name, analysed_file(rows)._replace(name=name)
     if rows and all(isinstance(row, Analysis) for row in rows):
         found = [
             AnalysedRow.of_spans(number, row.symbols, row.spans, bool(words))
             for number, row in enumerate(rows, 1)
         ]
         return name, AnalysedFile(name, found, labelled=True, exact=True)
-    lines = [str(row).rstrip("\r\n") for row in rows]
+    lines = _lines(rows)
     if not holds_trees(lines):
         return name, lines
     if spans is None:

@@ -28,7 +28,7 @@ def new_rules() -> Rules:
 
 
 def _is_name(part: str) -> bool:
-    return not part.startswith('"') and part != "Gap"
+    return not part.startswith(('"', "(")) and part != "Gap"
 
 
 def grammar_text(
@@ -124,9 +124,11 @@ def _declarations(options: ReadOptions) -> list[str]:
     return lines
 
 
-def imported_text(source: str, start: str, rules: Rules, learned: bool) -> str:
+def imported_text(
+    source: str, start: str, rules: Rules, learned: bool, remarks: Sequence[str] = ()
+) -> str:
     """A grammar over words. Unless it is `learned`, its weights are its probabilities."""
-    opening = [f"# Read from {quoted(source)}."]
+    opening = [f"# Read from {quoted(source)}.", *remarks]
     if replaced := _remove_unary_cycles(rules):
         opening += [
             "# These rules closed unary cycles. Each is replaced by the rules of its child, which",

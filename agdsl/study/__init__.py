@@ -1,0 +1,1 @@
+"""Comparing grammars, parameters and sizes of data over several seeds."""
