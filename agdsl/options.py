@@ -10,6 +10,8 @@ from typing import Any, cast
 
 from agdsl.errors import OptionError
 
+TABLE_FORMATS = ("csv", "tsv", "parquet")  # The input's columns, and one for each label.
+
 
 @dataclass(frozen=True)
 class Option:
@@ -221,7 +223,7 @@ class Options:
         None,
         str,
         "Default: plain; labelled if --known gave the labels; trees if there are no outputs.",
-        choices=("plain", "labelled", "interlinear", "jsonl", "offsets", "trees"),
+        choices=("plain", "labelled", "interlinear", "jsonl", "offsets", "trees", *TABLE_FORMATS),
     )
     separator: str = _result(" ", str, "Printed between units, in place of a space.")
     gold: str | None = _result(None, os.PathLike, "Score the result against this file.")

@@ -20,7 +20,7 @@ STDIN = "-"
 MAX_LINE = 20_000_000  # Characters.
 _BLOCK_BYTES = 1 << 18
 _SIGNATURES = {
-    b"PAR1": "a Parquet file",
+    b"PAR1": "a Parquet file whose name does not end in .parquet",
     b"ARROW1": "an Arrow file",
     b"SQLite format": "an SQLite database",
     b"PK\x03\x04": "a zip archive, or an Excel or Word file",

@@ -50,7 +50,7 @@ class Analyses(Sequence[Analysis]):
         return Analysis(self.layout(row, row + 1), 0)
 
     def __iter__(self) -> Iterator[Analysis]:
-        for block in self._blocks():
+        for block in self.blocks():
             yield from map(Analysis, repeat(block), range(len(block.offsets) - 1))
 
     def __eq__(self, other: object) -> bool:
@@ -76,7 +76,7 @@ class Analyses(Sequence[Analysis]):
             writer = UnitFormat(self.corpus, None if format == "plain" else self.labels, separator)
         else:
             raise OptionError(f"format must be plain, labelled, jsonl or offsets, not {format!r}")
-        return (writer.text(block) + "\n" for block in self._blocks())
+        return (writer.text(block) + "\n" for block in self.blocks())
 
     def lines(self, format: str = "plain", separator: str = " ") -> list[str]:
         """The rows in one of the formats."""
@@ -85,7 +85,7 @@ class Analyses(Sequence[Analysis]):
     def sample_text(self, chain: int, sweep: int) -> Iterator[str]:
         """The rows of a samples file, when the spans are one sample's."""
         writer = JsonFormat(self.corpus, self.labels, self.samples)
-        for block in self._blocks():
+        for block in self.blocks():
             yield "\n".join([*writer.sample_lines(block, chain, sweep), ""])
 
     @lazy
@@ -107,7 +107,7 @@ class Analyses(Sequence[Analysis]):
         block.labels, block.samples = self.labels, self.samples
         return block
 
-    def _blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Block]:
         offsets, first = self.corpus.rows.offsets, 0
         while first < len(self):
             last = len(self)

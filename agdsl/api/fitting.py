@@ -14,6 +14,7 @@ from agdsl.compiler.back.sets import given_set_coverage
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import Params
 from agdsl.corpus.account import account
+from agdsl.corpus.frames import collected, own_frame
 from agdsl.corpus.known import known_summary
 from agdsl.corpus.sources import Source
 from agdsl.errors import OptionError
@@ -68,10 +69,13 @@ def fit(
     settled = check_method(grammar, given)
     for warning in grammar.warnings:
         progress.warn(str(warning))
+    frame = own_frame(data := collected(data))
     streams, rows = choose_method(grammar, data, given)
     if streams:
         with announcing_compilation(progress.note):
-            return fit_stream(grammar, rows, given, model, progress, client, data)
+            streamed = fit_stream(grammar, rows, given, model, progress, client, data)
+        streamed.frame = frame
+        return streamed
     trainer = trainer_for(settled)
     if earlier and earlier.setup.corpus.known_lines.any() and not trainer.draws_samples:
         raise OptionError("the earlier model has known analyses, which need --method mh or gibbs")
@@ -80,7 +84,9 @@ def fit(
         _review(start.setup, given, progress)
         gold = _gold(start, given, progress)
         with new_store(start, data) as store:
-            return _completed(store, gold, progress, client)
+            run = _completed(store, gold, progress, client)
+    run.frame = frame
+    return run
 
 
 def resume(

@@ -33,7 +33,7 @@ class Run(TrainingResult, Model):
     def with_spans(self, spans: str) -> "Run":
         """The same run with other outputs. Those that it had keep their analyses."""
         run, own = Run(*with_spans(self, spans)), self.analyses
-        outputs = run.setup.binarized.symbol_output
+        run.frame, outputs = self.frame, run.setup.binarized.symbol_output
         if self.setup.binarized.symbol_output[outputs].all():
             kept = own.spans[outputs[own.spans["symbol"]]]
             run.analyses = Analyses(run.setup.corpus, kept, own.labels, own.samples)

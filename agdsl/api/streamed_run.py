@@ -9,6 +9,7 @@ from typing import IO, Any, NoReturn, TypeVar
 import numpy as np
 
 from agdsl.analysis.analyses import Analyses
+from agdsl.analysis.labelled_table import LabelledTable
 from agdsl.analysis.row_trees import RowTrees
 from agdsl.analysis.topics import require_topics
 from agdsl.corpus.corpus import Corpus
@@ -18,7 +19,7 @@ from agdsl.errors import ModelError
 from agdsl.model.learned import Learned
 from agdsl.model.model import Model
 from agdsl.model.respanning import with_spans
-from agdsl.options import Options, check_options, usable_cores
+from agdsl.options import TABLE_FORMATS, Options, check_options, usable_cores
 from agdsl.render.progress_bars import Problems, counted, skipped_warning
 from agdsl.render.tables import Table
 from agdsl.report.summary import with_findings
@@ -38,6 +39,7 @@ class StreamedRun(Model):
     def __init__(self, stream: SavedStream, spans: str | None = None) -> None:
         """`spans` are other outputs for its analyses than those that it was trained with."""
         self._spans = spans
+        self.frame: Any = None  # The data, if it was a data frame.
         self.stream, self.setup, self.scores = stream, stream.plan.setup, stream.scores
 
     def __repr__(self) -> str:
@@ -56,10 +58,12 @@ class StreamedRun(Model):
         same = keep_rare in (None, self.options.keep_rare)
         Model(self.learned if same else self._learned(bool(keep_rare), bool(keep_rare))).save(path)
 
-    def text(self, format: str | None = None, separator: str | None = None) -> Iterator[str]:
-        """What `agc run` prints, as blocks of whole lines."""
+    def text(self, format: str | None = None, separator: str | None = None) -> Iterator[Any]:
+        """What `agc run` prints, as blocks of whole lines, or of bytes for Parquet."""
         options = replace(self.options, **check_options({"format": format, "separator": separator}))
         format = options.format or self._own.grammar.usual_format
+        if format in TABLE_FORMATS:
+            return self._labelled_table().printed(format)
 
         def printed(chunk: Corpus) -> tuple[Corpus, str]:
             if format == "trees":
@@ -69,6 +73,17 @@ class StreamedRun(Model):
             return analyses.corpus, "".join(analyses.text(format, options.separator))
 
         return self._last_pass(printed)
+
+    def table(self) -> Any:
+        """The training data with a column for each label: a frame if it was one, or a Table."""
+        return self._labelled_table().beside(self.frame)
+
+    def _labelled_table(self) -> LabelledTable:
+        def analysed(chunk: Corpus) -> tuple[Corpus, Analyses]:
+            return (analyses := self._analyses(chunk)).corpus, analyses
+
+        labels = self._own.grammar.outputs
+        return LabelledTable(self._last_pass(analysed), labels, self.options.column)
 
     @cached_property
     def analyses(self) -> Analyses:

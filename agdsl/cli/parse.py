@@ -1,9 +1,9 @@
 """`agc parse`"""
 
-import sys
 from typing import Any
 
 from agdsl.cli.arguments import DataArgument, ModelArgument, with_options
+from agdsl.cli.printing import print_blocks
 from agdsl.options import PARSE_OPTIONS
 
 
@@ -18,6 +18,4 @@ def command(model: ModelArgument, data: DataArgument, **options: Any) -> None:
     from agdsl.render.progress_bars import default_progress
 
     with announcing_compilation(default_progress(options["quiet"], lines=True).note):
-        for block in load_for_applying(model).parse_text(data, **options):
-            sys.stdout.write(block)
-            sys.stdout.flush()
+        print_blocks(load_for_applying(model).parse_text(data, **options))

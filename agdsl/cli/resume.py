@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from agdsl.cli.arguments import with_options
+from agdsl.cli.printing import check_printable
 from agdsl.cli.run import print_results
 from agdsl.options import RESUME_OPTIONS
 
@@ -20,6 +21,7 @@ def command(
     Options that are not given stay as the run had them.
     """
     started = time.monotonic()
+    check_printable(options["format"])
     from agdsl.api.fitting import resume
     from agdsl.render.progress_bars import default_progress
 

@@ -11,6 +11,7 @@ from agdsl.cli.arguments import (
     parse_params,
     with_options,
 )
+from agdsl.cli.printing import check_printable, print_blocks
 from agdsl.errors import OptionError
 from agdsl.options import OPTIONS, check_options
 
@@ -26,6 +27,7 @@ def command(
     """Learn from the data, and print its analyses."""
     started, params = time.monotonic(), parse_params(param)
     given = check_options(options)
+    check_printable(given.get("format"))
     if given.get("format") == "trees" and not {"out", "gold"} & set(given):
         for name in sorted({"threshold", "decode"} & set(given)):
             raise OptionError(f"--{name} would have no effect, since only trees are printed")
@@ -44,8 +46,7 @@ def print_results(model: "Run | StreamedRun", out: str | None, quiet: bool, star
     from agdsl.render.progress_bars import duration
     from agdsl.report.summary import summary
 
-    sys.stdout.writelines(model.text())
-    sys.stdout.flush()
+    print_blocks(model.text())
     if not quiet:
         if isinstance(model, StreamedRun):
             said, files = model.summary(), "the model and its tables"

@@ -9,6 +9,7 @@ from typing import Any
 
 import regex
 
+from agdsl.corpus.table_rows import TableRow, is_missing
 from agdsl.corpus.tokens import normalise
 from agdsl.errors import DataError
 from agdsl.text import MAX_LINE
@@ -21,6 +22,7 @@ _NO_DELIMITER = "\x1f"
 _TITLE_LINES = 20  # How far down a header is looked for.
 # A cell that opens with a quotation and goes on after it, as only unquoted tables have.
 _BARE_QUOTE = regex.compile(r'(?:^|\t)"(?:[^"]|"")*+"(?!\t|$)')
+_PADDED_QUOTE = regex.compile(r'(?:^|[,;|]) +"')
 _OPEN_QUOTE = regex.compile(r'(?:^|\t)"(?:[^"]|"")*+$')
 
 
@@ -87,11 +89,6 @@ def cells_of(record: Mapping[Any, Any], columns: Sequence[str], place: str) -> l
     return cells
 
 
-def is_missing(value: Any) -> bool:
-    """None, or what pandas leaves in an empty cell."""
-    return value is None or (not isinstance(value, Iterable) and str(value) in ("nan", "<NA>"))
-
-
 def json_object(line: str, place: str) -> dict[str, Any]:
     try:
         record = json.loads(line)
@@ -125,7 +122,7 @@ def _delimited_records(
         if '"' not in line or _is_unquoted(line, lines, delimiter, width):
             cells = line.split(delimiter)
         else:
-            cells = _quoted_cells(f"{name}:{number}", chain([line], rows), delimiter)
+            cells = _quoted_cells(f"{name}:{number}", line, rows, delimiter)
             if lines.number > number and _may_be_rows(name, cells, delimiter):
                 raise DataError(
                     f'{name}:{number}: the quote (") on this line is closed on line'
@@ -133,14 +130,14 @@ def _delimited_records(
                     " table as .csv with each such cell quoted, or as JSON Lines"
                 )
         if not "".join(cells).strip():
-            yield number, [""] * len(wanted), {}
+            yield number, [""] * len(wanted), TableRow(header, cells)
         elif len(cells) <= max(wanted) or "".join(cells[width:]).strip():
             raise DataError(
                 f"{name}:{number}: this row has {len(cells)} cells, but the header has {width};"
                 f" a cell that holds {delimiter!r} or a line break must be in double quotes"
             )
         else:
-            yield number, [cells[index] for index in wanted], dict(zip(header, cells, strict=False))
+            yield number, [cells[index] for index in wanted], TableRow(header, cells)
 
 
 def _is_unquoted(line: str, lines: _Lines, delimiter: str, width: int) -> bool:
@@ -155,9 +152,12 @@ def _is_unquoted(line: str, lines: _Lines, delimiter: str, width: int) -> bool:
     return following is None or following.count("\t") + 1 == width
 
 
-def _quoted_cells(place: str, rows: Iterator[str], delimiter: str) -> list[str]:
-    padded = delimiter not in ("\t", _NO_DELIMITER)
-    rest = (line.replace("\r", " ") + "\n" for line in rows)
+def _quoted_cells(place: str, first: str, rows: Iterator[str], delimiter: str) -> list[str]:
+    # A cell keeps its opening spaces, unless the row may have some before a quoted cell.
+    padded = delimiter not in ("\t", _NO_DELIMITER) and bool(
+        first.count('"') % 2 or _PADDED_QUOTE.search(first)
+    )
+    rest = (line.replace("\r", " ") + "\n" for line in chain([first], rows))
     try:
         return next(csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=padded))
     except csv.Error:

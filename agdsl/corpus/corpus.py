@@ -42,7 +42,7 @@ class Rows:
     item_offsets: NDArray[np.int64]  # Of each row in `items`. Only text has several to a row.
     lines: Sequence[int]  # Where each row starts in its file.
     names: Sequence[str] = ()  # Each row's file, when the data is a folder.
-    cells: Sequence[Mapping[str, Any]] = ()  # Each row of a table, whole. They are not stored.
+    cells: Sequence[Mapping[str, Any]] = ()  # Each row of a table, whole.
     first: int = 0  # How many rows of a stream came before these.
     ids: Sequence[str] = ()  # Each row's cell in the --id-column.
 

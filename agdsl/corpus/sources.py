@@ -7,8 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agdsl.corpus.columns import Record, cells_of, is_missing, read_table
+from agdsl.corpus.columns import Record, cells_of, read_table
+from agdsl.corpus.frames import Frame, collected, is_parquet, library_of, parquet_rows
 from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.table_rows import is_missing
 from agdsl.corpus.tokens import normalise
 from agdsl.corpus.wordlists import WordList, is_total
 from agdsl.errors import DataError
@@ -79,6 +81,12 @@ def row_blocks(source: Source, options: ReadOptions) -> Iterable[RowBlock]:
         blocks = _python_blocks(source, options)
     elif source != STDIN and os.path.isdir(source):
         blocks = _folder_blocks(Path(source), options)
+    elif is_parquet(source):
+        if options.column is None:
+            raise DataError(
+                f"{source}: this is a table; name the column of the items with --column"
+            )
+        blocks = _python_blocks(parquet_rows(source), options, name_of(source))
     elif options.column is not None:
         name = name_of(source)
         tables = read_table(name, read_blocks(source, options.encoding), _columns(options))
@@ -186,12 +194,14 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "__MACOSX")) or name.lower() in ("thumbs.db", "desktop.ini")
 
 
-def _python_blocks(source: Any, options: ReadOptions) -> Iterator[RowBlock]:
+def _python_blocks(source: Any, options: ReadOptions, name: str = "<data>") -> Iterator[RowBlock]:
     columns = _columns(options)
     if hasattr(source, "columns"):  # A data frame, which would iterate over its column names.
         if not columns:
             raise DataError("<data>: this is a table; name the column of the items with column=")
-        source = source.to_dict("records")
+        source = (
+            Frame(collected(source)).rows() if library_of(source) else source.to_dict("records")
+        )
     if isinstance(source, bytes | Mapping) or not isinstance(source, Iterable):
         raise DataError(
             f"the data must be a path, strings or lists of symbols, not {type(source).__name__}"
@@ -205,8 +215,8 @@ def _python_blocks(source: Any, options: ReadOptions) -> Iterator[RowBlock]:
             yield RowBlock(rows, lines)
         elif all(isinstance(row, Mapping) for row in rows):
             numbered = zip(lines, rows, strict=True)
-            records = [(n, cells_of(row, columns, f"<data>:{n}"), row) for n, row in numbered]
-            yield _table_block(records, "<data>", options)
+            records = [(n, cells_of(row, columns, f"{name}:{n}"), row) for n, row in numbered]
+            yield _table_block(records, name, options)
         else:
             raise DataError("<data>: column= needs a data frame, or a mapping for each row")
 

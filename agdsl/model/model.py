@@ -12,10 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.analysis.analyses import Analysis
+from agdsl.analysis.labelled_table import LabelledTable
 from agdsl.analysis.topics import TopicFamily, Topics, find_topic_family, require_topics
 from agdsl.compiler.back.pcfg_text import learned_text
 from agdsl.compiler.front.expanded import ExpandedGrammar
+from agdsl.compiler.front.load import with_outputs
 from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.frames import collected, own_frame
 from agdsl.corpus.reading import Reader
 from agdsl.corpus.sources import Source
 from agdsl.errors import DataError, ModelError, OptionError
@@ -27,14 +30,31 @@ from agdsl.model.listing import lexicon_table, rule_table
 from agdsl.model.parsed import Parsed
 from agdsl.model.parser import Parser
 from agdsl.model.respanning import with_spans
-from agdsl.options import PARSE_OPTIONS, READ_OPTIONS, TOPICS_OPTIONS, Options, check_options
+from agdsl.options import (
+    PARSE_OPTIONS,
+    READ_OPTIONS,
+    TABLE_FORMATS,
+    TOPICS_OPTIONS,
+    Options,
+    check_options,
+)
 from agdsl.render.progress_bars import Problems, counted, skipped_warning
 from agdsl.render.tables import Table
 from agdsl.render.trees import Tree
 from agdsl.text import STDIN, PathLike
 
 _OF_THE_RUN = (
-    *("analyses", "trees", "text", "trace", "documents", "scores", "convergence", "best_chain"),
+    *(
+        "analyses",
+        "trees",
+        "text",
+        "table",
+        "trace",
+        "documents",
+        "scores",
+        "convergence",
+        "best_chain",
+    ),
     *("stability", "report", "report_html"),
 )
 _MOST_UNSEEN = 0.5  # Past this share of unseen symbols, the data is not like the model's.
@@ -96,11 +116,19 @@ class Model:
         """The most probable tree of each row."""
         return Parsed(list(self._parsed(data, options, "trees", printing=False)))
 
-    def parse_text(self, data: Source, **options: Any) -> Iterator[str]:
-        """What `agc parse` prints, as blocks of whole lines. The data is read as they are."""
+    def parse_table(self, data: Source, **options: Any) -> Any:
+        """The data with a column for each label: a frame of the same kind, or else a Table."""
+        data = collected(data)
+        return self._new_table(data, options, "csv", printing=False).beside(own_frame(data))
+
+    def parse_text(self, data: Source, **options: Any) -> Iterator[Any]:
+        """What `agc parse` prints, in blocks of lines or Parquet's bytes, as the data is read."""
         format = options.get("format") or self.learned.options.format or self.grammar.usual_format
         if format == "trees" and options.get("spans") and not options.get("format"):
             format = "plain"
+        if format in TABLE_FORMATS:
+            yield from self._new_table(data, options, format, printing=True).printed(format)
+            return
         separator = " " if options.get("separator") is None else options["separator"]
         for rows in self._parsed(data, options, format, printing=True):
             yield from rows.text() if format == "trees" else rows.text(format, separator)
@@ -169,6 +197,13 @@ class Model:
     def _reader(self) -> Reader:
         learned = self.learned
         return Reader(learned.reading, learned.weighted.vocabulary, learned.stop_words)
+
+    def _new_table(
+        self, data: Source, given: Mapping[str, Any], format: str, printing: bool
+    ) -> LabelledTable:
+        spans = check_options(given, PARSE_OPTIONS).get("spans")
+        labels = (with_outputs(self.grammar, spans) if spans else self.grammar).outputs
+        return LabelledTable(self._parsed(data, given, format, printing), labels)
 
     def _parsed(
         self, data: Source, given: Mapping[str, Any], format: str, printing: bool

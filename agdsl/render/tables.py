@@ -78,9 +78,13 @@ def _cells(column: NDArray[Any], delimiter: str) -> list[str]:
     return np.array(list(map(form.format, values.tolist())), object)[which].tolist()
 
 
+def is_formula(text: str) -> bool:
+    return text.lstrip().startswith(_FORMULA_OPENINGS)
+
+
 def _cell(text: str, delimiter: str) -> str:
     # A text that only looks escaped gets a mark too, so that no two texts share a cell.
-    if text.lstrip("'").lstrip().startswith(_FORMULA_OPENINGS):
+    if is_formula(text.lstrip("'")):
         text = "'" + text
     # A quote further in needs no escape, so `NP -> "Sam"` reads the same with `cut` as with `csv`.
     if text.startswith('"') or delimiter in text or "\n" in text or "\r" in text:

@@ -11,6 +11,7 @@ from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, Rows, make_items
 from agdsl.corpus.items import JOINED
 from agdsl.corpus.ragged import part_sums
 from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.table_rows import packed, unpacked
 from agdsl.errors import ModelError, OptionError
 from agdsl.options import check_options
 from agdsl.validation import Validator, divides, is_vector, within
@@ -26,13 +27,16 @@ _ROW_ARRAYS = {
 }
 
 
-def corpus_to_arrays(corpus: Corpus) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    """A header that JSON can hold, and arrays."""
+def corpus_to_arrays(
+    corpus: Corpus, with_cells: bool = False
+) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """A header that JSON can hold, and arrays. A table's other columns may be private."""
     header = {
         "name": corpus.name,
         "options": read_options_to_json(corpus.options),
         "vocabulary": list(corpus.vocabulary),
         "row_ids": list(corpus.rows.ids),
+        "row_cells": packed(corpus.rows.cells if with_cells else ()),
         "row_names": list(corpus.rows.names),
         "known_labels": list(corpus.known_labels),
         "stop_words": sorted(corpus.stop_words),
@@ -96,12 +100,15 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
         and (spans["end"] <= lengths[spans["item"]]).all(),
         "known_spans",
     )
+    table = header.get("row_cells", [])
+    _require(all(list(map(type, row)) == [str] * len(table[0]) for row in table), "row_cells")
     row_arrays: Any = {name: array(f"row_{name}", dtype) for name, dtype in _ROW_ARRAYS.items()}
     rows = Rows(
         text=array("row_text", np.uint8).tobytes().decode(),
         starts=array("row_steps", np.int32).cumsum(dtype=np.int64),
         lines=array("row_lines", np.int64).tolist(),
         names=strings("row_names"),
+        cells=unpacked(table),
         ids=strings("row_ids") if "row_ids" in header else (),
         **row_arrays,
     )
@@ -139,7 +146,7 @@ def _rows_fit(rows: Rows, item_lengths: NDArray[np.int64]) -> bool:
     return (
         len(rows.starts) == len(rows.analysed)
         and len(rows.offsets) == len(rows.item_offsets) == len(rows.lines) + 1
-        and {len(rows.names), len(rows.ids)} <= {0, len(rows.lines)}
+        and {len(rows.names), len(rows.ids), len(rows.cells)} <= {0, len(rows.lines)}
         and len(rows.text_offsets) == len(rows.offsets)
         and "\0" not in rows.text
         and within(rows.starts, 0, len(rows.text))

@@ -9,7 +9,7 @@ from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.treebank import holds_trees
 from agdsl.errors import GrammarError, OptionError
 from agdsl.language.source import one_of
-from agdsl.options import Options, asks_for, resolve_options, spelling
+from agdsl.options import TABLE_FORMATS, Options, asks_for, resolve_options, spelling
 from agdsl.text import read_lines
 from agdsl.training.mcmc import MetropolisHastings
 from agdsl.training.pcfg.best_trees import Untrained
@@ -116,8 +116,8 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
         "known_weight": not options.known and "there is no --known",
         "metric": not options.gold and "there is no --gold",
         "morphs": "spans" in given and "--spans names all the outputs",
-        "separator": format in ("interlinear", "jsonl", "offsets", "trees")
-        and f"the format is {format}",
+        "format": format in TABLE_FORMATS and no_outputs,
+        "separator": format not in ("plain", "labelled") and f"the format is {format}",
         "force": not options.out and not options.samples and "there is no --out or --samples",
     }
     for name, obstacle in obstacles.items():

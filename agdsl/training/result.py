@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from agdsl.analysis.analyses import Analyses
+from agdsl.analysis.labelled_table import LabelledTable
 from agdsl.analysis.row_trees import RowTrees
 from agdsl.analysis.scores import Scores
 from agdsl.analysis.topic_scores import coherence, perplexity
@@ -17,7 +19,7 @@ from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import with_outputs
 from agdsl.engine.state.span import SPAN
 from agdsl.errors import OptionError
-from agdsl.options import Options, check_options
+from agdsl.options import TABLE_FORMATS, Options, check_options
 from agdsl.render.tables import Table
 from agdsl.training.chains import ChainState
 from agdsl.training.convergence import Convergence
@@ -40,6 +42,7 @@ class TrainingResult(Trained):
         self, setup: Setup, states: Sequence[ChainState], scores: Scores | None = None
     ) -> None:
         super().__init__(setup, states)
+        self.frame: Any = None  # The data, if it was a data frame.
         self.scores = scores  # Against `gold`, if it was given.
 
     def __repr__(self) -> str:
@@ -149,12 +152,21 @@ class TrainingResult(Trained):
             self.setup.corpus, self.topics.document_counts
         )
 
-    def text(self, format: str | None = None, separator: str | None = None) -> Iterator[str]:
-        """What `agc run` prints, as blocks of whole lines."""
+    def text(self, format: str | None = None, separator: str | None = None) -> Iterator[Any]:
+        """What `agc run` prints, as blocks of whole lines, or of bytes for Parquet."""
         options = replace(self.options, **check_options({"format": format, "separator": separator}))
         if (format := self._format(options)) == "trees":
             return self.trees.text()
+        if format in TABLE_FORMATS:
+            return self._labelled_table().printed(format)
         return self.analyses.text(format, options.separator)
+
+    def table(self) -> Any:
+        """The training data with a column for each label: a frame if it was one, or a Table."""
+        return self._labelled_table().beside(self.frame)
+
+    def _labelled_table(self) -> LabelledTable:
+        return LabelledTable([self.analyses], self.grammar.outputs, self.options.column)
 
     def _format(self, options: Options) -> str:
         return options.format or self.grammar.usual_format

@@ -15,7 +15,7 @@ from agdsl.analysis.scores.calibration import Bin
 from agdsl.compiler.back.binarize import check_document_rules
 from agdsl.corpus.corpus import Corpus
 from agdsl.errors import AgdslError, ModelError
-from agdsl.options import OPTIONS, Options, check_options
+from agdsl.options import OPTIONS, TABLE_FORMATS, Options, check_options
 from agdsl.store.archive import (
     archive_kind,
     interpreting,
@@ -46,7 +46,7 @@ class SavedRun(NamedTuple):
 def save_run(path: Path, run: SavedRun, compress: bool = True) -> None:
     setup = run.setup
     binarized, binarized_arrays = pack_binarized(setup.binarized)
-    corpus, corpus_arrays = corpus_to_arrays(setup.corpus)
+    corpus, corpus_arrays = corpus_to_arrays(setup.corpus, setup.options.format in TABLE_FORMATS)
     header = {
         "versions": {
             "agdsl": __version__,

@@ -19,7 +19,7 @@ from agdsl.corpus.reading import Reader, is_gold
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import HeldRows, Source, row_blocks, source_name
 from agdsl.model.learned import Learned
-from agdsl.options import resolve_options
+from agdsl.options import TABLE_FORMATS, resolve_options
 from agdsl.store.archive import writing
 from agdsl.training.pooling import voted_symbols
 from agdsl.training.schedule import scheduled
@@ -120,7 +120,10 @@ def make_plan(
     check_sources(data, options)
     scheduled(options, given, grammar.settings, symbols=0)  # Refuses before the data is read.
     reading = plain_reading(grammar, options)
-    spool = _spooled(source_name(data), row_blocks(data, reading), options.out)
+    blocks = row_blocks(data, reading)
+    if options.format not in TABLE_FORMATS:  # A table's other columns may be private.
+        blocks = (block._replace(cells=()) for block in blocks)
+    spool = _spooled(source_name(data), blocks, options.out)
     sampled = _sampled_rows(spool, reading, options.out)
     sample = sampled.read(np.sort(_shuffled(sampled, options.seed, 0)[:_SAMPLE_PIECES]))
     setup = set_up(grammar, HeldRows(spool.name, [sample]), given, model=earlier)

@@ -11,11 +11,11 @@ from typing import IO, Any
 import numpy as np
 
 from agdsl.corpus.sources import RowBlock, StoredRows, merged
+from agdsl.corpus.table_rows import packed, unpacked
 from agdsl.errors import ModelError
 
 PIECE_CHARACTERS = 1000
 _BLOCK_PIECES = 200
-_STORED = RowBlock._fields.index("cells")  # The columns before it.
 
 
 class Spool(StoredRows):
@@ -30,7 +30,8 @@ class Spool(StoredRows):
     def written(cls, name: str, blocks: Iterable[RowBlock], file: IO[bytes]) -> "Spool":
         spool = cls(name, file)
         for piece in _pieces(blocks):
-            line = json.dumps(piece, ensure_ascii=False).encode(errors="surrogatepass") + b"\n"
+            stored = piece._replace(cells=packed(piece.cells))  # type: ignore[arg-type]
+            line = json.dumps(stored, ensure_ascii=False).encode(errors="surrogatepass") + b"\n"
             file.write(line)
             spool._index(line)
         file.flush()
@@ -50,7 +51,8 @@ class Spool(StoredRows):
 
     def read(self, pieces: Iterable[int]) -> RowBlock:
         """Threads may do this at once."""
-        return merged(RowBlock(*json.loads(self._line(piece))) for piece in pieces)
+        blocks: Iterator[Any] = (RowBlock(*json.loads(self._line(piece))) for piece in pieces)
+        return merged(block._replace(cells=unpacked(block.cells)) for block in blocks)
 
     def blocks(self) -> Iterator[RowBlock]:
         for first in range(0, len(self), _BLOCK_PIECES):
@@ -69,7 +71,7 @@ class Spool(StoredRows):
             return self.file.read(self._offsets[piece + 1] - self._offsets[piece])
 
 
-def _pieces(blocks: Iterable[RowBlock]) -> Iterator[list[Any]]:
+def _pieces(blocks: Iterable[RowBlock]) -> Iterator[RowBlock]:
     """They do not depend on where the blocks end, which in a pipe is up to chance."""
     rest, origin = RowBlock([], []), 0
     for block in blocks:
@@ -79,8 +81,8 @@ def _pieces(blocks: Iterable[RowBlock]) -> Iterator[list[Any]]:
             starts = origin + np.cumsum(sizes) - sizes
             cuts = [0, *(np.flatnonzero(np.diff(starts // PIECE_CHARACTERS)) + 1).tolist()]
             for first, end in zip(cuts, cuts[1:], strict=False):
-                yield [column[first:end] for column in rest[:_STORED]]
-            rest = RowBlock(*(column[cuts[-1] :] for column in rest[:_STORED]))  # type: ignore[arg-type]
+                yield RowBlock(*(column[first:end] for column in rest))  # type: ignore[arg-type]
+            rest = RowBlock(*(column[cuts[-1] :] for column in rest))  # type: ignore[arg-type]
             origin = int(starts[cuts[-1]])
     if rest.rows:
-        yield list(rest[:_STORED])
+        yield rest
