@@ -1,8 +1,7 @@
 """The decoder's probabilities of spans, in the form that the grammar's have."""
 
-import math
 
-from agdsl.analysis.learned_decoder.features import Scene, add_features, tally_given
+from agdsl.analysis.learned_decoder.features import add_features
 from agdsl.analysis.learned_decoder.lattice import (
     CLASSES,
     JOIN,
@@ -12,15 +11,18 @@ from agdsl.analysis.learned_decoder.lattice import (
     fill_backward,
     fill_forward,
 )
+from agdsl.analysis.learned_decoder.scene import Scene, tally_given
 from agdsl.compiler.back.binarized import NONE
 from agdsl.corpus.items import UNCROSSED
 from agdsl.engine.runtime.kernel import inlined, inner, kernel
+from agdsl.engine.runtime.vectors import LANES, exponential, load, maximum, splat, store
 from agdsl.engine.state.span import CERTAIN
 
 MOST_SCORE = 30.0  # Beyond this, products of factors could overflow.
-_NEGLIGIBLE = 1e-3
+_NEGLIGIBLE = 0.01  # Over the number of classes.
 # A record has many fields, each with few examples, so there the grammar keeps a share of the say.
 _GRAMMAR_SHARE, _NEGLIGIBLE_FIELD = 0.4, 0.03
+_SERIOUS = 0.1  # A span this likely is offered under every label, in case its own do not fit.
 _ANY_LABEL = 1e-3  # The weight of a label that the grammar does not think of.
 
 
@@ -68,12 +70,13 @@ def _grammar_share(scene: Scene) -> float:
 def _fill_lattice(scene: Scene, origin: int, length: int) -> None:
     lattice = scene.lattice
     width = CLASSES + 2 * lattice.classes
-    for cell in range(length * width):
-        lattice.factors[cell] = 0.0
+    for cell in range(0, length * width, LANES):
+        store(lattice.factors, cell, splat(0.0))
     add_features(scene, 0)
-    for cell in range(length * width):
-        score = max(-MOST_SCORE, min(lattice.factors[cell], MOST_SCORE))
-        lattice.factors[cell] = math.exp(score) if score else 1.0
+    for cell in range(0, length * width, LANES):
+        score = maximum(load(lattice.factors, cell), splat(-MOST_SCORE))
+        score = splat(0.0) - maximum(splat(0.0) - score, splat(-MOST_SCORE))
+        store(lattice.factors, cell, exponential(score))
     for position in range(length if len(scene.edges) else 0):
         if scene.edges[origin + position] == UNCROSSED:
             lattice.factors[position * width + JOIN] = 0.0
@@ -90,21 +93,20 @@ def _add_span(scene: Scene, start: int, end: int, symbol: int, probability: floa
     scene.count += 1
 
 
-@inner
+@inlined
 def _list_from(scene: Scene, start: int, length: int, kind: int) -> None:
     lattice, classes = scene.lattice, scene.lattice.classes
-    weight = lattice.forward[(start * classes + kind) * LENGTHS]
-    share = 1 - _grammar_share(scene)
-    negligible = _NEGLIGIBLE_FIELD if share < 1 else _NEGLIGIBLE
+    weight, share = lattice.forward[(start * classes + kind) * LENGTHS], 1 - _grammar_share(scene)
+    least = _NEGLIGIBLE_FIELD if share < 1 else _NEGLIGIBLE / classes
     for last in range(start, length):
         size, state = min(last - start, LENGTHS - 1), last * classes + kind
         if last > start:
             weight *= continuing(lattice, 0, last, kind)
-        if not weight * lattice.backward[state * LENGTHS + size] > negligible:
+        if not weight * lattice.backward[state * LENGTHS + size] > least:
             return
         ending = lattice.factors[last * (CLASSES + 2 * classes) + SPANS + size]
         probability = weight * ending * lattice.onward[state]
-        if probability > negligible:
+        if probability > least:
             _add_labels(scene, start, last + 1, kind, share * probability)
 
 
@@ -114,17 +116,18 @@ def _add_labels(scene: Scene, start: int, end: int, kind: int, probability: floa
 
     Class 0 also stands for lying in no span.
     """
-    members, origin = len(scene.outputs), scene.offsets[scene.item]
+    members, origin, weights = len(scene.outputs), scene.offsets[scene.item], scene.by_member
     total = 0.0 if kind else _covered(scene, start, end, members)
     for member in range(members):
+        weights[member] = 0.0
         if scene.classes[member] == kind:
-            total += _covered(scene, start, end, member) + _ANY_LABEL
+            weights[member] = _covered(scene, start, end, member) + _ANY_LABEL
+            total += weights[member]
+    least = 0.0 if probability > _SERIOUS else _SERIOUS * total / members
     for member in range(members):
-        if scene.classes[member] == kind:
-            share = (_covered(scene, start, end, member) + _ANY_LABEL) / total
-            _add_span(
-                scene, origin + start, origin + end, scene.outputs[member], probability * share
-            )
+        if weights[member] > least:
+            share = probability * weights[member] / total
+            _add_span(scene, origin + start, origin + end, scene.outputs[member], share)
 
 
 @inlined

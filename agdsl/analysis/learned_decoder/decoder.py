@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.analysis.learned_decoder.candidates import MOST_SCORE
-from agdsl.analysis.learned_decoder.features import FAMILIES, PLACE, WEIGHT, Scene
+from agdsl.analysis.learned_decoder.features import FAMILIES, PLACE
 from agdsl.analysis.learned_decoder.lattice import row_width
 from agdsl.analysis.learned_decoder.level import Level, candidates, show
+from agdsl.analysis.learned_decoder.scene import WEIGHT, Scene
 from agdsl.analysis.learned_decoder.symbols import Text
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.compiler.back.structure import Structure

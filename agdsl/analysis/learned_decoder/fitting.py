@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from agdsl.analysis.learned_decoder import features as family
 from agdsl.analysis.learned_decoder.candidates import MOST_SCORE
 from agdsl.analysis.learned_decoder.examples import Answers
-from agdsl.analysis.learned_decoder.features import FAMILIES, WEIGHT, Scene
+from agdsl.analysis.learned_decoder.features import FAMILIES
 from agdsl.analysis.learned_decoder.lattice import (
     CLASSES,
     CUT,
@@ -19,6 +19,7 @@ from agdsl.analysis.learned_decoder.lattice import (
     row_width,
 )
 from agdsl.analysis.learned_decoder.level import listed_features
+from agdsl.analysis.learned_decoder.scene import WEIGHT, Scene
 from agdsl.compiler.back.binarized import NONE
 from agdsl.corpus.ragged import offsets_of, ranges
 

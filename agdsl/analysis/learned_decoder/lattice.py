@@ -47,7 +47,7 @@ class Lattice(Struct):
 def fill_forward(lattice: Lattice, first: int, length: int) -> float:
     """For the item in the rows from `first`. Returns the log of its total weight."""
     classes, factors, forward = lattice.classes, lattice.factors, lattice.forward
-    log_total = ending = 0.0
+    log_total, product, ending = 0.0, 1.0, 0.0
     for position in range(length):
         row, total = (first + position) * (CLASSES + 2 * classes), 0.0
         for kind in range(classes):
@@ -65,7 +65,9 @@ def fill_forward(lattice: Lattice, first: int, length: int) -> float:
             for size in range(LENGTHS):
                 total += forward[state + size]
         scale = lattice.scales[position] = 1.0 / max(total, 1e-290)
-        log_total, ending = log_total - math.log(scale), 0.0
+        product, ending = product * scale, 0.0
+        if not 1e-10 < product < 1e10:
+            log_total, product = log_total - math.log(product), 1.0
         for kind in range(classes):
             state, closed = (position * classes + kind) * LENGTHS, 0.0
             for size in range(LENGTHS):
@@ -76,7 +78,7 @@ def fill_forward(lattice: Lattice, first: int, length: int) -> float:
     ending = max(ending, 1e-290)
     for kind in range(classes):
         lattice.onward[(length - 1) * classes + kind] = 1.0 / ending
-    return log_total + math.log(ending)
+    return log_total + math.log(ending / product)
 
 
 @inner

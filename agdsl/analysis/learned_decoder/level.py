@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.analysis.learned_decoder.candidates import list_candidates
-from agdsl.analysis.learned_decoder.features import SLOT, Scene, fill_slots, list_features
-from agdsl.analysis.learned_decoder.lattice import Lattice, row_width
+from agdsl.analysis.learned_decoder.features import FAMILIES, YIELD, fill_slots, list_features
+from agdsl.analysis.learned_decoder.lattice import LENGTHS, Lattice, row_width
+from agdsl.analysis.learned_decoder.scene import SLOT, Scene
 from agdsl.analysis.learned_decoder.symbols import Text, windows
 from agdsl.compiler.back.binarized import NONE
+from agdsl.engine.runtime.vectors import LANES
 from agdsl.engine.state.span import SPAN
 from agdsl.engine.weighted.parser import Spans
 
@@ -32,6 +34,10 @@ class Level:
         """For one thread."""
         scene = new_scene(self.outputs, self.classes, symbol_count, of_words)
         scene.slots, scene.weights = self.slots, self.weights
+        keys, numbered = self.weights["key"], np.zeros(4 * FAMILIES * (LENGTHS + len(self.outputs)))
+        small = (keys % FAMILIES < YIELD) & (keys >= 0) & (keys < len(numbered))
+        numbered[keys[small]] = self.weights["weight"][small]
+        scene.numbered = numbered
         scene.lattice.transitions = np.exp(self.log_transitions)
         return scene
 
@@ -43,6 +49,7 @@ def new_scene(
     members[outputs] = np.arange(len(outputs))
     return Scene(
         windows=windows(of_words),
+        used_attributes=windows(of_words)["attribute"].max() + 1,
         members=members,
         outputs=outputs,
         classes=classes,
@@ -64,7 +71,7 @@ def show(scene: Scene, text: Text, offsets: NDArray[np.int64], spans: Spans, sam
         if longest > len(lattice.scales):
             scene.fit(2 * longest)
             lattice.fit(2 * longest)
-            lattice.reserve("factors", 2 * longest * row_width(lattice.classes))
+            lattice.reserve("factors", 2 * longest * row_width(lattice.classes) + LANES)
             lattice.scales = np.empty(2 * longest)
 
 

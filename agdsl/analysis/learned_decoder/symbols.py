@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.analysis.learned_decoder.features import SHAPE, SYMBOLS, WINDOW
+from agdsl.analysis.learned_decoder.features import BASE, SHAPE, SYMBOLS
+from agdsl.analysis.learned_decoder.scene import WINDOW
 
 _TEXT, _SHAPE, _CORE, _HEAD, _TAIL, _MARK, _SIZE = range(7)
 
@@ -42,7 +43,8 @@ class Text(NamedTuple):
 
 
 def windows(of_words: bool) -> NDArray[np.void]:
-    return np.array(_OF_WORDS if of_words else _OF_LETTERS, WINDOW)
+    chosen = _OF_WORDS if of_words else _OF_LETTERS
+    return np.array([(*each, pow(BASE, each[2] - each[1], 2**64)) for each in chosen], WINDOW)
 
 
 def attributes(symbols: Sequence[str]) -> NDArray[np.int64]:

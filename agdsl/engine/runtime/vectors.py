@@ -210,7 +210,7 @@ _TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 
 @inlined
 def exponential(power: Vector) -> Vector:
-    """exp of powers that are at most 0, as 2^n exp(r). LLVM's own goes lane by lane."""
+    """exp of powers that are at most 700, as 2^n exp(r). LLVM's own goes lane by lane."""
     power = maximum(power, splat(-700.0))
     rounded = power * splat(1 / _LOG_TWO) + splat(_ROUNDER)
     rest = power - (rounded - splat(_ROUNDER)) * splat(_LOG_TWO)
