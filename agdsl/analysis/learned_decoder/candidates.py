@@ -46,14 +46,20 @@ def list_candidates(scene: Scene) -> None:
             start = scene.given[index].start - origin
             scene.next_at[index], scene.first_at[start] = scene.first_at[start], index
         for start in range(length):
+            first = scene.count
             for kind in range(scene.lattice.classes if is_open else 0):
                 _list_from(scene, start, length, kind)
-            index = scene.first_at[start]
+            index, end = scene.first_at[start], min(scene.count, len(scene.spans))
             while index != NONE:
                 span = scene.given[index]
                 stays = not is_open or scene.members[span.symbol] == NONE
                 share = (1.0 if stays else _grammar_share(scene)) * span.count / scene.samples
-                _add_span(scene, span.start, span.end, span.symbol, share)
+                listed = False
+                for other in range(first, first if share else end):
+                    own = scene.spans[other]
+                    listed |= (own.end == span.end) & (own.symbol == span.symbol)
+                if not listed:
+                    _add_span(scene, span.start, span.end, span.symbol, share)
                 index = scene.next_at[index]
         if scene.count > len(scene.spans):
             scene.count = count

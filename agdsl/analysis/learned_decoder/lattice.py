@@ -12,7 +12,7 @@ import numpy as np
 from agdsl.engine.runtime.kernel import inlined, inner, kernel
 from agdsl.engine.runtime.structs import Array, Int, Struct
 
-LENGTHS = 10
+LENGTHS = 8
 # The columns of a row: no cut before the symbol; a cut; a span of each length ends with it; and,
 # from CLASSES, it lies in a span of each class, and then it starts one.
 JOIN, CUT, SPANS, CLASSES = 0, 1, 2, 2 + LENGTHS

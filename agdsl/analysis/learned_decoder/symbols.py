@@ -16,10 +16,11 @@ from agdsl.analysis.learned_decoder.scene import WINDOW
 _TEXT, _SHAPE, _CORE, _HEAD, _TAIL, _MARK, _SIZE = range(7)
 
 _OF_LETTERS = [
-    *((_TEXT, -size, 0, SYMBOLS) for size in range(1, 6)),
-    *((_TEXT, 0, size, SYMBOLS) for size in range(1, 6)),
+    *((_TEXT, -size, 0, SYMBOLS) for size in range(1, 5)),
+    *((_TEXT, 0, size, SYMBOLS) for size in range(1, 5)),
     *((_TEXT, first, end, SYMBOLS) for first, end in ((-1, 1), (-2, 1), (-1, 2), (-2, -1), (1, 2))),
-    *((_SHAPE, first, end, SHAPE) for first, end in ((-1, 1), (-2, 1), (-1, 2))),
+    (_SHAPE, -1, 1, SHAPE),
+    (_SHAPE, -2, 2, SHAPE),
 ]
 _OF_WORDS = [
     *((each, at, at + 1, SYMBOLS) for each in (_CORE, _HEAD, _TAIL) for at in (-1, 0, 1)),
