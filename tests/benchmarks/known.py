@@ -4,7 +4,7 @@
 
 Every run is a whole `agc run` on one core. The CRF and the splits are those of the baselines that
 come with the data, which need python-crfsuite. --quick makes no run without help, and gives the
-lists of over 20,000 words their 500 analyses as corrections to the run with 100.
+lists of over 20,000 words two chains, and their 500 analyses as corrections to the run with 100.
 """
 
 import argparse
@@ -52,9 +52,10 @@ def parsing_seconds(model, rows):
     return time.process_time() - started
 
 
-def run(grammar, data, gold, rows, out, *known):
-    arguments = "run", grammar, data, "--gold", gold, "--out", out, "--force"
-    return Result(out, rows, *arguments, *(("--known", *known) if known else ()))
+def run(grammar, data, gold, rows, out, *options):
+    return Result(
+        out, rows, "run", grammar, data, "--gold", gold, "--out", out, "--force", *options
+    )
 
 
 def cells(result, plain):
@@ -77,14 +78,15 @@ def print_morphs(languages, quick, folder):
         rest, data = write_lines(folder / f"{language}.gold", rows), words_of(language)
         given = "morphology/affixes", data, rest, list(gold)
         plain = None if quick else run(*given, folder / language)
+        is_cut_short = quick and data.read_bytes().count(b"\n") > LONG_LIST
         for count, crf in peer["morphs"](gold_of(language)).items():
             rows = [f"{word}\t{' '.join(gold[word][0])}" for word in words[:count]]
             known, out = write_lines(folder / "known.txt", rows), folder / f"{language}-{count}"
-            if quick and count == 500 and data.read_bytes().count(b"\n") > LONG_LIST:
+            if is_cut_short and count == 500:
                 shutil.copytree(folder / f"{language}-100", out, dirs_exist_ok=True)
                 result = Result(out, list(gold), "resume", out, "--known", known)
             else:
-                result = run(*given, out, known)
+                result = run(*given, out, "--known", known, *("--chains", 2) * is_cut_short)
             scores[count].append((crf, result.f))
             unaided = f"{plain.f:.3f}" if plain else ""
             print_row(language.title(), count, unaided, f"{crf:.3f}", *cells(result, plain))
@@ -105,7 +107,7 @@ def print_sentences(corpora, quick, folder):
         rows = [line.replace(" ", "") for line in lines]
         files = write_lines(folder / "data.txt", rows), write_lines(folder / "gold.txt", lines)
         plain = None if quick else run(grammar, *files, rows, folder / name)
-        result = run(grammar, *files, rows, folder / f"{name}-100", known)
+        result = run(grammar, *files, rows, folder / f"{name}-100", "--known", known)
         print_row(name, f"{plain.f:.3f}" if plain else "", *cells(result, plain))
 
 
