@@ -114,7 +114,7 @@ def _best_weight(
     for weight, trial, futures in zip(weights, trials, held, strict=True):
         teaching = Teaching(trial, [future.result() for future in futures])
         if teaching.lessons:
-            scored = np.flatnonzero(teaching.lessons[0].telling)
+            scored = np.flatnonzero(teaching.scored.telling)
             _, score = teaching.score(teaching.unaided(parser), scored)
             if score > best_score + _CLEAR_GAIN:
                 best, best_score = weight, score

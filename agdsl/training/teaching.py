@@ -60,9 +60,16 @@ def lessons(indexed: IndexedGrammar, items: Items) -> list[Lesson]:
         assert items.known is not None
         classes = classes_of(items, outputs)
         answers = answers_for(items, outputs, classes, innermost=height == 0)
-        if height == 0 or np.isin(items.known.spans["symbol"], outputs).any():
-            found.append(Lesson(outputs, classes, answers, answers.telling(items.offsets)))
-    return [lesson for lesson in found if lesson.telling.sum() >= FEWEST_EXAMPLES]
+        told = height == 0 or np.isin(items.known.spans["symbol"], outputs).any()
+        telling = answers.telling(items.offsets) & told
+        telling &= telling.sum() >= FEWEST_EXAMPLES
+        if not telling.any():
+            classes, answers = 0 * classes, answers_for(items, outputs, 0 * classes, height == 0)
+        found.append(Lesson(outputs, classes, answers, telling))
+    # A level with no examples stays below one that has some, to offer it spans of every label.
+    while found and not found[-1].telling.any():
+        found.pop()
+    return found
 
 
 def pooled(items: Items, held: Sequence[HeldOut]) -> tuple[NDArray[np.intp], Spans]:
@@ -102,6 +109,11 @@ class Teaching:
             known.edges[known.edges == UNCROSSED] = CUT
         self.lessons = lessons(setup.indexed, self.items)
         self.of_words = setup.corpus.tokenizer.of_words
+
+    @property
+    def scored(self) -> Lesson:
+        """The innermost level that the answers tell of."""
+        return next(lesson for lesson in self.lessons if lesson.telling.any())
 
     @property
     def threshold(self) -> float:
@@ -163,8 +175,8 @@ class Teaching:
         return Decoder(parser, self.threshold, options.decode, learned, text)
 
     def score(self, spans: Spans, chosen: NDArray[np.intp]) -> tuple[str, float]:
-        """Of the chosen items' analyses, at the innermost level that the answers tell of."""
-        outputs, classes, answers, _ = self.lessons[0]
+        """Of the chosen items' analyses."""
+        outputs, classes, answers, _ = self.scored
         offsets, lengths = self.items.offsets, np.diff(self.items.offsets)[chosen]
         spans = spans_of(offsets, chosen, spans[np.isin(spans["symbol"], outputs)])
         kinds, by_word = (
@@ -179,7 +191,7 @@ class Teaching:
 
     def cross_validation(self, parser: WeightedParser) -> CrossValidation:
         """Each item is analysed by a decoder that was fitted to other items."""
-        items, telling = self.items, self.lessons[0].telling
+        items, telling = self.items, self.scored.telling
         folds = np.random.default_rng(0).permutation(len(items)) % _FOLDS
         scored, found = np.zeros(len(items), np.bool_), []
         for fold in range(_FOLDS):

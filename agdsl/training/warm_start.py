@@ -60,12 +60,14 @@ def warm_starts(
         raise other_grammar(setup, error) from None
     no_trace = np.empty((0, trace_width(len(setup.binarized.family_names))))
     symbols = renumber(trained, setup.binarized).symbols
+    outputs = sorted(symbols[trained.symbol_output].tolist())
+    same_outputs = outputs == np.flatnonzero(setup.binarized.symbol_output).tolist()
     starts: list[ChainState | None] = []
     for number in range(setup.options.chains):
         seeds = np.random.SeedSequence((setup.options.seed, number, len(setup.corpus.items)))
         random_state = seeds.generate_state(1, np.uint64).view(np.int64)
         snapshot = snapshots[number % len(snapshots)]._replace(random_state=random_state)
-        items, spans = states[number % len(states)].held_out
+        items, spans = states[number % len(states)].held_out if same_outputs else HeldOut()
         spans = spans.copy()
         spans["symbol"] = symbols[spans["symbol"]]
         starts.append(ChainState(snapshot, no_trace, held_out=HeldOut(items, spans)))

@@ -20,7 +20,6 @@ from tests.benchmarks.common import DATA, agc, measure, print_header, print_mach
 LANGUAGES = ["english", "turkish", "german", "czech", "georgian", "japanese", "zulu"]
 LANGUAGES += ["nahuatl", "wixarika", "mexicanero"]
 COMPOUNDING = ["german"]
-KNOWN = (100, 500)
 CASCADED = 20
 
 # Prefixes and suffixes as a grammar book would list them: model-written, not taken from the gold.
@@ -118,10 +117,10 @@ def print_scores(grammar, languages, arguments, folder):
 
 
 def scores_with_help(language, seed, folder):
-    """F with each kind of help, all on the gold words that are never given as known."""
+    """F with each kind of help, on all but 500 of the gold words."""
     rows = gold_of(language).read_text("utf-8").splitlines()
     random.Random(seed).shuffle(rows)
-    gold = write_lines(folder / "others.gold", rows[max(KNOWN) :])
+    gold = write_lines(folder / "others.gold", rows[500:])
     model, prefixes, suffixes = folder / "model", folder / "prefixes.txt", folder / "suffixes.txt"
     seeded = ["-p", f"prefixes={prefixes}", "-p", f"suffixes={suffixes}"]
 
@@ -135,12 +134,10 @@ def scores_with_help(language, seed, folder):
     for path, label in ((prefixes, "Prefix"), (suffixes, "Suffix")):
         measure(agc("lexicon", model, "--spans", label, "--top", CASCADED), stdout=path)
     yield score(*seeded)
-    for count in KNOWN:
-        yield score("--known", write_lines(folder / "known.txt", rows[:count]))
 
 
 def print_help_table(languages, arguments, folder):
-    print_header("language", "no help", "seeds", "cascade", *(f"{n} known" for n in KNOWN))
+    print_header("language", "no help", "seeds", "cascade")
     for language in languages:
         runs = [list(scores_with_help(language, seed, folder)) for seed in arguments.seeds]
         print_row(language.title(), *map(spread, zip(*runs, strict=True)))

@@ -153,6 +153,26 @@ def test_nested_levels_are_both_learned(tmp_path):
     assert len(run.learned.decoder) == 2 and np.mean(right) > 0.9
 
 
+def test_an_outer_label_is_learned_when_the_inner_ones_are_not_given(tmp_path):
+    grammar = (
+        "tokens words\nindex k = 1..2\noutput Kind, Part\nS -> Kind[k]\n"
+        "Kind[k] -> Part[k] Part[k]\nPart[k] -> ."
+    )
+    rows = [(f"w{n}x", f"{n}" if n % 2 else f"v{n}y", 1 + n % 2) for n in range(100)]
+    known = write(tmp_path / "known", [f"{a}_{b}/Kind[{kind}]" for a, b, kind in rows[:20]])
+    run = fit([f"{a} {b}" for a, b, _ in rows], grammar, known=known)
+    found = [[span.label for span in analysis.spans] for analysis in run.analyses]
+    wanted = [[f"Kind[{k}]", f"Part[{k}]", f"Part[{k}]"] for *_, k in rows]
+    assert np.mean([a == b for a, b in zip(found, wanted, strict=True)]) > 0.95
+    assert run.cross_validation.measure == "label accuracy"
+
+
+def test_a_run_that_starts_from_another_keeps_its_examples(tmp_path):
+    known = write(tmp_path / "more", list(map(clipped, LINES[40:50])))
+    run = fit(LINES[40:], from_=taught(tmp_path, known_weight=2), known=known, known_weight=2)
+    assert run.cross_validation.items == 50 and share_right(run.analyses, LINES[40:]) > 0.95
+
+
 def test_every_kept_sample_respects_the_answers(tmp_path):
     taught(tmp_path, samples=tmp_path / "samples", sweeps=6, known_weight=2)
     rows = map(json.loads, (tmp_path / "samples").read_text().splitlines())

@@ -1,6 +1,5 @@
 """The decoder's probabilities of spans, in the form that the grammar's have."""
 
-
 from agdsl.analysis.learned_decoder.features import add_features
 from agdsl.analysis.learned_decoder.lattice import (
     CLASSES,

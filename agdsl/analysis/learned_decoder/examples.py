@@ -25,10 +25,9 @@ class Answers(NamedTuple):
 
     def telling(self, offsets: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Which items are mostly settled. A few listed spans would teach only that spans abound."""
-        free = ~(self.cut | self.joined)
-        open_edges = part_sums(free, offsets) / np.maximum(np.diff(offsets) - 1, 1)
-        unlabelled = part_sums(self.kind == NONE, offsets) / np.diff(offsets)
-        return np.minimum(open_edges, unlabelled) <= 0.5
+        lengths, edges = np.diff(offsets), part_sums(self.cut | self.joined, offsets) - 1
+        labelled = part_sums(self.kind != NONE, offsets)
+        return (2 * edges >= np.maximum(lengths - 1, 1)) | (2 * labelled >= lengths)
 
     def masks(self, classes: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """[symbol, column]: what the data allows, and what the answers allow as well."""
