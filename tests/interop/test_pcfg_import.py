@@ -211,7 +211,7 @@ def test_a_written_model_cuts_text_as_the_model_does(tmp_path):
     (letters := tmp_path / "letters").write_text("a ch t/s")
     rows, options = ["cha t/sa", "ach"], {"letters": letters, "keep_spaces_at": r"(?<=\p{L}) "}
     model = agdsl.fit(
-        agdsl.loads("output W\nS -> W+\nW -> .+"), rows, method="em", quiet=True, **options
+        agdsl.loads("output W\nS -> W+\nW -> .+"), rows, method="em", keep_rare=True, **options
     )
     written = agdsl.loads(agdsl.convert(model, "ag"))
     assert written.settings == {"keep-spaces-at": options["keep_spaces_at"]}
