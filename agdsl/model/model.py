@@ -189,9 +189,8 @@ class Model:
         """New data, read as the training data was unless the given options say otherwise."""
         if given.get("group") and not self.learned.weighted.rules.symbol_per_document.any():
             raise OptionError(f"--group changes nothing, since {self.grammar.name} has no [doc]")
-        return self._reader.chunks(
-            data, **{n: given[n] for n in (*READ_OPTIONS, "id_column") if n in given}
-        )
+        reading = given and {n: given[n] for n in (*READ_OPTIONS, "id_column") if n in given}
+        return self._reader.chunks(data, **reading)
 
     @cached_property
     def _reader(self) -> Reader:

@@ -74,8 +74,11 @@ class Parser:
             if best_tree:
                 best = engine.best_trees(items, documents, probabilities=True)
                 return best.spans, _failed(best)
+            if self._learned is None:
+                boundaries = options.decode == "boundaries"
+                return engine.analyse(items, documents, options.threshold, boundaries)
             spans, failed = engine.likely_spans(items, documents)
-            text = self._text(chunk) if self._learned else None
+            text = self._text(chunk)
             decoder = Decoder(engine, options.threshold, options.decode, self._learned, text)
             return spans if failed else decoder.choose(items, spans, CERTAIN), failed
 

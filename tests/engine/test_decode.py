@@ -9,7 +9,7 @@ import agdsl
 from agdsl.analysis.decoding import Decoder
 from agdsl.compiler.back.indexed import index_grammar
 from agdsl.engine.chain import Chain
-from agdsl.engine.state.span import SPAN
+from agdsl.engine.state.span import CERTAIN, SPAN
 from agdsl.engine.weighted.gains import LABEL_WEIGHT
 from agdsl.engine.weighted.parser import WeightedParser
 from tests.support.compiling import Compiled
@@ -138,3 +138,17 @@ def test_a_flat_posterior_still_leaves_a_derivation():
     grammar = agdsl.loads("index k = 1..2000\noutput T\nS -> T[k] T[k]\nT[k] -> .")
     (row,) = agdsl.fit(grammar, ["ab", "ba"], sweeps=2, chains=1, quiet=True).parse(["aa"])
     assert len(row.spans) == 2 and row.spans[0].label == row.spans[1].label
+
+
+@pytest.mark.parametrize("decode", ["spans", "boundaries"])
+@pytest.mark.parametrize("case", ["affixes", "partial", "adapted"])
+def test_an_evident_analysis_is_the_one_that_decoding_gives(case, decode):
+    draw = np.random.default_rng(1)
+    rows = ["".join(draw.choice(["ab", "c", "dda"], draw.integers(1, 4))) for _ in range(60)]
+    model = agdsl.fit(agdsl.loads(CASES[case][0]), rows, sweeps=30, chains=1, quiet=True)
+    (chunk,), engine = model.chunks(rows, {}), model.parser._engine
+    for threshold in (0.5, 0.2, 0.9):
+        settings = threshold, decode == "boundaries"
+        likely, _ = engine.likely_spans(chunk.items)
+        plain = engine.decode(chunk.items, likely, CERTAIN, *settings)
+        assert engine.analyse(chunk.items, None, *settings)[0].tolist() == plain.tolist()

@@ -56,7 +56,7 @@ def _fill_lane(job: Job, lane: int) -> None:
 
     cover, wanted = 0.0, job.threshold * job.samples
     enough = (_LIKELY if job.doubtful else SURE) * job.samples
-    first_bar = _first_bar(job, origin)
+    first_bar = bar_of(job, origin, chart.length)
     for position in range(chart.length):
         starting, ending = tallies[starts + position], tallies[ends + position]
         cover += starting - ending
@@ -94,13 +94,12 @@ def _fill_lane(job: Job, lane: int) -> None:
 
 
 @inlined
-def _first_bar(job: Job, start: int) -> int:
+def bar_of(job: Job, start: int, length: int) -> int:
+    """Where the bars of the word at this place start, or NONE."""
     bars = job.bars
     if not len(bars.odds):
         return NONE
-    node = find_node(
-        bars.trie, ROOT, job.chart.text.symbols, start, start + job.chart.length, False
-    )
+    node = find_node(bars.trie, ROOT, job.chart.text.symbols, start, start + length, False)
     word = NONE if node == NONE else bars.trie.slots[node].value
     return NONE if word == NONE else bars.offsets[word]
 

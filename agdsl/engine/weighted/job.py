@@ -9,7 +9,7 @@ from agdsl.engine.chart.cells import Chart
 from agdsl.engine.runtime.kernel import inlined
 from agdsl.engine.runtime.randomness import Random
 from agdsl.engine.runtime.structs import Array, Int, Nested, Real, Struct
-from agdsl.engine.state.pools import NODE, Grammar, Text
+from agdsl.engine.state.pools import NODE, Grammar
 from agdsl.engine.state.span import SPAN
 from agdsl.engine.state.trie import Trie
 
@@ -73,7 +73,9 @@ class Job(Struct):
     threshold = Real()
     samples = Int()  # What the counts of those spans are out of.
     boundaries = Int()
+    exact = Int()  # The given spans are this grammar's own probabilities.
     bars = Nested(Bars)
+    settings: tuple[float, ...] = ()  # The decoder's, as Python last set them.
     doubtful = (
         Int()
     )  # The given spans are not the grammar's own, so it must derive what is in them.
@@ -81,7 +83,6 @@ class Job(Struct):
     random = Nested(Random)
 
     chart = Nested(Chart)
-    bare_text = Nested(Text)  # The chart's text, when nothing is known of it.
     longest = Int()  # The longest item that the scratch arrays fit.
     lift = Int()  # Each terminal's weights are multiplied by 2^lift, so that few items underflow.
     marginals = Array(np.float64)  # Laid out as the chart's values are.

@@ -1,5 +1,6 @@
 """Parse items under given weights. It draws nothing unless asked to, and threads may share it."""
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -18,7 +19,7 @@ from agdsl.engine.runtime.randomness import Random
 from agdsl.engine.runtime.vectors import LANES
 from agdsl.engine.state.building import new_grammar, new_text
 from agdsl.engine.state.pools import Grammar, Text
-from agdsl.engine.state.span import SPAN
+from agdsl.engine.state.span import CERTAIN, SPAN
 from agdsl.engine.weighted import job as tasks
 from agdsl.engine.weighted.gains import TALLY_ROWS
 from agdsl.engine.weighted.job import ENTRY, Entries, Job, RuleTable
@@ -49,6 +50,11 @@ def rule_table(weights: Reals, log_weights: Reals | None = None) -> RuleTable:
     return RuleTable(weights=weights, log_weights=log_weights)
 
 
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.text = Text()  # Of items with nothing known. One item's passes share it.
+
+
 class WeightedParser:
     """Where the grammar has `[doc]` rules, each call gives the weights of its items' documents."""
 
@@ -66,6 +72,7 @@ class WeightedParser:
         self._grammar = new_grammar(indexed)
         self._remembered = remembered or Lexicon.empty().indexed(np.ones(len(indexed.symbols)))
         self._shared, self._no_documents = RuleTable(), RuleTable()
+        self._thread = _PerThread()
         self._idle: tuple[list[Job], ...] = [], [], []  # To parse, to decode, and when doubtful.
 
     def weigh(self, shared: RuleTable) -> None:
@@ -121,10 +128,23 @@ class WeightedParser:
         any_label: bool = False,
     ) -> Spans:
         """The spans of each item's derivation with the most gain, in preorder. See gains.py."""
-        settings = {"samples": samples, "threshold": threshold, "boundaries": boundaries}
-        if doubtful:
-            settings |= {"doubtful": True, "any_label": any_label}
-        return self._run(tasks.DECODE, items, None, _spans, given=spans, **settings)
+        settings = samples, threshold, boundaries, any_label, False
+        kind = {"doubtful": True} if doubtful else {}
+        return self._run(tasks.DECODE, items, None, _spans, None, settings, given=spans, **kind)
+
+    def analyse(
+        self, items: Items, documents: RuleTable | None, threshold: float, boundaries: bool
+    ) -> tuple[Spans, Sequence[int]]:
+        """`likely_spans` and then, if every item has a parse, `decode`."""
+
+        def decoded(job: Job) -> tuple[Spans, Sequence[int]]:
+            if job.failures:
+                return _spans_and_failures(job)
+            likely = job.ordered_spans[: job.span_count]
+            settings = (CERTAIN, threshold, boundaries, False, True)
+            return self._run(tasks.DECODE, items, None, _spans, None, settings, given=likely), ()
+
+        return self._run(tasks.LIST_SPANS, items, documents, decoded)
 
     @cached_property
     def _decoding_grammar(self) -> Grammar:
@@ -157,6 +177,7 @@ class WeightedParser:
         documents: RuleTable | None,
         read: Callable[[Job], Result],
         copies: Any = None,
+        settings: tuple[float, ...] = (),
         **fields: Any,
     ) -> Result:
         """A call on one short item takes microseconds, so each step here counts."""
@@ -172,17 +193,27 @@ class WeightedParser:
         if (pieces := size if len(job.separators) else len(items)) > len(job.pieces):
             _fit_pieces(job, pieces)
         if items.known is None or task == tasks.DECODE:  # The given spans respect what is known.
-            text = job.chart.text = job.bare_text
-            text.symbols, text.offsets = items.symbols, items.offsets
+            text = self._thread.text
+            if text.symbols is not items.symbols or text.offsets is not items.offsets:
+                text.symbols, text.offsets = items.symbols, items.offsets
+            if len(text.constraints) < len(job.pieces):
+                text.constraints = np.zeros(len(job.pieces), np.int8)
             if documents:
                 text.documents = items.documents
         else:
-            job.chart.text = new_text(items)
-        job.task, job.documents, job.piece_count = task, documents or self._no_documents, 0
+            text = new_text(items)
+        if job.chart.text is not text:
+            job.chart.text = text
+        if job.documents is not (documents := documents or self._no_documents):
+            job.documents = documents
+        job.task, job.piece_count = task, 0
         if job.unseen is not self.unseen:
             job.unseen = self.unseen
         if copies is not None or len(job.copies):
             job.copies = () if copies is None else copies
+        if settings != job.settings:
+            job.settings = settings
+            job.samples, job.threshold, job.boundaries, job.any_label, job.exact = settings
         for name, value in fields.items():
             setattr(job, name, value)
         if len(job.given) > len(job.next_given):
@@ -207,7 +238,7 @@ class WeightedParser:
             known_terminals=len(self.indexed.binarized.terminals),
             separators=self._separators,
             bars=self._bars,
-            bare_text=Text(),
+            documents=self._no_documents,
             random=Random(),
             branch_counts=aligned(LANES * len(grammar.branches)),
         )
@@ -236,8 +267,6 @@ def _derivations(job: Job) -> Derivations:
 def _fit_pieces(job: Job, count: int) -> None:
     for name in ("pieces", "order", "scores"):
         job.reserve(name, count)
-    if len(job.bare_text.constraints) < len(job.pieces):
-        job.bare_text.constraints = np.zeros(len(job.pieces), np.int8)
 
 
 def _fit_items(job: Job, longest: int) -> None:

@@ -5,7 +5,17 @@ import math
 from agdsl.compiler.back.binarized import NONE
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.vectors import LANES
-from agdsl.engine.weighted.job import DECODE, LIST_SPANS, RECOGNISE, WEIGH_SPANS, Job, piece_in
+from agdsl.engine.state.span import CERTAIN
+from agdsl.engine.weighted.gains import bar_of
+from agdsl.engine.weighted.job import (
+    DECODE,
+    LIST_SPANS,
+    RECOGNISE,
+    WEIGH_SPANS,
+    Job,
+    add_span,
+    piece_in,
+)
 
 _WIDEST_DIAGONAL = 128  # Beyond this, a batch's chart would leave the processor's cache.
 
@@ -37,17 +47,57 @@ def plan_pieces(job: Job) -> None:
             piece.end_given, count, longest = given, count + 1, max(longest, end - start)
             start = end
     job.piece_count, job.done, job.span_count, job.node_count = count, 0, 0, 0
+    for index in range(count):
+        job.pieces[index].spans = 0
+        if job.task == DECODE and job.exact:
+            _take_if_evident(job, index)
 
     places = job.first_given  # It is free until a batch is loaded.
     for length in range(longest + 2):
         places[length] = 0
     for index in range(count):
-        places[job.pieces[index].length + 1] += 1
+        piece = job.pieces[index]
+        places[(0 if piece.spans else piece.length) + 1] += 1
+    job.done = places[1]
     for length in range(longest):
         places[length + 1] += places[length]
     for index in range(count):
-        job.order[places[job.pieces[index].length]] = index
-        places[job.pieces[index].length] += 1
+        length = 0 if job.pieces[index].spans else job.pieces[index].length
+        job.order[places[length]] = index
+        places[length] += 1
+
+
+@inner
+def _take_if_evident(job: Job, index: int) -> None:
+    """Spans that tile a piece are its analysis if all the doubt in it could tip no threshold.
+
+    Since that doubt and the spans left out are each under 1/2, some derivation has just these.
+    """
+    piece, doubt, covered, count = job.pieces[index], 0, 0, 0
+    for given in range(piece.first_given, piece.end_given):
+        span = job.given[given]
+        doubt += min(span.count, CERTAIN - span.count)
+        doubt += CERTAIN * job.grammar.symbols[span.symbol].has_outputs
+        if 2 * span.count > CERTAIN:
+            job.first_given[span.start - piece.start] = given
+            covered, count = covered + span.end - span.start, count + 1
+    if (
+        doubt >= min(job.threshold, 1 - job.threshold) * CERTAIN
+        or covered != piece.length
+        or job.span_count + count > len(job.spans)
+        or bar_of(job, piece.start, piece.length) != NONE
+    ):
+        return
+    piece.first_span, piece.spans, piece.score, place = job.span_count, count, 0.0, 0
+    while place < piece.length:
+        # Only a damaged model's spans could overlap, and leave a place with none.
+        given = min(max(job.first_given[place], piece.first_given), piece.end_given - 1)
+        span = job.given[given]
+        if span.start != piece.start + place:
+            job.span_count, piece.spans = piece.first_span, 0
+            return
+        add_span(job, span.start, span.end, job.grammar.symbols[span.symbol].origin, 0, span.count)
+        place = span.end - piece.start
 
 
 @inlined
