@@ -76,9 +76,8 @@ class Job(Struct):
     exact = Int()  # The given spans are this grammar's own probabilities.
     bars = Nested(Bars)
     settings: tuple[float, ...] = ()  # The decoder's, as Python last set them.
-    doubtful = (
-        Int()
-    )  # The given spans are not the grammar's own, so it must derive what is in them.
+    spans_alone = Int()  # The grammar has nothing below its innermost outputs.
+    doubtful = Int()  # The given spans are not the grammar's own, and may not be derivable.
     any_label = Int()  # An innermost span's count is that under all labels.
     random = Nested(Random)
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from agdsl.compiler.back.binarized import LEXICAL, NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.compiler.back.separators import find_separators
-from agdsl.corpus.items import Items
+from agdsl.compiler.back.universal import derive_everything
+from agdsl.corpus.items import GAP, Items
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.engine.chart.batches import FINISHED, OUT_OF_ROOM
 from agdsl.engine.chart.cells import aligned, new_chart
@@ -73,7 +74,8 @@ class WeightedParser:
         self._remembered = remembered or Lexicon.empty().indexed(np.ones(len(indexed.symbols)))
         self._shared, self._no_documents = RuleTable(), RuleTable()
         self._thread = _PerThread()
-        self._idle: tuple[list[Job], ...] = [], [], []  # To parse, to decode, and when doubtful.
+        # To parse; to decode; and to decode doubtful spans, with and without checking them.
+        self._idle: tuple[list[Job], ...] = [], [], [], []
 
     def weigh(self, shared: RuleTable) -> None:
         """Give the shared rules their weights, while no thread is parsing."""
@@ -147,6 +149,13 @@ class WeightedParser:
         return self._run(tasks.LIST_SPANS, items, documents, decoded)
 
     @cached_property
+    def _any_span_will_do(self) -> bool:
+        """Whether even a doubtful span of an innermost output is sure to be derivable."""
+        symbols = self.indexed.symbols
+        innermost = (symbols["output"] != NONE) & (symbols["has_outputs"] == 0)
+        return derive_everything(self.indexed, np.flatnonzero(innermost))
+
+    @cached_property
     def _decoding_grammar(self) -> Grammar:
         """Nothing below an innermost output matters, and its spans are given."""
         indexed, symbols = self.indexed, self.indexed.symbols.copy()
@@ -182,11 +191,13 @@ class WeightedParser:
     ) -> Result:
         """A call on one short item takes microseconds, so each step here counts."""
         kind = (task == tasks.DECODE) + ("doubtful" in fields)
+        if kind == 2 and self._any_span_will_do:
+            kind += GAP not in items.symbols[items.offsets[0] : items.offsets[-1]]
         idle = self._idle[kind]
         try:
             job = idle.pop()
         except IndexError:
-            job = self._new_job(decoding=kind == 1)
+            job = self._new_job(decoding=kind in (1, 3))
         size = int(items.offsets[-1] - items.offsets[0])
         if size > job.longest and (longest := int(np.diff(items.offsets).max())) > job.longest:
             _fit_items(job, 2 * longest if longest < 1000 else longest)
@@ -233,6 +244,7 @@ class WeightedParser:
         grammar = self._decoding_grammar if decoding else self._grammar
         job = Job(
             grammar=grammar,
+            spans_alone=decoding,
             shared=self._shared,
             remembered=self._remembered,
             known_terminals=len(self.indexed.binarized.terminals),

@@ -8,7 +8,7 @@ from agdsl.engine.chart.cells import LOG_BEST, LOG_ZERO, PROBABILITY, diagonal, 
 from agdsl.engine.chart.paths import extend_paths, start_paths
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.vectors import LANES, splat, store
-from agdsl.engine.weighted.job import COUNT_RULES, DECODE, RECOGNISE, Job, rule_place
+from agdsl.engine.weighted.job import COUNT_RULES, RECOGNISE, Job, rule_place
 
 
 @inner
@@ -77,7 +77,7 @@ def _weigh_symbols(job: Job) -> None:
             store(chart.symbol_weights, index * LANES, splat(opening))
         if symbol.kind != BRANCH:
             # Where only an output's span matters, the gains alone say whether it may be there.
-            gained = job.task == DECODE and not job.doubtful
+            gained = job.spans_alone > 0
             gained &= symbol.output != NONE and not symbol.has_outputs
             value = splat(0.0 if gained else zero(chart))
             end = diagonal(chart, index, min(symbol.longest, chart.length) + 1)
