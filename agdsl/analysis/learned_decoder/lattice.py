@@ -43,6 +43,19 @@ class Lattice(Struct):
         self.reserve("scales", length)
 
 
+@inlined
+def _enter(lattice: Lattice, position: int) -> None:
+    """Lend `closed` the weight of entering each class here. No sum waits for its last term."""
+    classes, closed, transitions = lattice.classes, lattice.closed, lattice.transitions
+    here = position * classes
+    for kind in range(classes):
+        closed[here + kind] = 0.0 if position else 1.0
+    for other in range(classes if position else 0):
+        weight = closed[here - classes + other]
+        for kind in range(classes):
+            closed[here + kind] += weight * transitions[other * classes + kind]
+
+
 @inner
 def fill_forward(lattice: Lattice, first: int, length: int) -> float:
     """For the item in the rows from `first`. Returns the log of its total weight."""
@@ -50,12 +63,10 @@ def fill_forward(lattice: Lattice, first: int, length: int) -> float:
     log_total, product, ending = 0.0, 1.0, 0.0
     for position in range(length):
         row, total = (first + position) * (CLASSES + 2 * classes), 0.0
+        _enter(lattice, position)
         for kind in range(classes):
             state, cover = (position * classes + kind) * LENGTHS, factors[row + CLASSES + kind]
-            before, entering = state - classes * LENGTHS, 0.0 if position else 1.0
-            for other in range(classes if position else 0):
-                step = lattice.transitions[other * classes + kind]
-                entering += lattice.closed[(position - 1) * classes + other] * step
+            before, entering = state - classes * LENGTHS, lattice.closed[position * classes + kind]
             opening = factors[row + CUT] * factors[row + CLASSES + classes + kind]
             forward[state], going = entering * opening * cover, factors[row + JOIN] * cover
             for size in range(1, LENGTHS):
