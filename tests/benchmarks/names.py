@@ -173,8 +173,8 @@ def entities():
         for rows in (labelled(name, ("person", "organisation")), labelled(name)):
             kinds = [kind for _, kind in rows]
             commonest = max(map(kinds.count, set(kinds))) / len(kinds)
-            scores = (accuracy(rows, 0, known) for known in (False, True))
-            print_row(name, len(set(kinds)), f"{commonest:.3f}", *scores)
+            taught = accuracy(rows, 0, known=True) if name == "wikigold" else ""
+            print_row(name, len(set(kinds)), f"{commonest:.3f}", accuracy(rows, 0, False), taught)
 
 
 def scale():

@@ -27,7 +27,7 @@ def path_of(name):
 
 
 def tagged(kind, held_out):
-    """One half of the distinct rows. The grammars were corrected on the other."""
+    """A quarter of the distinct rows, or the rest, on which the grammars were corrected."""
     names = {}
     for row in ElementTree.parse(path_of(f"{kind}_labeled.xml")).getroot():
         words = [(word.text.strip(), word.tag) for word in row if (word.text or "").strip()]
@@ -36,7 +36,7 @@ def tagged(kind, held_out):
             for role in (role for start, role in TAGS.items() if tag.startswith(start)):
                 parts[role].append(word)
         text = " ".join(word for word, _ in words)
-        if words and zlib.crc32(text.lower().encode()) % 2 == held_out:
+        if words and (zlib.crc32(text.lower().encode()) % 4 == 3) == held_out:
             names.setdefault(text, parts)
     return list(names.items())
 
