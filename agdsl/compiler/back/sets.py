@@ -137,7 +137,9 @@ def passes(test: SymbolTest, symbols: Sequence[str], owner: Nonterminal) -> NDAr
     return np.array([each in words or unaccented(each) in words for each in plain], np.bool_)
 
 
-_as_set = lru_cache(maxsize=64)(frozenset)
+@lru_cache(maxsize=64)
+def _as_set(words: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(words)
 
 
 def matches(pattern: str, symbols: Sequence[str], owner: Nonterminal) -> NDArray[np.bool_]:
