@@ -30,8 +30,8 @@ class RowBlock(NamedTuple):
     groups: Sequence[str] = ()
     names: Sequence[str] = ()
     counts: Sequence[float] = ()  # A word list's.
-    cells: Sequence[Mapping[str, Any]] = ()  # A table's.
     ids: Sequence[str] = ()
+    cells: Sequence[Mapping[str, Any]] = ()  # A table's.
 
 
 class StoredRows:

@@ -10,6 +10,7 @@ from scipy.special import gammaln
 
 from agdsl.compiler.back.indexed import index_grammar
 from agdsl.engine.chain import Chain
+from agdsl.engine.moves.classes import ClassMove
 from agdsl.engine.moves.phrases import PhraseMove
 from agdsl.engine.moves.priors import PriorMove
 from tests.engine.test_exact import CRP, OPEN, PY, TOLERANCE, TOPICS, Case, distance
@@ -52,11 +53,10 @@ def compiled_chain(rules, lines, documents=None):
 
 @pytest.mark.parametrize("name", PHRASE_CASES)
 def test_phrases_follow_the_posterior(name):
-    def in_every_sweep(moves):
-        assert isinstance(moves[1], PhraseMove)
-        moves[1].every = moves[1].cutting_every = 1
+    def check(moves):
+        assert [type(move) for move in moves] == [ClassMove, PhraseMove]
 
-    assert distance(PHRASE_CASES[name], in_every_sweep) <= TOLERANCE
+    assert distance(PHRASE_CASES[name], check) <= TOLERANCE
 
 
 @pytest.mark.parametrize(
@@ -145,6 +145,7 @@ def test_a_restored_chain_keeps_its_priors_and_goes_on_bit_for_bit():
     chains = [compiled_chain(FILLED + AROUND, lines)[1] for _ in range(2)]
     for chain in chains:
         chain.learn_priors()
+        chain.moves[1].every = 3
     chains[0].initialise("batch")
     for _ in range(49):
         chains[0].sweep()
@@ -154,3 +155,28 @@ def test_a_restored_chain_keeps_its_priors_and_goes_on_bit_for_bit():
         chain.sweep()
     assert all(map(np.array_equal, chains[0].snapshot(), chains[1].snapshot()))
     assert chains[0].log_probability() == chains[1].log_probability()
+
+
+@pytest.mark.parametrize("classes", [5, 80])
+def test_words_among_phrases_follow_the_same_draws_by_either_path(classes):
+    """Vectors against one class at a time, where other symbols' rules lie among the classes'."""
+    rules = (
+        f"index k = 1..{classes} ; output T ; fixed D[doc] -> C[doc]+ ; C[doc] -> T[k] ; "
+        "C[doc] += T[2] @40 ; T[k] -> W[k] | P[k] ; prior(0.05) W[k] -> . ; "
+        "adapt P[k] -> V[k] V[k] ; V[k] -> ."
+    )
+
+    def shares(by_vectors):
+        compiled, chain = compiled_chain(rules, "a a a b c d e f g h i j k")
+        rows = chain.moves[0]._classes.rows
+        assert rows[1] >= 0
+        rows[:] = rows if by_vectors else -1
+        chain.initialise("batch")
+        second, seen = compiled.binarized.symbol_names.index("T[2]"), Counter()
+        for _ in range(8000):
+            chain.moves[0].run(chain.space)
+            first, other, _, last = chain.spans()["symbol"][:4]
+            seen[first == second, first == other, first == last] += 1
+        return seen
+
+    assert total_variation(shares(True), shares(False)) < 0.04

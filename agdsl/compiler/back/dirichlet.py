@@ -31,8 +31,8 @@ def with_priors(grammar: BinarizedGrammar, priors: Reals) -> BinarizedGrammar:
     rules, rule_prior = document_choices(grammar), grammar.rule_prior.copy()
     rule_prior[rules] = priors
     sums = np.bincount(grammar.rule_distribution[rules], priors, len(grammar.distribution_prior))
-    sums = np.where(sums > 0, sums, grammar.distribution_prior)
-    return replace(grammar, rule_prior=rule_prior, distribution_prior=sums)
+    totals: Reals = np.where(sums > 0, sums, grammar.distribution_prior).astype(np.float64)
+    return replace(grammar, rule_prior=rule_prior, distribution_prior=totals)
 
 
 class Distributions:

@@ -1,11 +1,8 @@
 """The phrase move, for a list whose elements are a word or an adapted phrase of some class.
 
 It redraws each phrase's class and table from their exact conditional. Then it visits each pair of
-neighbouring words, fillers aside. If one phrase has both, it proposes to split it there, into two
-elements of that class; if two elements of one class have them, to merge those. Each proposal is
-the other's reverse, and draws tables by the live counts. So with w for the product of the
-elements' probabilities, each summed over its tables and given those before it, Barker's rule
-accepts with probability w' / (w + w').
+neighbouring words, fillers aside. If one phrase has both, it proposes to split it there; if two
+elements of one class have them, to merge those (`boundaries.py`).
 """
 
 import numpy as np
@@ -15,25 +12,26 @@ from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.compiler.back.mixture import Mixture
 from agdsl.corpus.items import UNCROSSED
 from agdsl.engine.chart.batches import FINISHED, OUT_OF_ROOM, PAUSED, Room, pools_fit
-from agdsl.engine.chart.choices import lexical_rule
+from agdsl.engine.moves.boundaries import try_merging, try_splitting
 from agdsl.engine.moves.hyperparameters import HyperparameterMove
 from agdsl.engine.moves.passes import Work
-from agdsl.engine.moves.seating import base_probabilities, draw_table, phrase_probability
+from agdsl.engine.moves.seating import base_probabilities, draw_table
 from agdsl.engine.moves.workspace import Workspace
-from agdsl.engine.runtime.kernel import inlined, inner, kernel
+from agdsl.engine.runtime.kernel import inlined, kernel
 from agdsl.engine.runtime.randomness import uniform
 from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
 from agdsl.engine.state.counts import joining_weight, rule_probability, seating_weights
 from agdsl.engine.state.elements import (
     Elements,
     count_element,
-    probability_above,
     read_elements,
     write_elements,
 )
 from agdsl.engine.state.pools import State, yields_end
 from agdsl.engine.state.trie import ROOT, find_node
 
+# The move costs several class moves, and boundaries settle long before classes do.
+_SMALL_TEXT, _INTERVAL, _SETTLED = 50_000, 4, 64
 _PLACES_BETWEEN_PAUSES = 1_000_000
 
 
@@ -51,9 +49,6 @@ class Phrases(Struct):
 
 
 class PhraseMove:
-    # It costs several class moves, and boundaries settle long before classes do.
-    every, settled, cutting_every = 4, 64, 16
-
     def __init__(self, indexed: IndexedGrammar, mixture: Mixture, state: State) -> None:
         classes, kinds, grammar = mixture.classes, mixture.elements, indexed.binarized
         kind_of = np.zeros(len(grammar.terminals), np.int32)
@@ -68,6 +63,7 @@ class PhraseMove:
             top_rule=NONE if grammar.rule_symbol[kinds["more"][0]] == grammar.start else top_rule,
         )
         elements.reserve("places", len(state.text.symbols))
+        self.every = 1 if len(state.text.symbols) < _SMALL_TEXT else _INTERVAL
         class_of = np.full(len(indexed.symbols), NONE)
         class_of[classes["phrases"]] = np.arange(len(classes))
         self._phrases = Phrases(
@@ -84,7 +80,7 @@ class PhraseMove:
         state, phrases = space.state, self._phrases
         space.list_trees()
         read_elements(state, phrases.elements)
-        cuts = space.sweeps < self.settled or space.sweeps % self.cutting_every == 0
+        cuts = space.sweeps < _SETTLED or space.sweeps % self.every**2 == 0
         for cutting in (False, True)[: 1 + cuts]:
             phrases.item = phrases.position = 0
             space.run(_advance, space.work, phrases, cutting)
@@ -130,9 +126,9 @@ def _advance(state: State, work: Work, phrases: Phrases, cutting: bool) -> int:
             if not cutting:
                 _redraw_class(state, phrases, position)
             elif elements.places[position].length:
-                _try_merging(state, elements, start, left + 1, position, stop)
+                try_merging(state, elements, start, left + 1, position, stop)
             else:
-                _try_splitting(state, elements, start, left + 1, position, stop)
+                try_splitting(state, elements, start, left + 1, position, stop)
     return FINISHED
 
 
@@ -203,77 +199,3 @@ def _neighbours(state: State, phrases: Phrases, first: int, right: int) -> tuple
     for position in range(left + 1, right + 1 if allowed and len(text.edges) else 0):
         allowed &= text.edges[position] != UNCROSSED
     return left, start, end if allowed else start
-
-
-@inlined
-def _word_rule(state: State, elements: Elements, k: int, start: int) -> int:
-    terminal = state.text.symbols[start]
-    symbol = elements.kinds[elements.kind_of[terminal]].symbol
-    return lexical_rule(state.grammar, symbol if k == NONE else elements.classes[k].words, terminal)
-
-
-@inner
-def _weigh(state: State, elements: Elements, k: int, start: int, length: int) -> float:
-    """The probability of one more element."""
-    above = probability_above(state, elements, k, start, length)
-    if length > 1:
-        return above * phrase_probability(state, elements.classes[k], start, length)
-    mass, total = rule_probability(state, _word_rule(state, elements, k, start), elements.document)
-    return above * mass / total
-
-
-@inner
-def _add(state: State, elements: Elements, k: int, start: int, length: int) -> None:
-    place = elements.places[start]
-    place.k, place.length = k, length
-    if length > 1:
-        base, body = base_probabilities(state, elements.classes[k], start, length)
-        place.leaf = ~draw_table(state, elements.classes[k], start, length, base, body)
-    else:
-        place.leaf = _word_rule(state, elements, k, start)
-    count_element(state, elements, start, 1)
-
-
-@inlined
-def _try_merging(
-    state: State, elements: Elements, start: int, gap: int, right: int, end: int
-) -> None:
-    """Fillers stand from `gap` up to `right`."""
-    places, parts = elements.places, 1.0
-    for step in range(right, gap - 2, -1):
-        position = step if step >= gap else start
-        count_element(state, elements, position, -1)
-        parts *= _weigh(state, elements, places[position].k, position, places[position].length)
-    whole = _weigh(state, elements, places[start].k, start, end - start)
-    if uniform(state.random) * (parts + whole) < whole:
-        for position in range(gap, right + 1):
-            places[position].length = 0
-        _add(state, elements, places[start].k, start, end - start)
-    else:
-        for step in range(gap - 1, right + 1):
-            count_element(state, elements, step if step >= gap else start, 1)
-
-
-@inlined
-def _try_splitting(
-    state: State, elements: Elements, start: int, gap: int, right: int, end: int
-) -> None:
-    places = elements.places
-    k, leaf = places[start].k, places[start].leaf
-    count_element(state, elements, start, -1)
-    whole = _weigh(state, elements, k, start, end - start)
-    parts = _weigh(state, elements, k, start, gap - start)
-    _add(state, elements, k, start, gap - start)
-    for position in range(gap, right):
-        parts *= _weigh(state, elements, NONE, position, 1)
-        _add(state, elements, NONE, position, 1)
-    parts *= _weigh(state, elements, k, right, end - right)
-    if uniform(state.random) * (parts + whole) < parts:
-        _add(state, elements, k, right, end - right)
-        return
-    for position in range(gap, right):
-        count_element(state, elements, position, -1)
-        places[position].length = 0
-    count_element(state, elements, start, -1)
-    places[start].length, places[start].leaf = end - start, leaf
-    count_element(state, elements, start, 1)

@@ -107,7 +107,7 @@ def log_joint(state: State, families: Families) -> float:
     for first in range(0, len(state.rule_counts), _MASK_BITS):
         used = 0  # Most rules are unused, and a branch on each could not be predicted.
         for offset in range(min(_MASK_BITS, len(state.rule_counts) - first)):
-            used |= np.int64(state.rule_counts[first + offset] != 0) << offset
+            used |= int(state.rule_counts[first + offset] != 0) << offset
         while used:
             slot, used = first + lowest_bit(used), used & (used - 1)
             rule = slot if slot < shared else shared + (slot - shared) % grammar.document_rules
