@@ -32,7 +32,7 @@ def test_values_become_plain(tmp_path):
         ({"sweeps": 1.5}, "whole number"),
         ({"sweeps": True}, "whole number"),
         ({"threshold": float("nan")}, "a number"),
-        ({"init": "fast"}, "batch or incremental"),
+        ({"init": "fast"}, "batch, incremental or clustered"),
         ({"lowercase": "no"}, "true or false"),
         ({"out": ""}, "a path"),
     ],

@@ -72,7 +72,8 @@ def test_documents_say_what_they_lost():
     corpus = read(["The goal https://t.co/Ab3x!", "", "goal zebra", "of"], **DOCUMENTS, min_count=2)
     assert item_texts(corpus) == ["goal", "goal"]
     assert account(corpus) == (
-        "Read 4 rows (1 blank); dropped 2 stop words, 1 rare word, 1 punctuation mark, 1 link;"
+        "Read 4 rows (1 blank) in language en;"
+        " dropped 2 stop words, 1 rare word, 1 punctuation mark, 1 link;"
         " 1 row had nothing to analyse."
     )
 
