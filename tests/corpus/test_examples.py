@@ -30,6 +30,10 @@ FORMS = {
         12 Elm Row Ely;12;Elm Row;Ely
 
         3 Mill Lane St Albans;3;Mill Lane;St Albans""",
+    "table from pandas": """
+        ,text,No.,street name,市
+        0,12 Elm Row Ely,12.0,Elm Row,Ely
+        1,3 Mill Lane St Albans,3.0,Mill Lane,St Albans""",
     "json table": """
     {"text": "12 Elm Row Ely", "No.": 12, "street name": "Elm Row", "市": "Ely", "x": null}
     {"text": "3 Mill Lane St Albans", "No.": 3, "street name": "Mill Lane", "市": "St Albans"}""",
@@ -85,6 +89,7 @@ def test_cells_take_whole_words_then_the_order_of_the_columns():
     "lines",
     [
         "walking\twalk ing, walki ng\ntalks\ttalk s, tal ks",
+        "7,12 Elm Row,12,Elm Row\n8,3 Mill Lane,3,Mill Lane",
         "first last\n\nfirst last\nlast first",
         "12 ElmRowEly\n\n3 MillLaneStAlbans",
     ],

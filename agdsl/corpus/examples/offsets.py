@@ -16,7 +16,7 @@ def has_offsets(record: Mapping[str, Any]) -> bool:
 
 def offsets_example(record: Mapping[str, Any], line: int, place: str) -> Example:
     text = record.get("text")
-    written = next((record[key] for key in _SPAN_KEYS if record.get(key)), [])
+    written: Any = next((record[key] for key in _SPAN_KEYS if record.get(key)), [])
     if not isinstance(text, str) or not isinstance(written, list):
         raise DataError(f'{place}: a row is {{"text": "…", "label": [[start, end, "Field"], …]}}')
     return Example(line, text, [_span(span, len(text), place) for span in written])

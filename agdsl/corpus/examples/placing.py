@@ -58,6 +58,8 @@ def _parts(value: str, letters: str) -> list[str]:
     """A field that comes twice has both stretches in its cell, parted by `;`, `|` or a space."""
     if folded(value) in letters:
         return list(filter(None, [folded(value)]))
+    if re.fullmatch(r"\d+\.0", value):  # As pandas saves a column of numbers with a gap in it.
+        return [value.removesuffix(".0")]
     parts: list[str] = []
     for stretch in _SEPARATOR.split(value):
         goes_on = False

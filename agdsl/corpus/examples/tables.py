@@ -20,12 +20,10 @@ def delimited_examples(name: str, lines: Sequence[str], least: int) -> list[Exam
     for header, rows in _readings([line for line in lines if line.strip()][:_SAMPLE_ROWS]):
         sample = [dict(zip(header, row, strict=False)) for row in rows]
         text = _text_column(sample)
+        fields = _fields(sample, text) if text else []
         # A first line that holds its own cells is no header.
-        if (
-            text
-            and len(_fields(sample, text)) >= least
-            and not all(occurs(cell, text) for cell in header)
-        ):
+        own = sum(occurs(field, text or "") for field in fields)
+        if text and len(fields) >= least and own <= len(fields) / 2:
             for label, count in Counter(filter(None, header)).items():
                 if count > 1:
                     raise DataError(
@@ -71,7 +69,7 @@ def table_examples(
 
 
 def _readings(lines: Sequence[str]) -> Iterator[tuple[list[str], list[list[str]]]]:
-    """For each delimiter, the first of the fullest lines, and the lines under it."""
+    """For each delimiter, the header and the lines under it. An index column may have no name."""
     for delimiter in "\t,;|":
         try:
             rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
@@ -79,7 +77,7 @@ def _readings(lines: Sequence[str]) -> Iterator[tuple[list[str], list[list[str]]
             continue
         filled = [sum(map(bool, row)) for row in rows]
         if max(filled, default=0) > 1:
-            first = filled.index(max(filled))
+            first = next(n for n, count in enumerate(filled) if count >= max(max(filled) - 1, 2))
             yield [cell.strip() for cell in rows[first]], rows[first + 1 :]
 
 
