@@ -5,6 +5,7 @@ import pytest
 
 from agdsl.corpus.analysed import NO_LABEL, spelled
 from agdsl.corpus.analysis_files import parse_analyses
+from agdsl.corpus.interlinear import Levels
 from agdsl.corpus.known import read_known
 from agdsl.corpus.settings import ReadOptions
 from agdsl.errors import DataError
@@ -118,7 +119,7 @@ def test_faults_are_named(text, message):
 def known(tmp_path, examples):
     path = tmp_path / "examples.jsonl"
     path.write_text("\n".join(json.dumps({"text": t, "label": spans}) for t, spans in examples))
-    return read_known(str(path), ReadOptions(tokens="words"), [], True, False)[0]
+    return read_known(str(path), ReadOptions(tokens="words"), [], True, False, Levels())[0]
 
 
 def test_a_stray_end_moves_and_the_rest_has_no_label(tmp_path):
