@@ -201,6 +201,11 @@ CASES = {
     "eight lanes with an adaptor": Case(
         f"S -> A | B ; {CRP} A -> . ; B -> .", "a a a a a a a b", lanes=8, unordered=True
     ),
+    "more lanes than a vector has": Case(
+        f'S -> X+ ; prior(0.3) X -> A | B ; {PY} A -> "a" | "aa" ; B -> "b" | "aa"',
+        "aa ab" + " bb" * 13 + " aa",
+        lanes=16,
+    ),
     "four lanes of labels": Case(
         f"{CRP} W -> A | B ; prior(0.05) A -> . ; prior(0.05) B -> .",
         "a b c d a b c d",

@@ -99,7 +99,7 @@ def score(state, work, scores):
 
 def chart_scores(state, items):
     work, scores = new_work(state, new_text(items)), np.zeros(len(items))
-    work.plan.forced_width = 8
+    work.plan.forced_width = 32
     plan_whole_items(state, work)
     run_pass(score, state, work, carry_on, scores)
     return scores, work.chart.semiring
@@ -116,7 +116,7 @@ def test_random_grammars_at_every_width(seed, semiring):
     state = new_state(indexed, chosen_items(compiled, []))
     # An item with no parse sends its whole batch to the logs.
     numbers = np.flatnonzero((expected > -np.inf) | (semiring != PROBABILITY))
-    for width in (1, 2, 4, 8):
+    for width in (1, 2, 4, 8, 16, 32):
         for batch in batches(compiled, numbers, width):
             items = chosen_items(compiled, batch)
             found, used = chart_scores(state, items)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from agdsl.compiler.back.binarized import NONE
-from agdsl.engine.chart.cells import LONGEST_SHARED, Chart, lay_out
+from agdsl.engine.chart.cells import LONGEST_SHARED, WIDEST, Chart, lay_out
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.randomness import shuffle
 from agdsl.engine.runtime.structs import Int, Struct, prefetch
@@ -15,6 +15,8 @@ from agdsl.engine.state.pools import HELD, PINNED, State, yields_end
 READY, FINISHED, PAUSED, OUT_OF_ROOM = 0, 1, 2, 3
 
 _WORK_BETWEEN_PAUSES = 200_000_000
+_WIDE_CELLS = 512  # The longest diagonal of a batch that is wider than a vector.
+_CACHED_TABLES = 10_000  # So many stay near the processor.
 
 
 class Room(Struct):
@@ -29,21 +31,35 @@ class Room(Struct):
     trie_nodes = Int()
 
 
+@inlined
+def _has_exit(plan: Plan, first: int, end: int) -> bool:
+    found = False
+    for place in range(first, end):
+        found |= plan.units[plan.order[place]].exit != NONE
+    return found
+
+
 @inner
-def add_batches(plan: Plan, first: int, end: int, length: int) -> None:
-    """Cut order[first:end], units of one length, into batches.
+def add_batches(state: State, plan: Plan, first: int, end: int, length: int, wide: bool) -> None:
+    """Cut order[first:end], units of one length, into batches, wider than a vector if `wide`.
 
     A unit's proposal sees nothing of the others in its batch, so a batch is kept to a quarter of
     its class: the only two lines of some length may well be the same line.
     """
-    widest = (plan.forced_width or (end - first) // 4) if length <= LONGEST_SHARED else 1
-    width = LANES
+    grammar, count = state.grammar, end - first
+    widest = min(count // 4, max(LANES, min(count // 8, _WIDE_CELLS // length)))
+    widest = (plan.forced_width or widest) if length <= LONGEST_SHARED else 1
+    by_document = grammar.document_rules or grammar.document_restaurants
+    widest = min(widest, LANES if by_document or not (wide or plan.forced_width) else WIDEST)
     while first < end:
-        while width > 1 and width > min(widest, end - first):
-            width >>= 1
-        plan.batches[plan.batch_count] = first * 16 + width
+        power = 0
+        while 2 << power <= min(widest, end - first):
+            power += 1
+        while 1 << power > LANES and _has_exit(plan, first, first + (1 << power)):
+            power -= 1
+        plan.batches[plan.batch_count] = first * 16 + power
         plan.batch_count += 1
-        first += width
+        first += 1 << power
 
 
 @inlined
@@ -75,7 +91,7 @@ def plan_items(state: State, plan: Plan, only_unparsed: bool) -> None:
     for group in range(1, len(ends)):
         if ends[group] > ends[group - 1]:
             shuffle(state.random, plan.order, ends[group - 1], ends[group])
-            add_batches(plan, ends[group - 1], ends[group], group >> 1)
+            add_batches(state, plan, ends[group - 1], ends[group], group >> 1, not only_unparsed)
     plan.ordered = total
     if only_unparsed:
         shuffle(state.random, plan.batches, 0, plan.batch_count)
@@ -121,7 +137,7 @@ def _plan_next_labels(state: State, plan: Plan) -> None:
     plan.ordered = plan.unit_count
     if plan.unit_count:
         shuffle(state.random, plan.order, 0, plan.unit_count)
-        add_batches(plan, 0, plan.unit_count, plan.units[0].length)
+        add_batches(state, plan, 0, plan.unit_count, plan.units[0].length, True)
 
 
 @inlined
@@ -133,12 +149,16 @@ def planned_unit(plan: Plan, lane: int) -> int:
 @inlined
 def _prefetch_batches(state: State, chart: Chart, plan: Plan, following: int) -> None:
     """Units come in random order, so each would otherwise start with a wait for memory."""
-    for place in range(following, min(following + LANES, plan.ordered - LANES)):
-        unit = plan.units[plan.order[place]]
+    ahead = max(chart.width, LANES)
+    for place in range(following, min(following + chart.width, plan.ordered - 2 * ahead)):
+        prefetch(plan.units, plan.order[place + 2 * ahead])
+        unit = plan.units[plan.order[place + ahead]]
         prefetch(state.nodes, unit.first_node)
         prefetch(state.nodes, unit.first_node + unit.nodes - 1)
         prefetch(chart.text.symbols, unit.start)
-        prefetch(plan.units, plan.order[place + LANES])
+        unit = plan.units[plan.order[place]]
+        for node in range(unit.nodes if state.table_count > _CACHED_TABLES else 0):
+            prefetch(state.tables, max(0, ~state.nodes[unit.first_node + node].choice))
 
 
 @inner
@@ -187,7 +207,7 @@ def next_batch(state: State, chart: Chart, plan: Plan, room: Room) -> int:
         return PAUSED
 
     batch = plan.batches[plan.next_batch]
-    chart.width, chart.program = batch & 15, plan.units[plan.order[batch >> 4]].program
+    chart.width, chart.program = 1 << (batch & 15), plan.units[plan.order[batch >> 4]].program
     for lane in range(chart.width):
         chart.units[lane] = plan.units[plan.order[(batch >> 4) + lane]]
     length = chart.length = chart.units[0].length

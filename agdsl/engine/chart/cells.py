@@ -1,9 +1,10 @@
 """The chart: where the inside probabilities of a batch of units are kept.
 
 A unit is what one move resamples: an item, a window of an item, or a table's label. A batch is
-1, 2, 4 or 8 units of one length, one per lane. For each symbol and span length the chart has a
-diagonal, which runs through the starts and, within a start, through the lanes. A rule is then
-applied to a whole diagonal with plain vector arithmetic, whatever the batch's width.
+1, 2, 4, 8, 16 or 32 units of one length, one per lane. For each symbol and span length the chart
+has a diagonal, which runs through the starts and, within a start, through the lanes. A rule is then
+applied to a whole diagonal with plain vector arithmetic, whatever the batch's width. Weights are
+kept as one vector, so the units of a batch that is wider than a vector must agree on them.
 """
 
 import math
@@ -25,6 +26,8 @@ PATH = record("cell node")
 
 # What the chart holds. Probabilities are fastest; their logs never underflow.
 PROBABILITY, LOG_PROBABILITY, LOG_BEST = 0, 1, 2
+WIDEST = 32
+RECENT = 256  # A power of two, and room for an alphabet.
 LONGEST_SHARED = 128  # Longer units fill the vectors alone, and their charts are large.
 MATCHES_AT_ONCE = 256  # So many are collected from the trie before their yields are read.
 LOG_ZERO = -1e200  # Finite, so that differences of logs are never NaN.
@@ -51,6 +54,12 @@ class Chart(Struct):
     discounts = Array(np.float64)  # Per symbol, and not a vector.
 
     terminals = Array(np.int32)  # The batch's text, laid out as a diagonal.
+    # If few terminals fill many cells, one cell for each is seeded, and its twins copy it.
+    distinct = Array(np.int32)
+    distinct_count = Int()  # 0 if all cells are seeded.
+    twins = Array(np.int32)  # Per cell, the seeded one with its terminal.
+    recent_cells = Array(np.int32)  # Per terminal, modulo RECENT.
+    first_nodes = Array(np.int32)  # In the trie, per seeded cell.
     paths = Array(PATH)  # Scratch for walking a trie from every start.
     matches = Array(PATH)
     yield_ids = Array(np.int32)  # Laid out as `values`. Stale where no yield was seeded.
@@ -71,6 +80,12 @@ def diagonal(chart: Chart, symbol: int, length: int) -> int:
 @inlined
 def cell(chart: Chart, symbol: int, lane: int, start: int, length: int) -> float:
     return chart.values[diagonal(chart, symbol, length) + start * chart.width + lane]
+
+
+@inlined
+def weight_place(index: int, lane: int) -> int:
+    """Where a lane's weight for this branch or symbol is."""
+    return index * LANES + (lane & (LANES - 1))
 
 
 @inlined
@@ -119,21 +134,21 @@ def anchored_cells(chart: Chart, anchor: int, length: int) -> tuple[int, int]:
 @inlined
 def mask_size(chart: Chart) -> int:
     """Whole vectors, with a cell for each lane at each edge."""
-    return (chart.length * chart.width + 3 * LANES - 1) & -LANES
+    return (chart.length * chart.width + max(chart.width, LANES) + 2 * LANES - 1) & -LANES
 
 
 @inner
 def lay_out(grammar: Grammar, chart: Chart) -> int:
     """Give each symbol of the batch's program its row. Returns how many values that takes."""
     length, width = chart.length, chart.width
-    stride = length + 2
+    stride, last = length + 2, max(width, LANES)  # Whole vectors fit at the last start.
     offset = 0
     for span in range(length + 2):
         chart.diagonals[span] = offset
-        chart.diagonals[stride + span] = span * LANES
-        chart.diagonals[2 * stride + span] = span * LANES - (length - span) * width
+        chart.diagonals[stride + span] = span * last
+        chart.diagonals[2 * stride + span] = span * last - (length - span) * width
         if span > 0:
-            offset += (length - span) * width + LANES  # A vector fits at the last start.
+            offset += (length - span) * width + last
 
     placed = grammar.programs[chart.placed_program]
     if chart.placed_program != chart.program:
@@ -151,7 +166,7 @@ def lay_out(grammar: Grammar, chart: Chart) -> int:
             chart.places[step.symbol] = chart.places[symbol.row]
         elif symbol.kind == BRANCH and step.anchor:
             place.offset, place.diagonals = size, stride * (2 if step.anchor & AT_END else 1)
-            size += spans * LANES
+            size += spans * last
         else:
             place.offset, place.diagonals = size, 0
             size += (chart.diagonals[spans] + LANES - 1) & -LANES
@@ -169,10 +184,10 @@ def aligned(size: int) -> np.ndarray:
 
 def new_chart(grammar: Grammar, text: Text, longest: int) -> Chart:
     """A chart for units up to this length. Its `values` come when a batch asks for them."""
-    cells = max(longest, LANES * min(longest, LONGEST_SHARED))
+    cells = max(longest, WIDEST * min(longest, LONGEST_SHARED))
     chart = Chart(
         text=text,
-        units=np.zeros(LANES, UNIT),
+        units=np.zeros(WIDEST, UNIT),
         evidence=1.0,
         places=np.full(len(grammar.symbols), NONE, PLACE),
         diagonals=np.zeros(3 * (longest + 2), np.int64),
@@ -180,9 +195,10 @@ def new_chart(grammar: Grammar, text: Text, longest: int) -> Chart:
         symbol_weights=aligned(LANES * len(grammar.symbols)),
         symbol_scales=aligned(LANES * len(grammar.symbols)),
         discounts=np.zeros(len(grammar.symbols)),
+        recent_cells=np.zeros(RECENT),
         first_rules=np.zeros(LANES),
         typical_lanes=aligned(LANES),
     )
-    for name in ("terminals", "paths", "matches"):
-        chart.reserve(name, cells + LANES + MATCHES_AT_ONCE)
+    for name in ("terminals", "distinct", "twins", "first_nodes", "paths", "matches"):
+        chart.reserve(name, cells + WIDEST + MATCHES_AT_ONCE)
     return chart

@@ -4,9 +4,8 @@ import math
 from typing import Any
 
 from agdsl.compiler.back.binarized import NONE
-from agdsl.engine.chart.cells import PROBABILITY, Chart, cell, split_range
+from agdsl.engine.chart.cells import PROBABILITY, Chart, cell, split_range, weight_place
 from agdsl.engine.runtime.kernel import inlined
-from agdsl.engine.runtime.vectors import LANES
 from agdsl.engine.state.counts import first_like_rule
 from agdsl.engine.state.pools import Grammar
 from agdsl.engine.state.trie import ROOT, find_node
@@ -24,7 +23,7 @@ def choose_branch(
     while True:
         for branch in range(symbol.first_branch, symbol.end_branch):
             left, right = grammar.branches[branch].left, grammar.branches[branch].right
-            weight = chart.branch_weights[branch * LANES + lane]
+            weight = chart.branch_weights[weight_place(branch, lane)]
             if linear and right == NONE:  # A family has many of these, so they go first and fast.
                 if grammar.symbols[left].shortest <= length <= chart.places[left].reach:
                     left_over -= weight * cell(chart, left, lane, start, length)
@@ -60,7 +59,7 @@ def best_branch(
             value = cell(chart, left, lane, start, split)
             if right != NONE:
                 value += cell(chart, right, lane, start + split, length - split)
-            value += chart.branch_weights[branch * LANES + lane]
+            value += chart.branch_weights[weight_place(branch, lane)]
             if value > best:
                 best, chosen = value, (branch, split)
     return chosen

@@ -10,12 +10,15 @@ from agdsl.engine.chart.cells import (
     Chart,
     diagonal,
     encoded,
+    weight_place,
     zero,
 )
 from agdsl.engine.chart.known_spans import fitting_weight
 from agdsl.engine.chart.masks import may_stand
 from agdsl.engine.chart.paths import extend_matches, extend_paths, start_paths
+from agdsl.engine.chart.twins import copy_to_twins, find_twins, start_twin_paths
 from agdsl.engine.runtime.kernel import inlined, inner
+from agdsl.engine.runtime.structs import prefetch
 from agdsl.engine.runtime.vectors import (
     LANES,
     gather,
@@ -43,11 +46,17 @@ def freeze(state: State, chart: Chart) -> None:
         start = chart.units[lane].start
         for position in range(chart.length):
             chart.terminals[position * chart.width + lane] = chart.text.symbols[start + position]
+    grammar = state.grammar
+    by_document = grammar.document_rules or grammar.document_restaurants
+    by_place = chart.constraint and state.lists_tables
+    chart.distinct_count = 0 if by_document or by_place else find_twins(chart)
     _freeze_weights(state, chart)
     _seed_literals(state, chart, min(program.longest_literal, chart.length))
     if chart.evidence:
         _seed_yields(state, chart, min(program.longest_yield, chart.length), False)
         _seed_yields(state, chart, min(program.longest_document_yield, chart.length), True)
+    if chart.distinct_count:
+        copy_to_twins(grammar, chart)
 
 
 @inlined
@@ -121,7 +130,7 @@ def _freeze_weights(state: State, chart: Chart) -> None:
 def _seed(chart: Chart, symbol: int, offset: int, lane: int, mass: float) -> None:
     """Write to the symbol's row, or to the spare cell 0 if it is not in the program."""
     row = chart.places[symbol].offset
-    value = encoded(chart, mass * chart.symbol_scales[symbol * LANES + lane])
+    value = encoded(chart, mass * chart.symbol_scales[weight_place(symbol, lane)])
     chart.values[(row + offset) * (row != NONE)] = value
 
 
@@ -143,16 +152,15 @@ def _seed_literal(
 
 
 @inlined
-def _seed_typical(state: State, chart: Chart, first: int) -> int:
-    """Seed a vector of terminals at once, and count the typical ones. The others get zeros."""
-    grammar, count = state.grammar, 0
+def _seed_typical(state: State, chart: Chart, first: int) -> None:
+    """Seed a vector of terminals at once. Lanes that are not typical get zeros."""
+    grammar = state.grammar
     typical = grammar.literal_rules[grammar.typical_terminal]
     for lane in range(LANES):
         terminal = chart.terminals[min(first + lane, chart.length * chart.width - 1)]
         usable = is_typical(state.grammar, terminal)
         chart.first_rules[lane] = grammar.literal_rules[terminal] if usable else typical
         chart.typical_lanes[lane] = usable
-        count += usable
     usable_lanes, evidence = load(chart.typical_lanes, 0), splat(chart.evidence)
     for rule in range(typical, grammar.literal_rules[grammar.typical_terminal + 1]):
         info = grammar.rules[rule]
@@ -164,24 +172,28 @@ def _seed_typical(state: State, chart: Chart, first: int) -> int:
             if chart.semiring != PROBABILITY:
                 value = maximum(logarithm(value), splat(LOG_ZERO))
             store(chart.values, row + first, value)
-    return count
+
+
+@inlined
+def _seed_terminals(state: State, chart: Chart) -> None:
+    grammar, cells, count = state.grammar, chart.length * chart.width, chart.distinct_count
+    if not count:
+        for first in range(0, cells if len(grammar.is_typical) else 0, LANES):
+            _seed_typical(state, chart, first)
+        for start in range(cells):
+            chart.distinct[count] = start
+            count += (grammar.document_rules > 0) | (
+                not is_typical(grammar, chart.terminals[start])
+            )
+    for index in range(count):
+        start = chart.distinct[index]
+        seeded = not chart.distinct_count and is_typical(grammar, chart.terminals[start])
+        _seed_literal(state, chart, chart.terminals[start], start, 1, 1 * seeded)
 
 
 @inner
 def _seed_literals(state: State, chart: Chart, longest: int) -> None:
-    cells, count = chart.length * chart.width, 0
-    for first in range(0, cells if len(state.grammar.is_typical) else 0, LANES):
-        count += _seed_typical(state, chart, first)
-    all_seeded = count >= cells + (-cells & (LANES - 1)) and not state.grammar.document_rules
-    count = 0
-    for start in range(0 if all_seeded else cells):
-        chart.paths[count].cell = start
-        seeded = is_typical(state.grammar, chart.terminals[start])
-        count += (state.grammar.document_rules > 0) | (not seeded)
-    for index in range(count):
-        start = chart.paths[index].cell
-        seeded = is_typical(state.grammar, chart.terminals[start])
-        _seed_literal(state, chart, chart.terminals[start], start, 1, 1 * seeded)
+    _seed_terminals(state, chart)
     if longest > 1:
         count = start_paths(chart, False)
         for length in range(1, longest + 1):
@@ -219,13 +231,14 @@ def _seed_round(state: State, chart: Chart, matched: int, linear: bool) -> int:
         entry = state.yields[yield_id]
         symbol, following = entry.symbol, entry.next
         mass = entry.customers - chart.discounts[symbol] * entry.tables
-        mass *= chart.symbol_scales[symbol * LANES + (offset & lanes)]
+        mass *= chart.symbol_scales[weight_place(symbol, offset & lanes)]
         row = chart.places[symbol].offset
         place = (row + offset) * (row != NONE)
         chart.values[place] = mass if linear else encoded(chart, mass)
         chart.yield_ids[place] = yield_id
         chart.matches[kept].cell, chart.matches[kept].node = offset, following
         kept += following != NONE
+        prefetch(state.yields, following)
     return kept
 
 
@@ -240,9 +253,12 @@ def _seed_matches(state: State, chart: Chart, matched: int) -> None:
 
 @inner
 def _seed_yields(state: State, chart: Chart, longest: int, per_document: bool) -> None:
-    count = start_paths(chart, per_document) if longest else 0
     fitting = chart.constraint and state.lists_tables
-    length = matched = 0
+    count = length = matched = 0
+    if longest and chart.distinct_count:
+        length, (count, matched) = 1, start_twin_paths(state.yield_trie, chart)
+    elif longest:
+        count = start_paths(chart, per_document)
     while count and length < longest:
         length += 1
         offset = 0 if fitting else chart.diagonals[length]

@@ -13,12 +13,12 @@ from agdsl.engine.chart.cells import (
     cell,
     decoded,
     diagonal,
+    weight_place,
 )
 from agdsl.engine.chart.choices import choose_branch, lexical_rule, literal_at
 from agdsl.engine.chart.known_spans import fitting_tables, fitting_weight, is_choosy, trace
 from agdsl.engine.runtime.kernel import inlined, inner
 from agdsl.engine.runtime.randomness import uniform
-from agdsl.engine.runtime.vectors import LANES
 from agdsl.engine.state.counts import (
     choose_table,
     count_customer,
@@ -52,11 +52,15 @@ def _cells(state: State, chart: Chart, index: int, lane: int, start: int, length
 
 
 @inlined
-def _seeded_yield(chart: Chart, index: int, lane: int, cells: Cells) -> int:
+def _seeded_yield(
+    chart: Chart, index: int, lane: int, start: int, length: int, cells: Cells
+) -> int:
     """The cell's yield if it has clearly more than its base gave it, or else NONE."""
     place, total, base = cells
-    from_base = chart.symbol_weights[index * LANES + lane] * base
+    from_base = chart.symbol_weights[weight_place(index, lane)] * base
     seeded = (chart.semiring == PROBABILITY) & (total > 1.001 * from_base)
+    own = start * chart.width + lane
+    place += (chart.twins[own] - own) * ((length == 1) & (chart.distinct_count > 0))
     return chart.yield_ids[place] if seeded else NONE
 
 
@@ -133,7 +137,7 @@ def propose_part(
             if counting and info.rule != NONE:
                 mass, total = rule_probability(state, info.rule, document)
                 count_rule(state, info.rule, document, 1)
-                frozen = decoded(chart, chart.branch_weights[branch * LANES + lane])
+                frozen = decoded(chart, chart.branch_weights[weight_place(branch, lane)])
                 weight, log_weight = _times(weight, log_weight, mass / (total * frozen))
             push_frame(state, depth, info.right, start + split, length - split)
             depth += split < length
@@ -142,7 +146,7 @@ def propose_part(
         position = unit.start + start
         if symbol.kind == ADAPTED:
             cells = _cells(state, chart, index, lane, start, length)
-            yield_id, fitting = _seeded_yield(chart, index, lane, cells), 0.0
+            yield_id, fitting = _seeded_yield(chart, index, lane, start, length, cells), 0.0
             if chart.evidence and yield_id == NONE:
                 end = position + length
                 yield_id = find_yield(state, symbol.origin, document, text, position, end, counting)
@@ -213,7 +217,7 @@ def withdraw(state: State, chart: Chart, lane: int, position: int) -> tuple[floa
                     position -= node.length
                     frozen = cell(chart, rule.symbol, lane, position, node.length)
                 else:
-                    frozen = chart.branch_weights[rule.branch * LANES + lane]
+                    frozen = chart.branch_weights[weight_place(rule.branch, lane)]
                 factor = mass / (total * decoded(chart, frozen))
                 weight, log_weight = _times(weight, log_weight, factor)
                 continue

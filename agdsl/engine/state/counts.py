@@ -18,6 +18,8 @@ from agdsl.engine.state.trie import ROOT, find_node
 @inlined
 def distribution_slot(state: State, distribution: int, document: int) -> int:
     grammar = state.grammar
+    if not grammar.document_distributions:
+        return distribution
     per_document = distribution >= grammar.shared_distributions
     return distribution + per_document * document * grammar.document_distributions
 
@@ -25,11 +27,15 @@ def distribution_slot(state: State, distribution: int, document: int) -> int:
 @inlined
 def rule_slot(state: State, rule: int, document: int) -> int:
     grammar = state.grammar
+    if not grammar.document_rules:
+        return rule
     return rule + grammar.rules[rule].per_document * document * grammar.document_rules
 
 
 @inlined
 def restaurant_slot(state: State, symbol: Any, document: int) -> int:
+    if not state.grammar.document_restaurants:
+        return symbol.restaurant
     return symbol.restaurant + symbol.per_document * document * state.grammar.document_restaurants
 
 

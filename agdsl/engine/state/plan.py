@@ -21,7 +21,7 @@ class Plan(Struct):
     order = Array(np.int32)  # Units, sorted by length.
     ordered = Int()
     group_ends = Array(np.int32)  # Two for each length, as items have at most two programs.
-    batches = Array(np.int64)  # (place in `order`) x 16 + width
+    batches = Array(np.int64)  # (place in `order`) x 16 + log2(width)
     batch_count = Int()
     next_batch = Int()
     forced_width = Int()  # 0 leaves the width to `add_batches`.
