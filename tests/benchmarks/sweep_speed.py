@@ -1,12 +1,17 @@
-"""Seconds per sweep beside py-cfg, on the same grammar file and the same data file.
+"""CPU time per sweep beside an earlier release and py-cfg, on the same grammar and data.
 
-    PYCFG=path/to/py-cfg python -m tests.benchmarks.sweep_speed [MODEL ...]
+    AGDSL_BEFORE=path/to/checkout PYCFG=path/to/py-cfg \\
+        python -m tests.benchmarks.sweep_speed [MODEL ...]
 
-A sweep costs the CPU time of a longer run less that of a shorter one, over the difference in
-sweeps: whole processes, one chain. agdsl's time includes keeping and decoding its samples.
+Either peer may be left out. The two versions of agdsl run one chain each, and take turns every few
+sweeps so that both meet the same load. Their times include the trace and keeping samples.
+A sweep of py-cfg costs a longer run less a shorter one, over the difference in sweeps.
 """
 
+import math
+import os
 import statistics
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -16,8 +21,8 @@ import regex
 
 from tests.benchmarks.common import (
     DATA,
+    ROOT,
     SHARED,
-    agc,
     measure,
     print_header,
     print_machine,
@@ -25,8 +30,23 @@ from tests.benchmarks.common import (
     pycfg,
 )
 
-PYCFG_SWEEPS, OWN_SWEEPS = (5, 15), (20, 320)
+PYCFG_SWEEPS = 2, 5
+TURN, UNTIMED_TURNS, TIMED_TURNS = 5, 2, 6
 STRUCTURES = ("unigram", "colloc", "colloc3-syllable")
+
+# `agc run`, which reports its CPU time after each turn, and then waits for a line.
+_IN_TURNS = f"""
+import itertools, runpy, sys, time
+from agdsl.engine.chain import Chain
+sweep, sweeps = Chain.sweep, itertools.count()
+def in_turn(chain):
+    if next(sweeps) % {TURN} == 0:
+        print("clock", time.process_time(), file=sys.stderr, flush=True)
+        sys.stdin.readline()
+    return sweep(chain)
+Chain.sweep = in_turn
+runpy.run_module("agdsl", run_name="__main__")
+"""
 
 
 class Model(NamedTuple):
@@ -84,6 +104,12 @@ MODELS = {
     "georgian-morphology": georgian,
     "chinese-colloc": chinese,
 }
+# Each version runs its own grammar of this name.
+READY_MADE = {
+    "function-words": ("wordseg/function-words", "segmentation/cds-spanish.txt"),
+    "text": ("wordseg/text", "segmentation/japanese-gsd.txt"),
+    "affixes": ("morphology/affixes", "morphology/german.words"),
+}
 
 
 def write_model(model, folder):
@@ -93,37 +119,72 @@ def write_model(model, folder):
     return grammar, data
 
 
-def seconds_per_sweep(model):
-    """py-cfg's and ours."""
-    with tempfile.TemporaryDirectory() as folder:
-        grammar, data = write_model(model, folder)
+def pycfg_seconds(grammar, data):
+    short, long = (
+        measure([*pycfg(), "-x", 10**6, "-r", 1, "-n", sweeps, grammar], data).cpu_seconds
+        for sweeps in PYCFG_SWEEPS
+    )
+    return (long - short) / (PYCFG_SWEEPS[1] - PYCFG_SWEEPS[0])
 
-        def theirs(sweeps):
-            return measure([*pycfg(), "-x", 10**6, "-r", 1, "-n", sweeps, grammar], data)
 
-        def ours(sweeps):
-            options = "--chains", 1, "--init", "incremental", "--spans", model.spans, "--quiet"
-            return measure(agc("run", grammar, data, "--sweeps", sweeps, *options))
+def own_seconds(checkouts, *arguments):
+    """Seconds per sweep of `agc run` in each checkout."""
+    turns = UNTIMED_TURNS + TIMED_TURNS + 1
+    options = "--sweeps", turns * TURN, "--chains", 1, "--quiet"
+    command = [sys.executable, "-c", _IN_TURNS, "run", *map(str, (*arguments, *options))]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    runs = {
+        subprocess.Popen(command, cwd=each, env=os.environ | {"PYTHONPATH": each}, **pipes): []
+        for each in map(str, checkouts)
+    }
+    try:
+        for turn in range(turns):
+            for run, clocks in runs.items():
+                if turn:
+                    os.write(run.stdin.fileno(), b"\n")
+                while not (line := run.stderr.readline().decode()).startswith("clock"):
+                    print(line or sys.exit("A run ended early."), end="", file=sys.stderr)
+                clocks.append(float(line.split()[1]))
+    finally:
+        for run in runs:
+            run.kill()
+            run.communicate()
+    return [(each[-1] - each[UNTIMED_TURNS]) / (TIMED_TURNS * TURN) for each in runs.values()]
 
-        ours(2)  # Any compiling happens here.
-        return [
-            (run(long).cpu_seconds - run(short).cpu_seconds) / (long - short)
-            for run, (short, long) in ((theirs, PYCFG_SWEEPS), (ours, OWN_SWEEPS))
-        ]
+
+def seconds_per_sweep(name):
+    """Ours, the earlier release's and py-cfg's. A peer that is not run has NaN."""
+    checkouts = [ROOT, *filter(None, [os.environ.get("AGDSL_BEFORE")])]
+    theirs = math.nan
+    if name in READY_MADE:
+        ours = own_seconds(checkouts, READY_MADE[name][0], DATA / READY_MADE[name][1])
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            model = MODELS[name]()
+            files = write_model(model, folder)
+            ours = own_seconds(checkouts, *files, "--init", "incremental", "--spans", model.spans)
+            if os.environ.get("PYCFG"):
+                theirs = pycfg_seconds(*files)
+    return *[*ours, math.nan][:2], theirs
 
 
 def main(names):
+    def shown(value, digits):
+        return "" if math.isnan(value) else f"{value:,.{digits}f}"
+
     print_machine()
-    print_header("model", "py-cfg (ms)", "agdsl (ms)", "ratio")
+    print_header("model", "agdsl (ms)", "before (ms)", "ratio", "py-cfg (ms)", "ratio")
     ratios = {}
-    for name in names or MODELS:
-        theirs, ours = seconds_per_sweep(MODELS[name]())
-        ratios[name] = theirs / ours
-        print_row(name, f"{theirs * 1e3:,.0f}", f"{ours * 1e3:.1f}", f"{ratios[name]:.0f}")
+    for name in names or [*MODELS, *READY_MADE]:
+        ours, before, theirs = (1e3 * seconds for seconds in seconds_per_sweep(name))
+        gain, lead = ratios[name] = before / ours, theirs / ours
+        row = shown(before, 1), shown(gain, 2), shown(theirs, 0), shown(lead, 0)
+        print_row(name, shown(ours, 1), *row)
     for corpus in ("brent", "german"):
         if all(f"{corpus}-{structure}" in ratios for structure in STRUCTURES):
-            mean = statistics.geometric_mean(ratios[f"{corpus}-{s}"] for s in STRUCTURES)
-            print_row(f"{corpus}, geometric mean", "", "", f"{mean:.0f}")
+            columns = zip(*(ratios[f"{corpus}-{s}"] for s in STRUCTURES), strict=True)
+            gain, lead = map(statistics.geometric_mean, columns)
+            print_row(f"{corpus}, geometric mean", "", "", shown(gain, 2), "", shown(lead, 0))
 
 
 if __name__ == "__main__":
