@@ -212,6 +212,12 @@ class Options:
     threshold: float = _result(
         0.5, float, "The probability above which a span is wanted.", settable=True, least=0, most=1
     )
+    auto_threshold: bool = _result(
+        False,
+        bool,
+        "Raise the grammar's threshold if the chains' own mistakes seem to be cuts too many.",
+        settable=True,
+    )
     decode: str = _result(
         "spans",
         str,

@@ -1,6 +1,7 @@
 """The Python API. Options have the names that `agc run` gives them, with `_` for `-`."""
 
 import os
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -139,10 +140,11 @@ def check(
     check_method(grammar, given)
     for warning in grammar.warnings:
         progress.warn(str(warning))
+    started = time.thread_time()
     setup = set_up(grammar, data, given)
     _review(setup, given, progress)
     with announcing_compilation(progress.note):
-        return try_out(setup)
+        return try_out(setup, time.thread_time() - started)
 
 
 def _review(setup: Setup, given: Mapping[str, Any], progress: Progress) -> None:

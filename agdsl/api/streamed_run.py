@@ -36,6 +36,8 @@ Result = TypeVar("Result")
 class StreamedRun(Model):
     """What `fit` returns for a stream. `text` keeps memory flat; `analyses` holds all the rows."""
 
+    stability = None  # It has no chains to compare.
+
     def __init__(self, stream: SavedStream, spans: str | None = None) -> None:
         """`spans` are other outputs for its analyses than those that it was trained with."""
         self._spans = spans

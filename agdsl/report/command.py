@@ -47,7 +47,8 @@ def _deciding_options(setup: Setup) -> dict[str, Any]:
     unused = trainer_for(setup.options).unused
     for name in (name for name in OPTIONS if name not in (*_NEVER, *unused)):
         value = getattr(setup.options, name)
-        if name in _SCHEDULE or value != getattr(defaults, name):
+        is_fixed = name == "threshold" and name in setup.given
+        if name in _SCHEDULE or is_fixed or value != getattr(defaults, name):
             chosen[name] = value
     if setup.options.converge:  # Its last round, which is all that decides the result.
         chosen["max_sweeps"] = setup.options.sweeps

@@ -27,6 +27,7 @@ from agdsl.training.estimate import is_plain
 from agdsl.training.rounds import run_until_mixed
 from agdsl.training.schedule import kept_sweeps
 from agdsl.training.setup import Setup
+from agdsl.training.threshold import is_automatic
 from agdsl.training.trained import Trained
 from agdsl.training.trainer import ChainTrainer
 from agdsl.training.withholding import HeldOut, reparsed
@@ -134,7 +135,9 @@ class MetropolisHastings(ChainTrainer):
         counts, samples = self.span_counts(trained)
         items, teaching = trained.setup.corpus.items, trained.teaching
         parser = WeightedParser(trained.setup.indexed, leanings=trained.leanings)
-        decoder = teaching.decoder(parser, items, teaching.levels)
+        decoder = replace(trained.span_decoder, parser=parser)
+        if teaching.levels:
+            decoder = teaching.decoder(parser, items, teaching.levels)
         return decoder.pool(items, counts, samples), CERTAIN if decoder.learned else samples
 
     def span_counts(self, trained: Trained) -> tuple[Iterable[NDArray[np.void]], int]:
@@ -146,7 +149,10 @@ class MetropolisHastings(ChainTrainer):
     def summary(self, trained: Trained) -> list[str]:
         options, trace = trained.setup.options, trained.trace
         acceptance = np.mean(trace["acceptance"][trace["sweep"] > (options.burn_in or 0)])
+        cut = ""
+        if is_automatic(trained.setup) and not trained.teaching.levels:
+            cut = f" The votes set --threshold to {trained.span_decoder.threshold}."
         return [
             f"Kept {counted(options.chains * len(kept_sweeps(options)), 'sample')};"
-            f" {acceptance:.0%} of moves were accepted.",
+            f" {acceptance:.0%} of moves were accepted.{cut}",
         ]

@@ -17,6 +17,7 @@ from agdsl.training.pcfg.em import ExpectationMaximisation, VariationalBayes
 from agdsl.training.pcfg.gibbs import Gibbs
 from agdsl.training.pcfg.observed import ObservedTrees
 from agdsl.training.setup import Setup
+from agdsl.training.threshold import is_automatic
 from agdsl.training.trainer import Trainer
 
 TRAINERS: dict[str, Trainer] = {
@@ -32,6 +33,7 @@ TRAINERS: dict[str, Trainer] = {
 UNUSED_BY_STREAM = (
     "converge",
     "max_sweeps",
+    "auto_threshold",
     "burn_in",
     "thin",
     "type_moves",
@@ -91,6 +93,8 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
     exact = "sweeps" in given and "--sweeps is exact"
     exact = exact or (options.converge and "--converge decides when to stop")
     obstacles = {
+        "auto_threshold": no_outputs
+        or (not is_automatic(setup) and "it needs an ensemble of chains, and no --threshold"),
         "max_sweeps": not options.converge and "there is no --converge",
         "budget": exact,
         "min_sweeps": exact,

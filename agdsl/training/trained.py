@@ -17,6 +17,7 @@ from agdsl.training.estimate import Estimate
 from agdsl.training.learned_tables import trace_table
 from agdsl.training.setup import Setup
 from agdsl.training.teaching import CrossValidation, Teaching
+from agdsl.training.threshold import is_automatic, threshold_for
 from agdsl.training.word_counts import has_counts, leanings_of
 
 _SHOWN_CHAINS = 8
@@ -65,8 +66,10 @@ class Trained:
 
     @cached_property
     def span_decoder(self) -> Decoder:
-        options = self.setup.options
-        return Decoder(WeightedParser(self.setup.indexed), options.threshold, options.decode)
+        setup, threshold = self.setup, self.setup.options.threshold
+        if is_automatic(setup):
+            threshold = threshold_for(setup, *self.votes())
+        return Decoder(WeightedParser(setup.indexed), threshold, setup.options.decode)
 
     def votes(self) -> tuple[Iterable[NDArray[np.void]], int]:
         """Each chain's counts of spans, and how many samples they are of in all."""

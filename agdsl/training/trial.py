@@ -3,20 +3,25 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from agdsl.engine.chain import Underivable
 from agdsl.engine.moves.passes import Poll
 from agdsl.options import usable_cores
+from agdsl.training.chains import RunningChain
 from agdsl.training.derivability import describe_failure, find_underivable, unmet_spans
 from agdsl.training.methods import trainer_for
 from agdsl.training.setup import Setup
 from agdsl.training.threads import interruptibly
+from agdsl.training.trained import Trained
 from agdsl.training.trainer import ChainTrainer
 
 EXPLAINED = 20
 _TRIAL_SYMBOLS, _TRIAL_SWEEPS, _TRIAL_SECONDS = 100_000, 20, 1.0
+_WARMING_SYMBOLS, _POOLED_CHAINS = 100, 16
+_START_SECONDS = 1.0  # Python, Numba and the kernels take about this long to load.
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Trial:
     run_seconds: float | None = None  # With the run's sweeps, chains and jobs.
 
 
-def try_out(setup: Setup) -> Trial:
+def try_out(setup: Setup, reading_seconds: float = 0.0) -> Trial:
     failed, corpus, options = find_underivable(setup), setup.corpus, setup.options
     failures = (describe_failure(setup.binarized, corpus, int(item)) for item in failed[:EXPLAINED])
     trial = Trial(len(corpus.items), len(failed), tuple(failures))
@@ -36,25 +41,54 @@ def try_out(setup: Setup) -> Trial:
     if len(failed) == len(corpus.items) or not isinstance(trainer, ChainTrainer):
         return trial
     options = trainer.settled(options)
-    derivable = replace(setup, corpus=corpus.without(failed))
-    seconds = interruptibly(lambda poll: _sweep_seconds(trainer, derivable, poll))
+    derivable = replace(setup, corpus=corpus.without(failed), options=options)
+    costs = interruptibly(lambda poll: _scaled_costs(trainer, derivable, poll))
     turns = math.ceil(options.chains / (options.jobs or usable_cores()))
-    return replace(trial, seconds_per_sweep=seconds, run_seconds=seconds * options.sweeps * turns)
+    first = costs.sweeps[: options.sweeps]
+    later = min(costs.sweeps[-3:])  # A chain's first sweeps are its slowest.
+    chain = costs.start + sum(first) + later * (options.sweeps - len(first))
+    whole = _START_SECONDS + reading_seconds + turns * chain + costs.pooling
+    return replace(trial, seconds_per_sweep=later, run_seconds=whole)
 
 
-def _sweep_seconds(trainer: ChainTrainer, setup: Setup, poll: Poll) -> float:
-    """The quickest of a few sweeps over evenly spaced items, scaled to all of them."""
+class _Costs(NamedTuple):
+    start: float
+    sweeps: list[float]
+    pooling: float
+
+
+def _scaled_costs(trainer: ChainTrainer, setup: Setup, poll: Poll) -> _Costs:
+    """Those of a short run on evenly spaced items, scaled to all of them."""
+    symbols = len(setup.corpus.items.symbols)
+    _costs(trainer, _sampled(setup, _WARMING_SYMBOLS, sweeps=1), poll)  # Loads the kernels.
+    sample = _sampled(setup, _TRIAL_SYMBOLS, _TRIAL_SWEEPS)
+    costs, scale = _costs(trainer, sample, poll), symbols / len(sample.corpus.items.symbols)
+    # Stability decodes a sample of this size twice more, each time from half of the votes.
+    pooling = costs.pooling * (scale + 1)
+    return _Costs(costs.start * scale, [each * scale for each in costs.sweeps], pooling)
+
+
+def _sampled(setup: Setup, symbols: int, sweeps: int) -> Setup:
     items = setup.corpus.items
-    step = math.ceil(len(items.symbols) / _TRIAL_SYMBOLS)
-    sample = setup.corpus.without(np.flatnonzero(np.arange(len(items)) % step))
-    job = trainer.job(replace(setup, corpus=sample))
-    times: list[float] = []
+    step = math.ceil(len(items.symbols) / symbols)
+    corpus = setup.corpus.without(np.flatnonzero(np.arange(len(items)) % step))
+    options = replace(setup.options, sweeps=sweeps, burn_in=0, thin=1)
+    return replace(setup, corpus=corpus, options=options)
+
+
+def _costs(trainer: ChainTrainer, setup: Setup, poll: Poll) -> _Costs:
+    job, started = trainer.job(setup), time.thread_time()
     try:
-        learner = job.learner(job, 0, None, poll)
-        while len(times) < 2 or (len(times) < _TRIAL_SWEEPS and sum(times[1:]) < _TRIAL_SECONDS):
-            started = time.thread_time()
-            learner.sweep(len(times) + 1)
-            times.append(time.thread_time() - started)
+        chain = RunningChain(job, 0, None, poll)
+        marks = [time.thread_time()]
+        while not chain.finished and (len(marks) < 4 or marks[-1] - marks[0] < _TRIAL_SECONDS):
+            chain.sweep()
+            marks.append(time.thread_time())
     except Underivable as error:
-        raise unmet_spans(setup.indexed, sample, error.item) from None
-    return min(times) * len(items.symbols) / len(sample.items.symbols)
+        raise unmet_spans(setup.indexed, setup.corpus, error.item) from None
+    state, chains = chain.state(), setup.options.chains
+    saved, pooled = time.thread_time(), min(chains, _POOLED_CHAINS)
+    if setup.grammar.outputs and trainer.draws_samples:
+        trainer.chosen_spans(Trained(setup, [state] * pooled))
+    pooling = (time.thread_time() - saved) * chains / pooled
+    return _Costs(marks[0] - started + saved - marks[-1], np.diff(marks).tolist(), pooling)

@@ -101,7 +101,9 @@ def test_check_with_data(home, monkeypatch):
     """It prints a count and two times, so look at what the trial is given."""
     monkeypatch.chdir(home)
     tried = []
-    monkeypatch.setattr("agdsl.api.fitting.try_out", lambda s: tried.append(s) or Trial(1, 0, ()))
+    monkeypatch.setattr(
+        "agdsl.api.fitting.try_out", lambda s, _: tried.append(s) or Trial(1, 0, ())
+    )
     agc("check", "words.ag", "data")
     for name in CHECK_OPTIONS:
         if agc("check", "words.ag", "data", *flags(name)).status == 0:

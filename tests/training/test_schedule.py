@@ -51,7 +51,7 @@ def test_sweeps_burn_in_and_thinning(given, settings, symbols, expected):
     ],
 )
 def test_an_importer_wins_over_related_settings(settings, expected):
-    grammar = agdsl.loads(f"import wordseg.function-words (*)\n{settings}")
+    grammar = agdsl.loads(f"import wordseg.colloc3-syllable (*)\n{settings}")
     options = schedule({}, grammar.settings, 10**5)
     assert (options.sweeps, options.burn_in) == expected
 
