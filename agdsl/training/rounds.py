@@ -16,6 +16,8 @@ from agdsl.training.convergence import mixing_figures
 from agdsl.training.mixing import mixing
 from agdsl.training.trained import Trained
 
+_SETTLED_R_HAT = 1.1  # Above it, the kept samples may still show where the chains began.
+
 
 def run_until_mixed(store: ChainStore, progress: Progress, run_round: Callable[[], None]) -> None:
     while True:
@@ -31,7 +33,7 @@ def run_until_mixed(store: ChainStore, progress: Progress, run_round: Callable[[
         if mixed.verdict in ("mixed", "constant") or made >= most:
             return
         # Samples are only counted, so they are all kept or all become burn-in.
-        if mixed.verdict != "noisy" and 2 * made <= most:
+        if not mixed.r_hat <= _SETTLED_R_HAT and 2 * made <= most:
             options = replace(options, sweeps=2 * made, burn_in=made)
         else:
             options = replace(options, sweeps=min(most, 2 * made - burn_in))
