@@ -1,6 +1,6 @@
 """Token F and cost with `--dictionary`, beside the dictionary's own best path and no help.
 
-    python tests/benchmarks/dictionary.py [CORPUS ...]
+    python -m tests.benchmarks.dictionary [CORPUS ...]
 
 Each dictionary has the words of a corpus's training part, and the text is its test part. Times are
 CPU seconds on one thread. `parse` applies the model of the run with no help.
@@ -12,9 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import DATA, SHARED, print_header, print_machine, print_row
-
 import agdsl
+from tests.benchmarks.common import DATA, SHARED, print_header, print_machine, print_row
 
 CORPORA = ("sighan-pku", "sighan-msr", "japanese-gsd")
 
