@@ -112,7 +112,7 @@ def _completed(
             folder.begin(lambda path: save_stream(path.parent, stream))
             begun = True
 
-    batches = max(each.batches.stop for each in plan.rounds)
+    batches = max(1 if each.restarts else each.batches.stop for each in plan.rounds)
     progress.note(
         printable(
             f"{setup.grammar.name} on {setup.corpus.name}: {counted(plan.symbols, 'symbol')};"

@@ -84,7 +84,7 @@ def scale(folder, symbols):
 
 
 def peer(folder, _):
-    data, size = unspaced(folder, english("acl-abstracts") + english("bbc"))
+    data, size = unspaced(folder, english("acl-abstracts"))
     print_header(f"{size:,} letters", "CPU s", "Peak MB", "Share of SentencePiece's time")
     theirs = measure([sys.executable, "-c", SENTENCEPIECE, data])
     for name, usage in (

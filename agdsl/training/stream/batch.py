@@ -30,6 +30,7 @@ from agdsl.training.privacy import Users, sample_users, terminal_users
 from agdsl.training.remembered import run_keys, span_entries, table_entries
 from agdsl.training.setup import labelled
 from agdsl.training.stream.counts import Counts, Yields
+from agdsl.training.stream.joining import joined_spans
 from agdsl.training.stream.priming import primed
 from agdsl.training.stream.weights import is_shared_and_learned, with_learned_priors
 
@@ -84,6 +85,7 @@ class Batch(NamedTuple):
     number: int
     sweeps: int  # With 0 the model only parses it, and only its outputs are counted.
     init: str
+    joins: bool
 
 
 class Outcome(NamedTuple):
@@ -105,7 +107,7 @@ def run_batch(job: BatchJob, prior: Prior, batch: Batch, poll: Poll = carry_on) 
     (corpus,) = job.reader.chunks(HeldRows(job.name, [batch.rows]))
     check_chart_size(job.indexed, corpus)
     if not batch.sweeps:
-        return _parsed(job, prior, corpus)
+        return _parsed(job, prior, corpus, batch.joins)
     try:
         return _sampled(job, prior, batch, corpus, poll)
     except Underivable:
@@ -163,7 +165,7 @@ def _sampled(job: BatchJob, prior: Prior, batch: Batch, corpus: Corpus, poll: Po
     return Outcome(counts, len(items.symbols), chain.log_probability(), acceptance)
 
 
-def _parsed(job: BatchJob, prior: Prior, corpus: Corpus) -> Outcome:
+def _parsed(job: BatchJob, prior: Prior, corpus: Corpus, joins: bool) -> Outcome:
     parser, options = prior.parser(job.indexed), job.options
     items = _with_known(job, corpus).items
     spans, failed = parser.likely_spans(items)
@@ -171,7 +173,10 @@ def _parsed(job: BatchJob, prior: Prior, corpus: Corpus) -> Outcome:
         items = items.select(np.delete(np.arange(len(items)), failed))
         spans, _ = parser.likely_spans(items)
     spans = Decoder(parser, options.threshold, options.decode).choose(items, spans, CERTAIN)
-    outputs = _outputs(job, items, spans, _users(items))
+    users = _users(items)
+    if joins:
+        spans = np.append(spans, joined_spans(job.indexed, items, spans, users))
+    outputs = _outputs(job, items, spans, users)
     counts = Counts.empty(job.indexed.binarized)._replace(outputs=outputs)
     return Outcome(counts, len(items.symbols), 0.0, 1.0)
 

@@ -47,6 +47,11 @@ class Yields(NamedTuple):
         lexicon = self.lexicon._replace(counts=factor * self.lexicon.counts)
         return self._replace(lexicon=lexicon, totals=factor * self.totals)
 
+    def only(self, symbols: NDArray[np.bool_]) -> "Yields":
+        kept = np.flatnonzero(symbols[self.lexicon.symbols])
+        columns = self.users.select(kept), self.keys[kept], self.batches[kept]
+        return Yields(self.lexicon.select(kept), *columns, self.totals * symbols)
+
     def _merged(self) -> "Yields":
         """Past the bound, the rarest go. Their mass stays in the totals, for new yields."""
         keys, first, entries = np.unique(self.keys, return_index=True, return_inverse=True)

@@ -26,6 +26,7 @@ from agdsl.training.schedule import scheduled
 from agdsl.training.setup import Setup, check_sources, compile_for, set_up
 from agdsl.training.stream.batch import BatchJob
 from agdsl.training.stream.choice import DistinctWords, plain_reading
+from agdsl.training.stream.joining import needs_joining
 from agdsl.training.stream.known import known_items
 from agdsl.training.stream.spool import Spool
 
@@ -33,13 +34,17 @@ BATCH_SYMBOLS = 150_000
 MOST_TERMINALS = 100_000
 _MOST_ROUND = 32  # Batches, unless there are more --chains.
 _SAMPLE_PIECES = 200
-_SHORTER = 4  # Chains that are pooled make this many times fewer sweeps than an exact run's.
+_SHORTER = 4  # The first round's chains make this many times fewer sweeps than an exact run's.
+_SHORTER_IF_JOINED = 20
+_JOININGS, _FEWEST_JOINED, _MOST_JOINED = 4, 4, 12  # Rounds, and the batches in each.
 _FEWEST_SWEEPS_FOR_DOCUMENTS = 10  # A document's own rules start afresh in each batch.
 
 
 class Round(NamedTuple):
     batches: range
     sweeps: int  # Of each batch. With 0, the batches are parsed and their outputs counted anew.
+    joins: bool = False  # Such a parse also counts pairs of neighbours: see joining.py.
+    restarts: bool = False  # All its chains sample the first batch, and only the best counts.
 
 
 @dataclass(frozen=True)
@@ -88,15 +93,18 @@ class Plan:
         # Chains that start apart can be pooled only if they mean the same by each label.
         has_indexes = any(each.indexes for each in setup.grammar.nonterminals)
         pools = voted_symbols(setup.indexed).any() and not (has_indexes or has_documents)
+        joins = pools and not self.from_model and count >= _FEWEST_JOINED and needs_joining(setup)
         sweeps = options.sweeps
-        if pools and not {"sweeps", "budget", "min_sweeps"} & set(setup.given):
-            sweeps = max(1, sweeps // _SHORTER)
+        if not {"sweeps", "budget", "min_sweeps"} & set(setup.given):
+            sweeps = max(1, sweeps // (_SHORTER_IF_JOINED if joins else _SHORTER))
         done = 0 if self.from_model else options.chains if pools else 1
-        rounds = [Round(range(done), sweeps)] * (done > 0)
+        rounds = [Round(range(options.chains), sweeps, restarts=not pools)] * (done > 0)
         if pools and done:
+            joining = Round(range(min(count, _MOST_JOINED)), 0, joins=True)
+            rounds += [joining] * (_JOININGS if joins else 0)
             rounds.append(Round(range(min(done, count)), 0))
         fewest = _FEWEST_SWEEPS_FOR_DOCUMENTS if has_documents else 1
-        later = min(sweeps, max(fewest, sweeps * max(done, 1) // (2 * count)))
+        later = min(sweeps, max(fewest, sweeps * options.chains // (2 * count)))
         while done < count:
             size = min(max(done, 1), max(_MOST_ROUND, options.chains))
             rounds.append(Round(range(done, min(done + size, count)), later))

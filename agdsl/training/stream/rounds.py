@@ -82,7 +82,8 @@ def prior_for(plan: Plan, state: StreamState, each: Round) -> Prior:
 def batches_of(plan: Plan, state: StreamState, each: Round) -> Iterator[Batch]:
     init = "incremental" if state.rounds or plan.from_model else plan.setup.options.init
     for number in each.batches:
-        yield Batch(plan.sampled.read(plan.pieces(number)), number, each.sweeps, init)
+        rows = plan.sampled.read(plan.pieces(0 if each.restarts else number))
+        yield Batch(rows, number, each.sweeps, init, each.joins)
 
 
 def after_round(
@@ -91,8 +92,12 @@ def after_round(
     counts, trace = state.counts, [state.trace]
     if not each.sweeps:
         counts = counts._replace(outputs=Yields.empty(len(counts.outputs.totals)))
+    if each.joins:  # Labels would keep the old cuts.
+        counts = counts._replace(tables=counts.tables.only(primed_symbols(plan.setup.indexed)))
+    if each.restarts:
+        outcomes = iter([max(outcomes, key=lambda outcome: outcome.log_probability)])
     # However often the data is sampled, it counts once.
-    share = min(1.0, plan.batches_in_a_pass / len(each.batches))
+    share = 1.0 if each.restarts else min(1.0, plan.batches_in_a_pass / len(each.batches))
     numbers = iter(each.batches)
     while some := list(islice(outcomes, _FOLDED_AT_ONCE)):
         counts = Counts.added([counts, *(outcome.counts.scaled(share) for outcome in some)])
