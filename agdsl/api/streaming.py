@@ -99,8 +99,9 @@ def _completed(
     begun: bool = False,
 ) -> StreamedRun:
     plan, setup = stream.plan, stream.plan.setup
+    gold = None
     if setup.options.gold:  # A fault in it is found before any sampling.
-        gold_of(setup, StreamedRun(stream).corpus, stream.gold, given, Progress())
+        gold = gold_of(setup, StreamedRun(stream).corpus, stream.gold, given, progress)
 
     def save(state: StreamState) -> None:
         nonlocal stream, begun
@@ -113,19 +114,15 @@ def _completed(
             begun = True
 
     batches = max(1 if each.restarts else each.batches.stop for each in plan.rounds)
-    progress.note(
-        printable(
-            f"{setup.grammar.name} on {setup.corpus.name}: {counted(plan.symbols, 'symbol')};"
-        )
-        + f" a stream of {batches:,} batch{'es' * (batches != 1)}"
-    )
-    if (
-        folder and not folder.unfinished
-    ):  # An unfinished run stays until this has something to save.
+    work = f"{counted(plan.symbols, 'symbol')} in {batches:,} batch{'es' * (batches != 1)}"
+    progress.note(printable(f"{setup.grammar.name} on {setup.corpus.name}: {work}"))
+    # An unfinished run stays until this one has something to save.
+    if folder and not folder.unfinished:
         save(stream.state)
     try:
         run_rounds(plan, stream.state, progress, client, save)
-        run = _scored(stream, given, progress)
+        run = StreamedRun(stream)
+        run.scores = scores_of(run, gold)
         if folder:
             whole = stream._replace(scores=run.scores)
             folder.finish(lambda path: save_stream(path.parent, whole), run.save, _tables(run))
@@ -142,7 +139,7 @@ def _completed(
 
 
 def _scored(
-    stream: SavedStream, given: Given, progress: Progress, spans: str | None = None
+    stream: SavedStream, given: Given, progress: Progress, spans: str | None
 ) -> StreamedRun:
     run = StreamedRun(stream, spans)
     is_new = not run.scores or spans or {"gold", "metric", "threshold", "decode"} & set(given)

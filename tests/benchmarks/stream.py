@@ -107,7 +107,7 @@ def cores(folder, symbols):
 def one_round(folder, symbols):
     """One more round, after a whole run: what it sends, and what the client does meanwhile."""
     data, _ = unspaced(folder, made_up_chinese(symbols // 4))
-    plan, state = agdsl.fit("wordseg/text", data, method="stream").stream[:2]
+    plan, state = agdsl.fit("wordseg/text", data, method="stream", chains=2, sweeps=1).stream[:2]
     each, clock = plan.rounds[-1]._replace(batches=range(8)), time.process_time
     started = clock()
     prior = pickle.dumps(rounds.prior_for(plan, state, each))

@@ -1,5 +1,6 @@
 """A streamed run in its folder: its sample, its rows and its counts, finished or not."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,6 +78,8 @@ def load_stream(folder: RunFolder) -> SavedStream:
     home = folder.checkpoints if folder.unfinished else folder.path
     sample, path = load_run(folder.own(home / TRAINING_DATA)), folder.own(home / STREAM_COUNTS)
     setup, (header, arrays) = sample.setup, read_archive(path, "stream")
+    # A folder may be someone else's, so nothing is written where it says that it once lay.
+    setup = replace(setup, options=replace(setup.options, out=str(folder.path)))
     try:
         rows = folder.own(home / STREAM_ROWS).open("rb")
     except OSError as error:
