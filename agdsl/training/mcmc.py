@@ -45,7 +45,7 @@ class Sampler:
         self.held_out = state.held_out if state else HeldOut()
         self.held_out.check(job.items, job.grammar.binarized.symbol_output)
         # It withholds its fold until this sweep ends.
-        self._release = (job.options.burn_in or 0) if job.folds.count else 0
+        self._release = (job.options.burn_in or 0) if job.folds.number else 0
         if (state.sweeps if state else 0) < self._release:
             job = replace(job, items=job.folds.items_for(number, job.items))
         self.chain = job.new_chain(self.chain_type, number, state, poll)

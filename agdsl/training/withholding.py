@@ -51,15 +51,15 @@ class HeldOut(NamedTuple):
 
 
 class Folds(NamedTuple):
-    """Chain c withholds fold c mod `count`."""
+    """Chain c withholds fold c mod `number`."""
 
     of_items: NDArray[np.int8] = np.zeros(0, np.int8)  # NONE for an item that is never withheld.
-    count: int = 0
+    number: int = 0
     originals: int = 0  # The items after these are copies, which give known ones their weight.
     spaced: int = 1  # Whether the data has boundaries of its own, which are no answers.
 
     def withheld(self, chain: int) -> NDArray[np.bool_]:
-        return self.of_items == chain % self.count
+        return self.of_items == chain % self.number
 
     def scored(self, chain: int) -> NDArray[np.intp]:
         return np.flatnonzero(self.withheld(chain)[: self.originals])

@@ -6,6 +6,7 @@ that cell, which is how a feature of the symbols speaks for a cut or for a class
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _BASE, _EDGE_MARK = np.uint64(BASE), 0x5851F42D4C957F2D
 
 
 @inlined
-def _mixed(key: int, value: int) -> int:
+def _mixed(key: int | np.uint64, value: int) -> Any:
     bits = (np.uint64(key) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
     return np.int64(bits ^ (bits >> np.uint64(29)))
 
@@ -56,7 +57,7 @@ def _add(scene: Scene, family: int, number: int, cell: int, value: float) -> Non
 
 
 @inlined
-def _add_seen(scene: Scene, family: int, seen: int, cell: int) -> None:
+def _add_seen(scene: Scene, family: int, seen: int | np.uint64, cell: int) -> None:
     key = (_mixed(seen, family) & -FAMILIES) + family
     if len(scene.slots):
         slot, factors = scene.slots[find_slot(scene.slots, key)], scene.lattice.factors

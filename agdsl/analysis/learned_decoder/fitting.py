@@ -40,6 +40,8 @@ PRIORS = {
     family.SYMBOLS: (0.0, 0.8),
 }
 TRANSITION_DEVIATION = 1.0
+# The likeliest weights are a little too sure of their cuts in new items.
+_TEMPERING = 0.92
 _ITERATIONS, _TOLERANCE = 100, 1e-4
 
 
@@ -101,13 +103,13 @@ class Examples:
                 total += sign * add_expectations(lattice, offsets, sign, uses, transitions)
             gradient = transposed @ uses
             gradient[-steps:] = transitions
-            return total, standard + deviation * gradient
+            return float(total), standard + deviation * gradient
 
         options = {"maxiter": _ITERATIONS, "ftol": _TOLERANCE, "maxcor": 6}
         found = minimize(loss, np.zeros(len(used)), jac=True, method="L-BFGS-B", options=options)
         parameters = self.mean.copy()
         parameters[used] += deviation * found.x
-        return parameters
+        return parameters * (_TEMPERING if self.classes == 1 else 1.0)
 
     def tables(self, parameters: Reals) -> tuple[NDArray[np.void], Reals]:
         """The weights that are not zero, by key; and the logs of the transitions."""
