@@ -34,7 +34,7 @@ def needs_joining(setup: Setup) -> bool:
     if options.known or options.dictionary or corpus.options.distinct:
         return False
     shares = np.unique(corpus.items.symbols, return_counts=True)[1] / len(corpus.items.symbols)
-    return len(joinable(setup.indexed)) > 0 and -(shares @ np.log2(shares)) < _MOST_BITS
+    return len(joinable(setup.indexed)) > 0 and -float(shares @ np.log2(shares)) < _MOST_BITS
 
 
 def joined_spans(indexed: IndexedGrammar, items: Items, spans: Spans, users: Users) -> Spans:

@@ -72,7 +72,7 @@ def primed(grammar: BinarizedGrammar, rule_counts: Reals, yields: Lexicon) -> Pr
         symbol_base=bases,
         symbol_family=symbols(old.symbol_family, NONE),
         rule_symbol=symbol[order],
-        rule_left=rules(old.rule_left, [lists, old.symbol_base[adapted]], NONE)[order],
+        rule_left=rules(old.rule_left, np.stack([lists, old.symbol_base[adapted]]), NONE)[order],
         rule_right=rules(old.rule_right, NONE, NONE)[order],
         rule_literal=literal[order],
         rule_distribution=rules(distributions, of_choices, of_lists[owners])[order],
