@@ -42,7 +42,7 @@ ADDRESS = rf"{_URL}|{_EMAIL}"
 
 # Runs far longer than a word, in the scripts that are written without spaces.
 UNSEGMENTED = (
-    r"[\p{Han}\p{Hiragana}][\p{Han}\p{Hiragana}\p{Katakana}ー]{7,}"
+    r"[\p{Han}\p{Hiragana}][\p{Han}\p{Hiragana}\p{Katakana}ー]{4,}"
     r"|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{25,}"
 )
 

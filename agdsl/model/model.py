@@ -232,7 +232,9 @@ class Model:
             yield rows
         if skipped:
             Problems().warn(skipped_warning(skipped))
-        if unseen > _MOST_UNSEEN * symbols:
+        # A model keeps few names or codes, and labels new ones by their shapes and places.
+        tokenizer = self.learned.reading.tokenizer
+        if unseen > _MOST_UNSEEN * symbols and (tokenizer.documents or not tokenizer.of_words):
             Problems().warn(
                 f"warning: the model has not seen {unseen:,} of the {counted(symbols, 'symbol')};"
                 " it knows nothing of them, so cuts among them are guesses"
