@@ -25,6 +25,7 @@ from agdsl.training.threads import interruptibly
 from agdsl.training.withholding import Folds, HeldOut, spellings
 
 _MOST_FOLDS = 4
+_ANCHORS = 4
 _MOST_WEIGHT = 100
 _TRIAL_SHARE = 0.2  # Of the run's sweeps.
 _FEWEST_TRIAL_SWEEPS = 2
@@ -62,12 +63,23 @@ def _examples(setup: Setup, new: NDArray[np.intp]) -> NDArray[np.int64]:
     telling = np.zeros(len(known), np.bool_)
     for lesson in lessons(setup.indexed, items.select(known)):
         telling |= lesson.telling
-    wanted = telling[is_new] & ~np.isin(numbers, earlier)
+    wanted = telling[is_new] & ~np.isin(numbers, [*earlier, *numbers[_anchors(setup, new)]])
     distinct, examples = np.unique(numbers[wanted], return_inverse=True)
     numbers[:] = NONE
     if len(distinct) + len(set(earlier.tolist())) >= FEWEST_EXAMPLES:
         numbers[wanted] = examples
     return numbers
+
+
+def _anchors(setup: Setup, new: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Only known items tell a family's members apart, so every chain needs some for each."""
+    grammar, spans = setup.grammar, setup.corpus.known_spans
+    members = {each.name.replace(" ", "") for each in grammar.nonterminals if each.indexes}
+    anchors: list[int] = []
+    for number, label in enumerate(setup.corpus.known_labels if grammar.labels is None else ()):
+        if label.replace(" ", "") in members:
+            anchors += np.unique(spans["item"][spans["label"] == number])[:_ANCHORS].tolist()
+    return np.isin(new, anchors)
 
 
 def _weighed(

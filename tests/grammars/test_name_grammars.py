@@ -203,13 +203,14 @@ def test_the_sample_falls_into_its_kinds():
     assert [a.labels[0][0] for a in parsed] == [a.labels[0][0] for a in model.analyses[:3]]
 
 
-def test_known_names_number_the_kinds(tmp_path):
+@pytest.mark.parametrize("count", [6, 15])
+def test_known_names_number_the_kinds(count, tmp_path):
     known = tmp_path / "known"
     kinds = ["Kind[3]", "Kind[1]", "Kind[2]"]
-    rows = (f"{name.replace(' ', '_')}/{kinds[n % 3]}\n" for n, name in enumerate(ENTITIES[:15]))
+    rows = (f"{name.replace(' ', '_')}/{kinds[n % 3]}\n" for n, name in enumerate(ENTITIES[:count]))
     known.write_text("".join(rows), "utf-8")
     analyses = agdsl.fit("names/entities", ENTITIES, known=known, quiet=True).analyses
-    assert sum(a.labels[0][0] == kinds[n % 3] for n, a in enumerate(analyses)) >= 65
+    assert sum(a.labels[0][0] == kinds[n % 3] for n, a in enumerate(analyses)) >= 70
 
 
 @pytest.mark.parametrize("grammar", ["names/person", "names/entities"])
