@@ -44,6 +44,7 @@ RUNS = [
         if data.startswith("cds-")
         for name in ("function-words", PEER)
     ),
+    ("acl-abstracts", 5000, "function-words"),
     ("sesotho-word", None, "morphs"),
     *(
         (data, None, "text")
@@ -54,6 +55,10 @@ RUNS = [
 
 def gold_lines(data, count):
     """A part of a corpus has no line without a vowel, on which py-cfg would stop."""
+    if data == "acl-abstracts":
+        text = (DATA / "topics" / f"{data}.txt").read_text("utf-8").lower()
+        clauses = (re.findall("[a-z]+", clause) for clause in re.split(r"[,.;:?!()\n]", text))
+        return [" ".join(words) for words in clauses if words][:count]
     lines = (DATA / "segmentation" / f"{data}.txt").read_text("utf-8").splitlines()
     if count is None:
         return lines
@@ -67,7 +72,7 @@ def write_lines(path, lines):
 
 def run_ours(grammar, data, lines, seed, folder):
     unspaced = write_lines(folder / "data.txt", lines)
-    vowels = ["-p", f"vowels={VOWELS[data]}"] if grammar in SYLLABIC else []
+    vowels = ["-p", f"vowels={VOWELS[data]}"] if grammar in SYLLABIC and data in VOWELS else []
     command = agc("run", f"wordseg/{grammar}", unspaced, *vowels, "--seed", seed, "--quiet")
     return measure(command, stdout=folder / "found.txt")
 
