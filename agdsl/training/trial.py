@@ -12,6 +12,7 @@ from agdsl.engine.moves.passes import Poll
 from agdsl.options import usable_cores
 from agdsl.training.chains import RunningChain
 from agdsl.training.derivability import describe_failure, find_underivable, unmet_spans
+from agdsl.training.mcmc import MetropolisHastings
 from agdsl.training.methods import trainer_for
 from agdsl.training.setup import Setup
 from agdsl.training.threads import interruptibly
@@ -88,7 +89,7 @@ def _costs(trainer: ChainTrainer, setup: Setup, poll: Poll) -> _Costs:
         raise unmet_spans(setup.indexed, setup.corpus, error.item) from None
     state, chains = chain.state(), setup.options.chains
     saved, pooled = time.thread_time(), min(chains, _POOLED_CHAINS)
-    if setup.grammar.outputs and trainer.draws_samples:
+    if setup.grammar.outputs and isinstance(trainer, MetropolisHastings):
         trainer.chosen_spans(Trained(setup, [state] * pooled))
     pooling = (time.thread_time() - saved) * chains / pooled
     return _Costs(marks[0] - started + saved - marks[-1], np.diff(marks).tolist(), pooling)
