@@ -30,7 +30,7 @@ from tests.benchmarks.common import (
     pycfg,
 )
 
-PYCFG_SWEEPS = 2, 5
+PYCFG_SWEEPS = 5, 15  # Its first sweeps are its slowest.
 TURN, UNTIMED_TURNS, TIMED_TURNS = 5, 2, 6
 STRUCTURES = ("unigram", "colloc", "colloc3-syllable")
 
