@@ -54,7 +54,7 @@ def is_interlinear(lines: Sequence[str], texts: Collection[str] | None = None) -
         for side in (bare, marked)
     )
     if as_marks or as_letters:
-        return as_marks > as_letters
+        return as_marks >= as_letters
     words = [word for row in rows for word in row]
     hyphenated = sum("-" in text for text in texts or ())
     common = sum(bool(_MARK.search(word)) for word in words) >= _LEAST_MARKED * len(words)

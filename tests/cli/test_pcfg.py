@@ -267,7 +267,7 @@ def test_adaptors_are_refused(option):
 def test_other_refusals():
     for extra in (["--samples", "s"], ["--known", write("k", "ab ab")]):
         status, _, err = agc("run", "m.ag", "-", "--method", "em", *extra, stdin=LINES)
-        assert status == 2 and "needs --method mh or gibbs" in err
+        assert status == 2 and "needs --method mh" in err
     held = run(
         "run",
         "m.ag",

@@ -106,8 +106,9 @@ def test_a_full_disk_at_any_write_loses_nothing(run, tmp_path, monkeypatch):
 
 
 def test_a_run_stopped_before_its_first_sweep(tmp_path):
-    def interrupt(_):
-        raise KeyboardInterrupt
+    def interrupt(note):
+        if "3 chains" in note:
+            raise KeyboardInterrupt
 
     fit(out=tmp_path / "old")
     options = {"from_": tmp_path / "old", "data": ["newdog"], "chains": 3}

@@ -17,7 +17,7 @@ def explained(text, line):
     ("text", "line", "expected"),
     [
         (SYLLABLES, "baxy", 'no rule has the symbol "x" or "y"'),
-        (SYLLABLES, "ba\u00adba", "no rule has the symbol U+00AD"),
+        (SYLLABLES, "ba\u0007ba", "no rule has the symbol U+0007"),
         ("S -> .+", "ab_", "symbol 3 was dropped by --min-count, and no rule has Gap"),
         (
             SYLLABLES,

@@ -72,7 +72,7 @@ def test_a_run_writes_a_report_of_its_results(here):
     assert {row[0] for row in page.listings[1]} == set(model.rules["rule"])
     assert "line 1" + "".join(model.analyses[0].units) in page.texts["analyses"]
     lines = [tag for tag, attributes in page.tags if "line" in attributes.get("class", "")]
-    assert len(lines) == 4 * (2 + 3 + 1) + 1  # Each chain's traces, and the ranks.
+    assert len(lines) == 4 * (2 + 3 + 1) + 1 + 2  # Chains' traces, ranks and calibration.
 
 
 def test_agc_report_writes_the_same_page_without_the_inputs(here):
