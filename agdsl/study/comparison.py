@@ -37,7 +37,7 @@ class Comparison(Table):
             },
             "rows": np.array([setting.size for setting in results]),
         }
-        bits = {}
+        bits: dict[Setting, list[float]] = {}
         for data in dict.fromkeys(setting.data for setting in results):
             bits |= self._bits({s: own for s, own in results.items() if s.data is data}, data)
         for name in self.measures:

@@ -20,7 +20,8 @@ def comparison_html(table: Comparison) -> str:
 
 def _section(table: Comparison, data: str) -> dict[str, Any]:
     """Along the x axis go the sizes, or else a parameter's numbers, or else the table's rows."""
-    rows = [row | {"row": n} for n, row in enumerate(table, 1) if row["data"] == data]
+    numbered: list[dict[str, Any]] = [row | {"row": n} for n, row in enumerate(table, 1)]
+    rows = [row for row in numbered if row["data"] == data]
     across = next((name for name in ("rows", *table.params) if _varies(rows, name)), "row")
     lines: dict[str, list[dict[str, Any]]] = {}
     for row in rows:

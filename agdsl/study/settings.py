@@ -74,7 +74,7 @@ def read_data(source: Source, gold: PathLike | None, given: Mapping[str, Any], n
         groups = [{group: value} for value in block.groups] if group else [{}] * len(rows)
         rows = [{column: row} | own for row, own in zip(rows, groups, strict=True)]
     is_file = isinstance(source, str | os.PathLike)
-    return Data(source_name(source) if is_file else name, rows, gold and os.fspath(gold))
+    return Data(source_name(source) if is_file else name, rows, os.fspath(gold) if gold else None)
 
 
 @dataclass(frozen=True, eq=False)

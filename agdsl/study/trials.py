@@ -85,11 +85,11 @@ def _scores(
     scores = evaluate(
         found, setting.data.gold, metric, tokens=tokens, encoding=given.get("encoding")
     )
-    return {
-        f"{name}_f" if isinstance(value, FScore) else name: getattr(value, "f", value)
+    return dict(
+        (f"{name}_f", value.f) if isinstance(value, FScore) else (name, value)
         for name, value in scores.values.items()
         if name not in _MINOR_SCORES
-    }
+    )
 
 
 def trial_file(folder: Path, setting: Setting, seed: int, given: Mapping[str, Any]) -> Path:
