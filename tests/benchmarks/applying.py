@@ -36,13 +36,19 @@ JOBS = {
         {},
     ),
     "person": ("names/person", "names/congress.txt", "names/congress.gold", "roles", {}),
-    "lda": ("topics/lda", "topics/bbc.txt", "topics/bbc.labels", "clusters", {"sweeps": 200}),
+    "lda": (
+        "topics/lda",
+        "topics/bbc.txt",
+        "topics/bbc.labels",
+        "clusters",
+        {"params": {"topics": 5}, "sweeps": 200},
+    ),
     "tcolloc": (
         "topics/collocations",
         "topics/bbc.txt",
         "topics/bbc.labels",
         "clusters",
-        {"sweeps": 60},
+        {"params": {"topics": 5}, "sweeps": 60, "chains": 2},
     ),
 }
 

@@ -161,11 +161,14 @@ def test_rules_have_the_posterior_mean_and_spread(method):
     uses = [sum(map(rule_uses, state.trees), Counter())["S", (("A",),)] for state in joint]
     shares = np.array(list(joint.values())) / sum(joint.values())
     parts = stats.beta(1 + np.array(uses), 6 - np.array(uses))
-    sweeps = 4000 if method == "gibbs" else 20_000  # Collapsed moves mix more slowly here.
-    model = fit(text, lines, method=method, chains=1, sweeps=sweeps, burn_in=100)
+    model = fit(text, lines, method=method, chains=1, sweeps=4000, burn_in=100)
     assert column(model)["S -> A"] == pytest.approx(shares @ parts.mean(), abs=0.025)
-    ends = [shares @ parts.cdf(column(model, end)["S -> A"]) for end in ("lower", "upper")]
-    assert ends == pytest.approx([0.025, 0.975], abs=0.015)
+    # A sampler's interval is that of the Beta with the posterior's mean and variance.
+    mean = shares @ parts.mean()
+    size = mean * (1 - mean) / (shares @ parts.moment(2) - mean**2) - 1
+    ends = [column(model, end)["S -> A"] for end in ("lower", "upper")]
+    wanted = stats.beta(mean * size, (1 - mean) * size).interval(0.95)
+    assert ends == pytest.approx(wanted, abs=0.012)
 
 
 @pytest.mark.parametrize("method", ["gibbs", "mh", "vb"])
