@@ -69,6 +69,9 @@ class Options:
         most=1e18,
     )
     min_sweeps: int = _sampling(50, int, "The fewest sweeps that --budget may give.")
+    stop_when_stable: bool = _sampling(
+        False, bool, "Without --sweeps, stop half way if the result is stable by then."
+    )
     max_sweeps: int | None = _sampling(
         None, int, "Where --converge gives up. Default: 20,000 sweeps, or fewer on much data."
     )

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from agdsl.analysis.analyses import Analyses
 from agdsl.compiler.back.dirichlet import Reals
+from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.sources import Source
 from agdsl.engine.chain import Chain, Snapshot
 from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.state.moments import add_moments
@@ -24,12 +26,13 @@ from agdsl.training.chains import NO_STATISTICS, ChainState, Job, Learner
 from agdsl.training.checkpoints import ChainStore
 from agdsl.training.convergence import Convergence, assess_samples
 from agdsl.training.estimate import is_plain
-from agdsl.training.rounds import run_until_mixed
+from agdsl.training.rounds import halved, run_until_mixed, run_until_stable
+from agdsl.training.run_file import SavedRun
 from agdsl.training.schedule import kept_sweeps
 from agdsl.training.setup import Setup
 from agdsl.training.threshold import is_automatic
 from agdsl.training.trained import Trained
-from agdsl.training.trainer import ChainTrainer
+from agdsl.training.trainer import ChainTrainer, Given
 from agdsl.training.withholding import HeldOut, reparsed
 
 
@@ -113,6 +116,12 @@ class MetropolisHastings(ChainTrainer):
     objective: str | None = "Log probability"
     draws_samples = True
 
+    def prepare(
+        self, grammar: ExpandedGrammar, data: Source, given: Given, earlier: Trained | None
+    ) -> SavedRun:
+        run = super().prepare(grammar, data, given, earlier)
+        return run._replace(setup=halved(run.setup))
+
     def job(self, setup: Setup) -> Job:
         rows = SampleRows(setup.corpus, setup.binarized.symbol_names)
         job = replace(super().job(setup), folds=setup.folds)
@@ -122,12 +131,15 @@ class MetropolisHastings(ChainTrainer):
         chains = counted(options.chains, "chain")
         if options.converge:
             return f"{chains}, until they converge or make {options.max_sweeps:,} sweeps each"
-        return f"{chains} of {counted(options.sweeps, 'sweep')}"
+        longer = f", or {options.max_sweeps:,} if not stable by then" if options.max_sweeps else ""
+        return f"{chains} of {counted(options.sweeps, 'sweep')}{longer}"
 
     def train(self, store: ChainStore, progress: Progress, client: Any) -> None:
         run_round = partial(super().train, store, progress, client)
         if store.run.setup.options.converge:
             run_until_mixed(store, progress, run_round)
+        elif store.run.setup.options.stop_when_stable:
+            run_until_stable(store, progress, run_round)
         else:
             run_round()
 

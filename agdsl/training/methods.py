@@ -33,6 +33,7 @@ TRAINERS: dict[str, Trainer] = {
 UNUSED_BY_STREAM = (
     "converge",
     "max_sweeps",
+    "stop_when_stable",
     "auto_threshold",
     "burn_in",
     "thin",
@@ -95,6 +96,8 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
     obstacles = {
         "auto_threshold": no_outputs
         or (not is_automatic(setup) and "it needs an ensemble of chains, and no --threshold"),
+        "stop_when_stable": (options.converge or not options.max_sweeps)
+        and "this run is too short to halve, or other options fix its length",
         "max_sweeps": not options.converge and "there is no --converge",
         "budget": exact,
         "min_sweeps": exact,

@@ -30,7 +30,9 @@ LARGE = {
     "topics": "topics/acl-abstracts.txt",
     "names": "names/crossner.txt",
     "pcfg": "morphology/zulu.words",
+    "pcfg/induce": "names/crossner.txt",
 }
+FEATURES = ("csv", "--dictionary", "--known", "stream", "tokenizer")
 STAGES = ("reading", "compiling", "sampling", "decoding", "writing")
 
 
@@ -63,7 +65,7 @@ class Clock:
 
     def watch(self):
         setup.read_corpus = self.timed("reading", setup.read_corpus)
-        for module, name in ((api, "load_grammar"), (setup, "binarize"), (setup, "index_grammar")):
+        for module, name in ((api, "loaded"), (setup, "binarize"), (setup, "index_grammar")):
             setattr(module, name, self.timed("compiling", getattr(module, name)))
         for name in ("screened", "run_on_threads"):
             setattr(running, name, self.timed("sampling", getattr(running, name)))
@@ -96,6 +98,8 @@ def grammars(folder):
     clock.watch_kernels()
     for path in sorted(ROOT.glob("grammars/*/*.ag")):
         name = f"{path.parent.name}/{path.stem}"
+        if agdsl.load(name).labels is not None:
+            continue  # It needs examples, and has a benchmark of its own.
         params = dict([VOWELS.split("=")]) if "vowels" in agdsl.load(name).parameters else {}
         options = ["--sweeps", SWEEPS, "--chains", 1, "--quiet", *(["-p", VOWELS] * len(params))]
         for size, data in inputs(name, folder).items():
@@ -122,10 +126,22 @@ def commands(folder):
         lines = len(data.read_text("utf-8").splitlines())
         run = "run", "wordseg/colloc", data, "--chains", 1, "--sweeps", SWEEPS, "--out", out
         cut.write_text(data.read_text("utf-8"), "utf-8")
+        known, words = Path(folder, "known.txt"), Path(folder, "words.txt")
+        text = data.read_text("utf-8")
+        known.write_text("\n".join(text.splitlines()[:20]), "utf-8")
+        words.write_text("\n".join(sorted(set(text.split()))), "utf-8")
+        short = "wordseg/colloc", data, "--chains", 1, "--sweeps", SWEEPS, "--quiet"
         for arguments in (
             (*run, "--quiet", "--force"),
             ("resume", out, "--sweeps", 2 * SWEEPS, "--quiet"),
             ("parse", out, data),
+            ("parse", out, data, "--format", "csv"),
+            ("parse", out, data, "--dictionary", words),
+            ("run", *short, "--known", known),
+            ("run", *short, "--dictionary", words),
+            ("run", *short[:2], "--quiet", "--method", "stream"),
+            ("compare", short[0], "--data", *short[1:], "--seeds", 1),
+            ("convert", out, "--vocab-size", 500, "--to", "tokenizer"),
             ("score", out, data),
             ("generate", out, "-n", lines),
             ("lexicon", out),
@@ -142,7 +158,8 @@ def commands(folder):
                 measure(agc(*arguments))  # Any compiling happens here.
             usage = measure(agc(*arguments))
             cells = f"{usage.cpu_seconds:.2f}", f"{usage.peak_megabytes:.0f}"
-            rows.setdefault(arguments[0], []).extend(cells)
+            named = [w for w in arguments[-2:] if w in FEATURES]
+            rows.setdefault(" ".join([arguments[0], *named]), []).extend(cells)
     for command, cells in rows.items():
         print_row(f"`{command}`", *cells)
 

@@ -48,3 +48,28 @@ def test_a_grammars_ensemble_is_passed_over():
 def test_refusals(options, reason):
     with pytest.raises(agdsl.OptionError, match=reason):
         fit(DATA, **options)
+
+
+SETTLING = "set sweeps = 120\nset stop-when-stable = true\noutput W\nS -> W+\nadapt W -> .+"
+
+
+def settling(**options):
+    return agdsl.fit(agdsl.loads(SETTLING), DATA, chains=2, quiet=True, **options)
+
+
+@pytest.mark.parametrize(("stable", "sweeps"), [(True, 60), (False, 120)])
+def test_a_stable_run_stops_half_way(stable, sweeps, monkeypatch, tmp_path):
+    monkeypatch.setattr(rounds, "_is_stable", lambda trained: stable)
+    run = settling(out=tmp_path / "run")
+    assert (run.options.sweeps, run.options.max_sweeps) == (sweeps, None)
+    assert list(run.text("jsonl")) == list(settling(sweeps=sweeps).text("jsonl"))
+    assert agdsl.resume(tmp_path / "run", sweeps=130).options.sweeps == 130
+
+
+def test_a_run_is_stable_once_it_stops_rising_and_its_chains_agree(monkeypatch):
+    run = settling(sweeps=20)
+    for rise, agreement, stable in [(0, 0.99, True), (0, 0.8, False), (1, 0.99, False)]:
+        monkeypatch.setattr(rounds, "stability", lambda trained, agreement=agreement: agreement)
+        for state in run.states:
+            state.trace[:, 1] = [-100 + rise * sweep for sweep in range(20)]
+        assert rounds._is_stable(run) == stable

@@ -21,7 +21,7 @@ from agdsl.training.trainer import ChainTrainer
 
 SAMPLING_OPTIONS = (
     *("burn_in", "thin", "init", "window", "type_moves", "learn_priors"),
-    *("converge", "max_sweeps", "auto_threshold"),
+    *("converge", "max_sweeps", "stop_when_stable", "auto_threshold"),
     *("known", "samples", "threshold", "decode"),
 )
 
