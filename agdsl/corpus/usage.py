@@ -21,6 +21,10 @@ class Usage(NamedTuple):
     def forms(self) -> list[str]:
         return self.lines.split("\n") if self.lines else []
 
+    @property
+    def counted(self) -> dict[str, int]:
+        return dict(zip(self.forms, self.counts.tolist(), strict=True))
+
 
 def usage_of(corpus: Corpus, keep_rare: bool) -> Usage:
     """Unless `keep_rare`, without what is listed with a count of 1, or is in one line of a text."""

@@ -26,14 +26,12 @@ def counted_forms(
     """Those of the data; or those that the model kept; or else items that it generates."""
     counts: Counter[str] = Counter()
     if data is None:
-        usage = model.learned.usage
-        counts.update(dict(zip(usage.forms, usage.counts.tolist(), strict=True)))
+        counts.update(model.learned.usage.counted)
         if len(counts) < _LEAST_FORMS:
             counts.update(_drawn(model, min(_DRAWN_PER_PIECE * size, _MOST_CHARACTERS)))
     for chunk in model.chunks(data, given) if data is not None else ():
         if chunk.options.distinct:
-            usage = usage_of(chunk, keep_rare=True)
-            counts.update(dict(zip(usage.forms, usage.counts.tolist(), strict=True)))
+            counts.update(usage_of(chunk, keep_rare=True).counted)
         else:
             space = " " * model.learned.reading.distinct
             counts.update(space + line for line in chunk.rows.text.split("\n") if line)

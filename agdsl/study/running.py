@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -62,14 +63,15 @@ def compare(
         raise OptionError(f"--seeds must be a whole number from 1, not {seeds!r}")
     if not 0 < seeds * len(settings) <= MOST_RUNS:
         raise OptionError(f"a study has 1 to {MOST_RUNS:,} runs, not {seeds * len(settings):,}")
-    for setting in {(id(s.grammar), s.data): s for s in settings}.values():
+    metrics: dict[Setting, str | None] = {}
+    for _, of_sizes in groupby(settings, lambda each: (id(each.grammar), each.data)):
+        setting, *others = of_sizes
         check_method(setting.grammar, {n: v for n, v in given.items() if n != "metric"})
-        if setting.data.gold:
-            metric_for(setting, given)
+        metrics |= dict.fromkeys([setting, *others], metric_for(setting, given))
 
     numbers = range(first_seed, first_seed + seeds)
     tasks = [(setting, seed) for setting in settings for seed in numbers]
-    trials = _trials(tasks, given, out and _folder(Path(out)), progress, client)
+    trials = _trials(tasks, metrics, given, out and _folder(Path(out)), progress, client)
     table = Comparison({s: [trials[s, seed] for seed in numbers] for s in settings}, list(values))
     for name, text in ((_TABLE, table.formatted("csv")), (_PAGE, comparison_html(table))) * bool(
         out
@@ -115,6 +117,7 @@ class _Watch(Progress):
 
 def _trials(
     tasks: Sequence[Task],
+    metrics: Mapping[Setting, str | None],
     given: dict[str, Any],
     folder: Path | None,
     progress: Progress,
@@ -129,7 +132,7 @@ def _trials(
 
     def run(task: Task) -> Trial:
         try:
-            trial = run_trial(*task, given, watch, client)
+            trial = run_trial(*task, metrics[task[0]], given, watch, client)
         except AgdslError as error:
             error.add_note(f"It arose in {task[0]}; rows are counted within those.")
             raise

@@ -38,7 +38,12 @@ class Trial(NamedTuple):
 
 
 def run_trial(
-    setting: Setting, seed: int, given: Mapping[str, Any], progress: Progress, client: Any
+    setting: Setting,
+    seed: int,
+    metric: str | None,
+    given: Mapping[str, Any],
+    progress: Progress,
+    client: Any,
 ) -> Trial:
     data, started = setting.data, time.monotonic()
     options = {name: given[name] for name in given if name not in ("metric", "encoding")}
@@ -60,13 +65,14 @@ def run_trial(
         symbols += part_sums(lengths, chunk.rows.item_offsets).tolist()
     measures = {} if run.stability is None else {"stability": run.stability}
     if data.gold:
-        measures |= _scores(model, setting, given, reading)
+        measures |= _scores(model, setting, metric, given, reading)
     return Trial(logs, symbols, measures, seconds)
 
 
-def metric_for(setting: Setting, given: Mapping[str, Any]) -> str:
-    """It also finds any fault in the gold."""
-    assert setting.data.gold
+def metric_for(setting: Setting, given: Mapping[str, Any]) -> str | None:
+    """None if there is no gold. It also finds any fault in the gold."""
+    if not setting.data.gold:
+        return None
     options = {name: given[name] for name in given if name != "metric"}
     setup = set_up(setting.grammar, setting.data.rows, options | {"gold": setting.data.gold})
     has_labels = setup.grammar.labels is not None
@@ -74,11 +80,14 @@ def metric_for(setting: Setting, given: Mapping[str, Any]) -> str:
 
 
 def _scores(
-    model: Model, setting: Setting, given: Mapping[str, Any], reading: Mapping[str, Any]
+    model: Model,
+    setting: Setting,
+    metric: str | None,
+    given: Mapping[str, Any],
+    reading: Mapping[str, Any],
 ) -> dict[str, float]:
     """Of the model's analyses of all the rows, so that every size is scored on the same ones."""
     assert setting.data.gold
-    metric = metric_for(setting, given)
     parse = model.parse_trees if metric == "brackets" else model.parse
     found: Any = parse(setting.data.rows, skip_unparsable=True, **reading)
     tokens = "words" if model.learned.reading.tokenizer.of_words else None

@@ -14,6 +14,7 @@ from agdsl.training.chains import NO_STATISTICS, ChainState, objectives_of
 from agdsl.training.checkpoints import ChainStore
 from agdsl.training.convergence import mixing_figures
 from agdsl.training.mixing import mixing
+from agdsl.training.run_file import amended
 from agdsl.training.setup import Setup
 from agdsl.training.stability import stability
 from agdsl.training.trained import Trained
@@ -42,7 +43,7 @@ def run_until_mixed(store: ChainStore, progress: Progress, run_round: Callable[[
         progress.note(
             f"After {made:,} sweeps, {mixing_figures(mixed)}; going on to {options.sweeps:,}."
         )
-        store.run = store.run._replace(setup=replace(setup, options=options))
+        store.run = amended(store.run, sweeps=options.sweeps, burn_in=options.burn_in)
         store.save_start()
 
 
@@ -70,14 +71,15 @@ def run_until_stable(store: ChainStore, progress: Progress, run_round: Callable[
     if options.max_sweeps is None:
         return
     trained = Trained(setup, cast(list[ChainState], store.states))
-    done = "sweeps" in setup.given or _is_stable(trained)
-    if not done:
-        options = replace(options, sweeps=options.max_sweeps, burn_in=options.sweeps)
-    store.run = store.run._replace(setup=replace(setup, options=replace(options, max_sweeps=None)))
-    if not done:
-        progress.note(f"Not yet stable; going on to {options.sweeps:,} sweeps.")
-        store.save_start()
-        run_until_stable(store, progress, run_round)
+    if "sweeps" in setup.given or _is_stable(trained):
+        store.run = amended(store.run, max_sweeps=None)
+        return
+    whole = options.max_sweeps
+    store.run = amended(store.run, sweeps=whole, burn_in=options.sweeps, max_sweeps=None)
+    progress.note(f"Not yet stable; going on to {whole:,} sweeps.")
+    store.save_start()
+    _end_burn_in(store)
+    run_round()
 
 
 def _is_stable(trained: Trained) -> bool:

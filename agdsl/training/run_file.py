@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -41,6 +41,11 @@ class SavedRun(NamedTuple):
     states: Sequence[ChainState | None]  # None for a chain that has not started.
     scores: Scores | None = None
     gold: bytes = b""  # The contents of the --gold file.
+
+
+def amended(run: SavedRun, **options: Any) -> SavedRun:
+    setup = replace(run.setup, options=replace(run.setup.options, **options))
+    return run._replace(setup=setup)
 
 
 def save_run(path: Path, run: SavedRun, compress: bool = True) -> None:

@@ -18,7 +18,7 @@ from agdsl.store.outputs import check_not_inputs, check_samples_file
 from agdsl.training.checkpoints import ChainStore
 from agdsl.training.derivability import screened
 from agdsl.training.methods import check_method_options, check_options_apply
-from agdsl.training.run_file import SavedRun, load_run
+from agdsl.training.run_file import SavedRun, amended, load_run
 from agdsl.training.schedule import kept_sweeps
 from agdsl.training.setup import Setup
 
@@ -125,11 +125,6 @@ def _samples_file(run: SavedRun, folder: RunFolder, given: str | None, warn: War
     else:
         warn(f"warning: {stored} is outside {folder.path}, so no more samples are written; {again}")
     return None
-
-
-def amended(run: SavedRun, **options: Any) -> SavedRun:
-    setup = replace(run.setup, options=replace(run.setup.options, **options))
-    return run._replace(setup=setup)
 
 
 def _with_gold(run: SavedRun, path: str | None, folder: RunFolder) -> SavedRun:
