@@ -97,7 +97,7 @@ class Options:
     type_moves: int | None = _sampling(
         None,
         int,
-        "Every N sweeps, try to split or merge all uses of each word at once. Default: only with"
+        "Every N sweeps, try to split or merge many uses of each word at once. Default: only with"
         " --converge.",
         least=0,
     )

@@ -18,6 +18,7 @@ from agdsl.engine.moves.labels import LabelMove
 from agdsl.engine.moves.passes import WHOLE_ITEMS, Poll, carry_on, plan_pass, put_known_first
 from agdsl.engine.moves.phrases import PhraseMove
 from agdsl.engine.moves.priors import PriorMove
+from agdsl.engine.moves.tables import TableMove
 from agdsl.engine.moves.tree import FIRST_PARSE, RESAMPLE, TreeMove, advance
 from agdsl.engine.moves.types import TypeMove
 from agdsl.engine.moves.workspace import Move, Workspace
@@ -72,6 +73,8 @@ def moves_for(space: Workspace, window: int | None, type_moves: int) -> list[Mov
     if np.any(indexed.symbols["program"] != NONE):
         moves.append(LabelMove(space))
     if indexed.binarized.family_names:
+        if type_moves:
+            moves.append(TableMove())
         moves.append(HyperparameterMove())
     if type_moves:
         moves.append(TypeMove(type_moves))
@@ -82,7 +85,7 @@ class Chain:
     """`poll` is called every fraction of a second; a chain in which it raises is of no more use.
 
     `lanes` forces a batch width, which otherwise suits the amount of data. The type move is made
-    every `type_moves` sweeps, or never.
+    every `type_moves` sweeps, or never, and brings the table move with it.
     """
 
     def __init__(

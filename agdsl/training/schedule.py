@@ -9,7 +9,6 @@ from agdsl.options import Options, overriding, spelling
 
 # For --converge: the sweeps of its first round and its bound, and the symbols that it may sweep.
 _FIRST_ROUND, _MOST_SWEEPS, _MOST_SYMBOLS = 200, 20_000, 2e9
-_TYPE_MOVES = 5
 
 
 def scheduled(
@@ -69,7 +68,7 @@ def usual_sweeps(settings: Mapping[str, Any], symbols: int) -> int:
 
 
 def type_move_interval(options: Options) -> int:
-    return _TYPE_MOVES * options.converge if options.type_moves is None else options.type_moves
+    return int(options.converge) if options.type_moves is None else options.type_moves
 
 
 def kept_sweeps(options: Options) -> range:

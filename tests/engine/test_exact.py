@@ -14,7 +14,9 @@ import pytest
 from agdsl.compiler.back.indexed import index_grammar
 from agdsl.corpus.items import CUT, JOINED, UNCROSSED
 from agdsl.engine.chain import Chain
+from agdsl.engine.moves import types
 from agdsl.engine.moves.labels import LabelMove
+from agdsl.engine.moves.tables import TableMove
 from agdsl.engine.moves.tree import TreeMove
 from tests.support.compiling import Compiled, known_arrays, plain_tree, table_yields
 from tests.support.posterior import Constraint, State, normalised, prior_of, summed, total_variation
@@ -256,7 +258,7 @@ def sample_size(posterior, case):
     return int(case.slowness * max(12_000, min(60_000, (noise / (0.4 * TOLERANCE)) ** 2)))
 
 
-def distance(case, damage=None):
+def distance(case, edit_moves=None):
     """Total variation from the posterior. On the way, checks the chain's log probability."""
     compiled = Compiled(case.rules.replace(" ; ", "\n"), case.lines.split(), case.documents)
     seatings = list(compiled.model().states(case.documents, case.known))
@@ -274,8 +276,8 @@ def distance(case, damage=None):
     )
     indexed = index_grammar(compiled.binarized)
     chain = Chain(indexed, items, 1, case.window, lanes=case.lanes, type_moves=case.type_moves)
-    if damage:
-        damage(chain.moves)
+    if edit_moves:
+        edit_moves(chain.moves)
     chain.initialise(case.init)
 
     def merged(pairs):
@@ -313,12 +315,49 @@ TYPE_CASES = {
         known={0: Constraint({1: CUT})},
     ),
     "over labels": Case(f'S -> P+ ; {CRP} P -> W+ ; {OPEN} W -> "a" | "b" | "ab"', "ab ab"),
+    "with several tables to a yield": Case(
+        'S -> W+ ; adapt(discount=0.8, concentration=1) W -> "ab" | "a" @3 | "b" @3', "ab ab ab a"
+    ),
 }
 
 
 @pytest.mark.parametrize("name", TYPE_CASES)
-def test_type_moves_follow_the_posterior(name):
+def test_type_moves_follow_the_posterior(name, monkeypatch):
+    monkeypatch.setattr(types, "PLACES_PER_ATTEMPT", 0.02)  # So that they outweigh the others.
     assert distance(replace(TYPE_CASES[name], type_moves=1)) <= TOLERANCE
+
+
+TABLE_CASES = {
+    "with one label": Case("S -> W ; adapt(discount=0.5, concentration=0.01) W -> .", "a " * 6),
+    "with different labels": Case(f'S -> W ; {PY} W -> A | B @2 ; A -> "a" ; B -> "a"', "a a a a"),
+    "inside labels": Case(f'S -> P ; {OPEN} P -> W W ; {PY} W -> "a"', "aa aa aa"),
+    "beside known spans": Case(
+        f'output A, B ; S -> W ; {PY} W -> A | B ; A -> "a" ; B -> "a"',
+        "a a a a a",
+        known={0: Constraint(spans=(("A", 0, 1, 1),)), 1: Constraint(spans=(("A", 0, 1, 1),))},
+    ),
+    "under a pinned label": Case(
+        f'output A, B ; S -> P ; {OPEN} P -> W ; {PY} W -> A | B ; A -> "a" ; B -> "a"',
+        "a a a",
+        known={0: Constraint(spans=(("A", 0, 1, 1),))},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TABLE_CASES)
+def test_table_moves_follow_the_posterior(name):
+    assert distance(TABLE_CASES[name], lambda moves: moves.append(TableMove())) <= TOLERANCE
+
+
+def test_a_table_move_changes_large_tables_at_once():
+    compiled = Compiled("S -> W\nadapt(discount=0, concentration=0.2) W -> .", ["a"] * 2000)
+    chain = Chain(index_grammar(compiled.binarized), compiled.items, 1, type_moves=1)
+    chain.initialise("incremental")
+    largest = []
+    for _ in range(100):
+        chain.sweep()
+        largest.append(chain.snapshot().table_customers.max())
+    assert np.abs(np.diff(largest)).max() > 500
 
 
 def keep_labels(moves):

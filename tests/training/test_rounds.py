@@ -18,7 +18,7 @@ def test_rounds_give_what_one_run_of_their_length_gives(tmp_path):
     run = fit(DATA, converge=True, sweeps=4, max_sweeps=20, samples=tmp_path / "rounds")
     assert (run.options.sweeps, run.options.burn_in) == (20, 8)
     assert "Not converged at the bound of 20 sweeps" in str(run.convergence)
-    whole = fit(DATA, sweeps=20, burn_in=8, type_moves=5, samples=tmp_path / "whole")
+    whole = fit(DATA, sweeps=20, burn_in=8, type_moves=1, samples=tmp_path / "whole")
     assert list(run.text("jsonl")) == list(whole.text("jsonl"))
     assert (tmp_path / "rounds").read_bytes() == (tmp_path / "whole").read_bytes()
 

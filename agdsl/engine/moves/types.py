@@ -1,14 +1,14 @@
-"""The type move: split or merge all uses of a yield in a list at once.
+"""The type move: split or merge many uses of a yield in a list at once.
 
-A word that hundreds of items share is too probable for any one of them to give up. This move
-draws a place in some list, whose number never changes. Inside an element with the yield uv, it
-proposes to split every uv; between u and v, to merge every u v. Either needs the other form to be
-absent, which makes them each other's reverse. The new customers are seated one by one, as in the
-ordinary move, and its importance weights give the Hastings ratio.
+A word that hundreds of items share is too probable for any one of them to give up. This move takes
+all the sites of a type, each of which is now `uv` or `u v`. It draws how many are to be merged,
+from an estimate that depends on none of them, and then which ones must change. Their new customers
+are seated one by one, as in the ordinary move. Its importance weights give the true odds of the
+change, and the Hastings ratio is those over the estimated odds.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,46 +18,37 @@ from agdsl.engine.chart.cells import cell, decoded
 from agdsl.engine.chart.inside import fill_chart
 from agdsl.engine.moves.lists import (
     Lists,
-    end_of,
     put_element,
     read_lists,
     take_element,
     write_lists,
-    yield_of,
 )
 from agdsl.engine.moves.passes import Work, run_pass
 from agdsl.engine.moves.proposal import propose_part, withdraw
+from agdsl.engine.moves.sites import (
+    PLACES_PER_ATTEMPT,
+    Attempt,
+    choose_sites,
+    part_of,
+    put_customers,
+)
 from agdsl.engine.moves.workspace import Workspace
 from agdsl.engine.runtime.kernel import inlined, inner, kernel
 from agdsl.engine.runtime.randomness import shuffle, uniform
-from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
 from agdsl.engine.state.counts import (
     add_derivation,
     count_rule,
-    find_yield,
     remove_derivation,
     rule_probability,
+    seating_weights,
 )
 from agdsl.engine.state.pools import State, Text
 
-_LONGEST = 32  # Longer yields are seldom shared.
 _ATTEMPTS_BETWEEN_PAUSES = 30_000
 
 
-class Attempt(Struct):
-    lists = Nested(Lists)
-    attempts_left = Int()
-    # The yield uv: where one use stands in the lists, its length and u's, and its uses.
-    start = Int()
-    length = Int()
-    cut = Int()
-    splits = Int()
-    sites = Array(np.int32)
-    site_count = Int()
-
-
 class TypeMove(NamedTuple):
-    """Tries to split or merge each shared yield in each list about once, every so many sweeps."""
+    """Tries to split or merge each shared yield in each list, every so many sweeps."""
 
     every: int
 
@@ -83,8 +74,9 @@ def _edit(space: Workspace, lists: Lists) -> None:
         lists.text.reserve("symbols", len(lists.places))
         lists.first_use = np.full(len(state.yields), NONE)
         read_lists(state, work.plan, lists, work.found)
-    attempt = Attempt(lists=lists, attempts_left=lists.place_count)
+    attempt = Attempt(lists=lists, attempts_left=math.ceil(lists.place_count / PLACES_PER_ATTEMPT))
     attempt.reserve("sites", lists.place_count)
+    attempt.reserve("log_odds", lists.place_count + 1)
     work.chart.text = lists.text
     run_pass(_attempt_moves, state, work, grow_and_poll, attempt)
     work.chart.text = state.text
@@ -93,125 +85,85 @@ def _edit(space: Workspace, lists: Lists) -> None:
     space.untidy = True
 
 
-@inner
-def _find_uses(lists: Lists, attempt: Attempt, yield_id: int, most: int) -> int:
-    """List the elements with this yield, but stop after `most` + 1."""
-    use, count = NONE if yield_id == NONE else lists.first_use[yield_id], 0
-    while use != NONE and count <= most:
-        attempt.sites[count] = use
-        use, count = lists.places[use].next_use, count + 1
-    return count
-
-
-@inner
-def _find_pairs(state: State, attempt: Attempt, left: int, right: int, most: int) -> int:
-    """Likewise the elements with the yield `left` that come just before `right`."""
-    if left == NONE or right == NONE:
-        return 0
-    lists = attempt.lists
-    from_left = state.yields[left].customers < state.yields[right].customers
-    use, count = lists.first_use[left if from_left else right], 0
-    while use != NONE and count <= most:
-        second = end_of(state, lists, use) if from_left else use
-        if not lists.places[second].opens_list:
-            first = lists.places[second - 1].element
-            if yield_of(state, lists, first) == left and yield_of(state, lists, second) == right:
-                attempt.sites[count] = first
-                count += 1
-        use = lists.places[use].next_use
-    return count
-
-
-@inner
-def _choose_sites(state: State, attempt: Attempt) -> bool:
-    """Draw a place, and say whether there is a move to try there."""
-    lists, text = attempt.lists, attempt.lists.text.symbols
-    # A type with m uses is drawn m times as often, so it goes on with probability 1/m.
-    most = int(min(1e9, 1 / (1 - uniform(state.random))))
-    place = int(uniform(state.random) * lists.place_count)
-    if most < 2 or lists.places[place].opens_list:
-        return False
-    first, second = lists.places[place - 1].element, lists.places[place].element
-    start, cut = first, place - first
-    length = end_of(state, lists, second) - first
-    symbol = state.grammar.symbols[lists.element]
-    if length > min(_LONGEST, symbol.longest) or min(cut, length - cut) < symbol.shortest:
-        return False
-    doubled = 2 * cut == length  # The pairs in `u u u` overlap.
-    for offset in range(cut if doubled else 0):
-        doubled &= text[start + offset] == text[start + cut + offset]
-    if doubled:
-        return False
-    attempt.start, attempt.length, attempt.cut, attempt.splits = start, length, cut, first == second
-
-    if first == second:
-        whole = yield_of(state, lists, first)
-        if not 2 <= _find_uses(lists, attempt, whole, most) <= most:
-            return False
-        left = find_yield(state, lists.element, 0, text, start, start + cut, False)
-        right = find_yield(state, lists.element, 0, text, start + cut, start + length, False)
-        if _find_pairs(state, attempt, left, right, 0):
-            return False
-        attempt.site_count = _find_uses(lists, attempt, whole, most)
-    else:
-        whole = find_yield(state, lists.element, 0, text, start, start + length, False)
-        if _find_uses(lists, attempt, whole, 0):
-            return False
-        left, right = yield_of(state, lists, first), yield_of(state, lists, second)
-        attempt.site_count = _find_pairs(state, attempt, left, right, most)
-    return 2 <= attempt.site_count <= most
-
-
 @inlined
-def _part(attempt: Attempt, index: int, parts: int) -> tuple[int, int]:
-    """The start and length, within uv, of the index-th customer when each use has `parts`."""
-    if parts == 1:
-        return 0, attempt.length
-    return (attempt.cut, attempt.length - attempt.cut) if index & 1 else (0, attempt.cut)
+def _next_mass(first: float, earlier: int, discount: float) -> float:
+    return first + (earlier - discount) * (earlier > 0)
+
+
+@inner
+def _draw_merged(state: State, attempt: Attempt, insides: Any, scale: float) -> int:
+    """How many sites to have merged, as if all new customers of a yield shared one table."""
+    lists, count = attempt.lists, attempt.site_count
+    whole, left, right = insides
+    discount = state.discount[state.grammar.symbols[lists.element].family]
+    mass, total = rule_probability(state, lists.more, 0)
+    log_ways, log_total, chosen = 0.0, 0.0, 0
+    attempt.log_odds[0] = 0.0
+    for merged in range(count):
+        split, more = count - merged - 1, attempt.merged - merged - 1
+        ratio = _next_mass(whole / scale, merged, discount) * (1 / scale + count + split)
+        ratio *= (total + more) / (mass + more)
+        log_ratio = math.log(ratio) - math.log(_next_mass(left / scale, split, discount))
+        log_ratio -= math.log(_next_mass(right / scale, split, discount))
+        attempt.log_odds[merged + 1] = attempt.log_odds[merged] + log_ratio
+        log_ways += math.log((split + 1) / (merged + 1))
+        log_odds = attempt.log_odds[merged + 1] + log_ways
+        log_total = np.logaddexp(log_total, log_odds)
+        if uniform(state.random) < math.exp(log_odds - log_total):
+            chosen = merged + 1
+    return chosen
 
 
 @inner
 def _try_move(state: State, work: Work, attempt: Attempt) -> None:
-    lists, chart, count = attempt.lists, work.chart, attempt.site_count
-    unit = chart.units[0]
-    old_parts, new_parts = (1, 2) if attempt.splits else (2, 1)
-    shuffle(state.random, attempt.sites, 0, count)
-    old, new = state.node_count, state.node_count + count * old_parts
-    for index in range(count * old_parts):
-        element = attempt.sites[index // old_parts] + _part(attempt, index, old_parts)[0]
-        customer = state.nodes[old + index]
-        customer.choice, customer.length = (
-            ~lists.places[element].table,
-            _part(attempt, index, old_parts)[1],
-        )
-    remove_derivation(state, old, new - old, 0)
+    lists, chart, length, cut = attempt.lists, work.chart, attempt.length, attempt.cut
+    size = put_customers(state, attempt, 0, attempt.site_count)
+    remove_derivation(state, state.node_count, size, 0)
     fill_chart(state, chart)
-    add_derivation(state, old, new - old, 0)
+    _, scale = seating_weights(state, state.grammar.symbols[lists.element], 0)
+    add_derivation(state, state.node_count, size, 0)
 
-    whole = decoded(chart, cell(chart, lists.element, 0, 0, attempt.length))
-    apart = decoded(chart, cell(chart, lists.element, 0, 0, attempt.cut))
-    apart *= decoded(
-        chart, cell(chart, lists.element, 0, attempt.cut, attempt.length - attempt.cut)
-    )
-    if min(whole, apart) < 1e-280:
+    whole = decoded(chart, cell(chart, lists.element, 0, 0, length))
+    left = decoded(chart, cell(chart, lists.element, 0, 0, cut))
+    right = decoded(chart, cell(chart, lists.element, 0, cut, length - cut))
+    if min(whole, left * right) < 1e-280:
         return
+    merged = _draw_merged(state, attempt, (whole, left, right), scale)
+    if merged != attempt.merged:
+        log_ratio = (merged - attempt.merged) * math.log(whole / (left * right))
+        log_ratio -= attempt.log_odds[merged] - attempt.log_odds[attempt.merged]
+        _change_sites(state, work, attempt, merged, log_ratio)
+
+
+@inner
+def _change_sites(
+    state: State, work: Work, attempt: Attempt, merged: int, log_ratio: float
+) -> None:
+    """The Metropolis-Hastings step. `log_ratio` lacks what depends on the live counts."""
+    lists, chart = attempt.lists, work.chart
+    unit = chart.units[0]
+    first, count = min(merged, attempt.merged), abs(merged - attempt.merged)
+    old_parts, new_parts = (1, 2) if merged < attempt.merged else (2, 1)
+    shuffle(state.random, attempt.sites, 0, attempt.merged)
+    shuffle(state.random, attempt.sites, attempt.merged, attempt.site_count)
+    old = state.node_count
+    new = old + put_customers(state, attempt, first, first + count)
     change = new_parts - old_parts
-    log_ratio = change * count * math.log(apart / whole)
     for index in range(count * old_parts - 1, -1, -1):
-        start, length = _part(attempt, index, old_parts)
+        start, length = part_of(attempt, index, old_parts)
         unit.first_node, unit.nodes = old + index, 1
         weight, log_weight = withdraw(state, chart, 0, start + length)
         log_ratio -= math.log(weight) + log_weight
     state.node_count = new + count * new_parts
     for index in range(count * new_parts):
-        start, length = _part(attempt, index, new_parts)
+        start, length = part_of(attempt, index, new_parts)
         _, weight, log_weight = propose_part(state, chart, 0, True, start, length)
         log_ratio += math.log(weight) + log_weight
         state.node_count -= 1
         state.nodes[new + index] = state.nodes[state.node_count]
     mass, total = rule_probability(state, lists.more, 0)
     for step in range(count):
-        more = step if attempt.splits else step - count
+        more = step if change > 0 else step - count
         log_ratio += change * math.log((mass + more) / (total + more))
 
     if math.log1p(-uniform(state.random)) >= log_ratio:
@@ -221,11 +173,10 @@ def _try_move(state: State, work: Work, attempt: Attempt) -> None:
         return
     count_rule(state, lists.more, 0, change * count)
     for index in range(count * old_parts):
-        take_element(
-            state, lists, attempt.sites[index // old_parts] + _part(attempt, index, old_parts)[0]
-        )
+        element = attempt.sites[first + index // old_parts] + part_of(attempt, index, old_parts)[0]
+        take_element(state, lists, element)
     for index in range(count * new_parts):
-        element = attempt.sites[index // new_parts] + _part(attempt, index, new_parts)[0]
+        element = attempt.sites[first + index // new_parts] + part_of(attempt, index, new_parts)[0]
         put_element(state, lists, element, ~state.nodes[new + index].choice)
 
 
@@ -236,7 +187,7 @@ def _attempt_moves(state: State, work: Work, attempt: Attempt) -> int:
         if attempt.attempts_left == 0:
             return FINISHED
         random_state = state.random.state
-        if _choose_sites(state, attempt):
+        if choose_sites(state, attempt):
             unit = chart.units[0]
             unit.start, unit.length, unit.root = attempt.start, attempt.length, lists.element
             unit.item = unit.table = unit.exit = NONE
