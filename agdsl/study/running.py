@@ -73,11 +73,10 @@ def compare(
     tasks = [(setting, seed) for setting in settings for seed in numbers]
     trials = _trials(tasks, metrics, given, out and _folder(Path(out)), progress, client)
     table = Comparison({s: [trials[s, seed] for seed in numbers] for s in settings}, list(values))
-    for name, text in ((_TABLE, table.formatted("csv")), (_PAGE, comparison_html(table))) * bool(
-        out
-    ):
-        with replacing(Path(out, name)) as file:
-            file.write(text.encode())
+    if out:
+        for name, text in ((_TABLE, table.formatted("csv")), (_PAGE, comparison_html(table))):
+            with replacing(Path(out, name)) as file:
+                file.write(text.encode())
     return table
 
 

@@ -38,6 +38,15 @@ def test_an_address_gives_the_local_result(client, tmp_path):
     assert agdsl.load_model(tmp_path / "run").options.scheduler is None
 
 
+def test_a_study_on_a_cluster_gives_the_local_table(client, tmp_path):
+    grammar, data = write(tmp_path / "words.ag", WORDS), {"rows": sentences(40)}
+    options = {"seeds": 2, "sizes": [10, 30], "sweeps": 10, "chains": 2, "quiet": True}
+    local = agdsl.compare(grammar, data, **options)
+    remote = agdsl.compare(grammar, data, scheduler=client.scheduler.address, **options)
+    for column in ("bits_per_symbol", "stability"):
+        assert remote[column].tolist() == local[column].tolist()
+
+
 def test_a_fault_on_a_worker_is_told_as_it_is_locally(client, tmp_path):
     known = write(tmp_path / "known", ["a b"])
     with pytest.raises(agdsl.DataError, match="known:1"):
