@@ -218,7 +218,7 @@ class Options:
     auto_threshold: bool = _result(
         False,
         bool,
-        "Raise the grammar's threshold if the chains' own mistakes seem to be cuts too many.",
+        "Move the grammar's threshold if the chains seem to cut too much or too little.",
         settable=True,
     )
     decode: str = _result(

@@ -34,9 +34,10 @@ def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:
     learned = learned_with(result.setup, weighted, keep_rare, topics)
     corpus = result.setup.corpus
     usage = usage_of(corpus, keep_rare) if corpus.options.distinct else Usage()
+    chooser = result.teaching if result.teaching.lessons else result.span_decoder
     return replace(
         learned,
-        options=replace(learned.options, threshold=result.teaching.threshold),
+        options=replace(learned.options, threshold=chooser.threshold),
         best_tree=not result.trainer.draws_samples,
         decoder=shared_levels(result.teaching, keep_rare),
         usage=usage,

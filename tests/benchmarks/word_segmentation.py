@@ -45,7 +45,7 @@ RUNS = [
         for name in ("function-words", PEER)
     ),
     ("acl-abstracts", 5000, "function-words"),
-    ("sesotho-word", None, "morphs"),
+    *((data, None, "morphs") for data in ("sesotho-word", "cds-german")),
     *(
         (data, None, "text")
         for data in ("sighan-pku", "sighan-msr", "chinese-gsd", "japanese-gsd", "thai-pud")

@@ -76,6 +76,20 @@ def test_text_keeps_numbers_and_clusters_whole_and_punctuation_apart():
     assert list(thai.symbols) == ["เขา", "ไม่", "ดื่", "ม", "น้ำ"]
 
 
+def test_a_small_kana_starts_a_word_only_if_it_must():
+    lines = ["行った", "言った", "買った", "持った", "待った"] * 4 + ["って"]
+    found = units(agdsl.fit("wordseg/text", lines, quiet=True))
+    assert not any(word.startswith("っ") for words in found[:-1] for word in words)
+    assert "".join(found[-1]) == "って"
+
+
+def test_the_two_labels_of_morphs_cover_every_word():
+    lines = (EXAMPLES / "stories.txt").read_text("utf-8").split()
+    model = agdsl.fit("wordseg/morphs", lines, spans="Morph,LastMorph", **BRIEFLY)
+    covered = [sum(span.end - span.start for span in row.spans) for row in model.analyses]
+    assert covered == list(map(len, lines))
+
+
 @pytest.mark.parametrize(
     ("inventory", "vowels", "others"),
     [
