@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.morphology [--seeds N] [--morfessor] [TABLE ...] [LANGUAGE ...]
 
-The tables are `languages`, `compounds` and `help`. Every run is a whole `agc run` on one core.
-Morfessor's figures are those that come with the data, unless --morfessor runs it again.
+The tables are `languages`, `inflection`, `compounds` and `help`. Every run is a whole `agc run` on
+one core. Morfessor's figures come with the data, unless --morfessor runs it again.
 """
 
 import argparse
@@ -144,7 +144,8 @@ def print_help_table(languages, arguments, folder):
 
 
 def main():
-    tables = {"languages": LANGUAGES, "compounds": COMPOUNDING, "help": list(SEEDS)}
+    tables = {"languages": LANGUAGES, "inflection": LANGUAGES}
+    tables |= {"compounds": COMPOUNDING, "help": list(SEEDS)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--seeds", type=lambda n: range(1, int(n) + 1), default="3")
@@ -161,7 +162,7 @@ def main():
             if table == "help":
                 print_help_table(languages, arguments, Path(folder))
             else:
-                grammar = "affixes" if table == "languages" else "compounds"
+                grammar = "affixes" if table == "languages" else table
                 print_scores(f"morphology/{grammar}", languages, arguments, Path(folder))
             print()
 

@@ -9,7 +9,7 @@ from tests.support.cli import agc
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 WORDS, GOLD = EXAMPLES / "words.txt", EXAMPLES / "words.gold"
-GRAMMARS = ["morphology/affixes", "morphology/compounds", "morphology/stem-suffix"]
+GRAMMARS = [f"morphology/{name}" for name in ("affixes", "compounds", "inflection", "stem-suffix")]
 QUICK = {"sweeps": 40, "chains": 2, "jobs": 1, "quiet": True}
 AWKWARD = [
     "a",
@@ -36,8 +36,9 @@ def units(grammar, words, **options):
     return {word: row.units for word, row in zip(words, model.analyses, strict=True)}
 
 
-@pytest.mark.parametrize(("grammar", "least"), list(zip(GRAMMARS, [0.9, 0.9, 0.75], strict=True)))
-def test_the_sample_is_cut_well(grammar, least):
+@pytest.mark.parametrize("grammar", GRAMMARS)
+def test_the_sample_is_cut_well(grammar):
+    least = 0.75 if grammar == "morphology/stem-suffix" else 0.9
     assert agdsl.fit(grammar, WORDS, gold=GOLD, **QUICK).scores["bpr"].f > least
 
 
