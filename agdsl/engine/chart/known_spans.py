@@ -165,3 +165,16 @@ def pin_tables(state: State, plan: Plan, found: SpanList) -> None:
             choice = state.nodes[node].choice
             if choice < 0 and not state.tables[~choice].pinned:
                 state.tables[~choice].pinned = HELD
+
+
+@inlined
+def free_nodes(state: State, plan: Plan, index: int) -> tuple[int, int]:
+    """Where the index-th derivation starts, counting the plan's units and then the labels.
+
+    Its size is given as 0 if known spans rest on it, as `pin_tables` last found.
+    """
+    if index < plan.unit_count:
+        unit = plan.units[index]
+        return unit.first_node, unit.nodes * (constraint(state.text, unit) == UNCONSTRAINED)
+    table = state.tables[index - plan.unit_count]
+    return table.first_node, table.nodes * (table.pinned != PINNED)

@@ -8,7 +8,7 @@ import numpy as np
 
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import record
-from agdsl.engine.chart.known_spans import pin_tables
+from agdsl.engine.chart.known_spans import free_nodes, pin_tables
 from agdsl.engine.chart.masks import constraint
 from agdsl.engine.runtime.kernel import inlined, inner, kernel
 from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
@@ -86,14 +86,9 @@ def read_lists(state: State, items: Plan, lists: Lists, found: SpanList) -> None
     """The lists are whole only if `place_count` ends up below the number of places."""
     pin_tables(state, items, found)
     lists.place_count, lists.tables = 0, state.table_count
-    for index in range(items.unit_count):
-        unit = items.units[index]
-        if constraint(state.text, unit) == UNCONSTRAINED:
-            _read(state, lists, unit.first_node, unit.nodes)
-    for table in range(lists.tables):
-        info = state.tables[table]
-        if info.pinned != PINNED:
-            _read(state, lists, info.first_node, info.nodes)
+    for index in range(items.unit_count + lists.tables):
+        first, size = free_nodes(state, items, index)
+        _read(state, lists, first, size)
 
 
 @inner

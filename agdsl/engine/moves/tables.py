@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 
 from agdsl.compiler.back.binarized import NONE
-from agdsl.engine.chart.known_spans import pin_tables
-from agdsl.engine.chart.masks import constraint
+from agdsl.engine.chart.known_spans import free_nodes, pin_tables
 from agdsl.engine.moves.passes import Work
 from agdsl.engine.moves.workspace import Workspace
 from agdsl.engine.runtime.kernel import inlined, inner, kernel
 from agdsl.engine.runtime.randomness import shuffle, uniform
 from agdsl.engine.runtime.structs import Array, Struct
-from agdsl.engine.state.pools import PINNED, UNCONSTRAINED, State
+from agdsl.engine.state.pools import State
 
 
 class Customers(Struct):
@@ -97,14 +96,9 @@ def _reseat(state: State, customers: Customers, first: int, second: int) -> None
 @kernel
 def _reseat_pairs(state: State, work: Work, customers: Customers) -> None:
     pin_tables(state, work.plan, work.found)
-    for index in range(work.plan.unit_count):
-        unit = work.plan.units[index]
-        if constraint(state.text, unit) == UNCONSTRAINED:
-            _list_customers(state, customers, unit.first_node, unit.nodes)
-    for table in range(state.table_count):
-        info = state.tables[table]
-        if info.pinned != PINNED:
-            _list_customers(state, customers, info.first_node, info.nodes)
+    for index in range(work.plan.unit_count + state.table_count):
+        first, size = free_nodes(state, work.plan, index)
+        _list_customers(state, customers, first, size)
     shuffle(state.random, customers.table_order, 0, state.table_count)
     for index in range(state.table_count):
         table = customers.table_order[index]
