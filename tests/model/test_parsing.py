@@ -1,5 +1,6 @@
 import itertools
 import pickle
+from pathlib import Path
 
 import pytest
 from nltk import Tree
@@ -8,6 +9,7 @@ import agdsl
 from tests.support.cli import agc
 from tests.support.runs import fit, sentences
 
+EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 LETTERS = 'output Word\nS -> Word+\nadapt Word -> Letter+ | "42"\nLetter -> /[a-z]/'
 TOPICS = """tokens words
     index k = 1..2
@@ -147,3 +149,16 @@ def test_a_row_in_another_script_comes_back_whole_with_a_warning(model, tmp_path
     model.save(path := tmp_path / "model.npz")
     status, out, err = agc("parse", path, "-", stdin="привет\n")
     assert (status, out) == (0, "привет\n") and "6 of the 6 symbols" in err
+
+
+def test_a_kept_space_in_one_row_changes_no_other_row():
+    lines = (EXAMPLES / "chinese.txt").read_text(encoding="utf-8").splitlines()
+    model = agdsl.fit("wordseg/text", lines, chains=2, sweeps=6)
+    mixed = model.parse([*lines, "New York", "狐狸，河边。 New York"])
+    assert mixed[:40] == list(model.parse(lines))
+    assert mixed[41].units == ["狐狸", "，", "河边", "。", "New", "York"]
+
+
+def test_a_stream_takes_punctuation_beside_kept_spaces():
+    run = agdsl.fit("wordseg/text", ["狐狸，河边。 New York"], method="stream")
+    assert run.analyses[0].units[-3:] == ["。", "New", "York"]

@@ -46,7 +46,7 @@ def _fill_lane(job: Job, lane: int) -> None:
         job.first_given[start * chart.width + lane] = NONE
     for index in range(piece.first_given, piece.end_given):
         span = job.given[index]
-        if span.end > origin + chart.length:
+        if span.start < origin or span.end > origin + chart.length:
             continue
         head = (span.start - origin) * chart.width + lane
         job.next_given[index], job.first_given[head] = job.first_given[head], index

@@ -22,11 +22,13 @@ _WIDEST_DIAGONAL = 128  # Beyond this, a batch's chart would leave the processor
 
 @inner
 def plan_pieces(job: Job) -> None:
-    """Spans alone are wanted piece by piece: a cut changes an item's score, but no posterior."""
+    """Spans alone are wanted piece by piece: a cut changes an item's score, but no posterior.
+
+    Where an item is cut depends on its symbols alone, so the spans that one task lists piece by
+    piece are in the order that the next task takes them in.
+    """
     text, last = job.chart.text, len(job.separators) - 1
-    cutting = (
-        last >= 0 and not len(text.edges) and (job.task == LIST_SPANS or job.task >= RECOGNISE)
-    )
+    cutting = last >= 0 and (job.task == LIST_SPANS or job.task >= RECOGNISE)
     givens = len(job.given) if job.task == DECODE or job.task == WEIGH_SPANS else 0
     count = given = longest = 0
     for item in range(len(text.offsets) - 1):
