@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.corpus.annotations.interlinear import Levels
 from agdsl.corpus.corpus import Corpus, make_items
-from agdsl.corpus.interlinear import Levels
 from agdsl.corpus.items import CUT, UNCROSSED, Items
 from agdsl.corpus.known import with_items
 from agdsl.corpus.reading import read_corpus

@@ -10,12 +10,12 @@ import regex
 from numpy.typing import NDArray
 
 from agdsl.corpus.analysed import NO_LABEL, AnalysedFile, AnalysedRow, composed, edges_of, spelled
-from agdsl.corpus.analysis_files import misspelling, parse_analyses
+from agdsl.corpus.annotations.interlinear import Levels, as_word_list, at_levels, read_interlinear
+from agdsl.corpus.annotations.notations import has_labels
+from agdsl.corpus.annotations.table import misspelling, parse_analyses
 from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, make_items
-from agdsl.corpus.examples.fitting import on_symbols, with_fine_symbols
-from agdsl.corpus.interlinear import Levels, as_word_list, at_levels, read_interlinear
+from agdsl.corpus.example_symbols import on_symbols, with_fine_symbols
 from agdsl.corpus.items import CUT, FREE, JOINED, UNCROSSED
-from agdsl.corpus.notations import has_labels
 from agdsl.corpus.pieces import numbering
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.corpus.scripts import text_word

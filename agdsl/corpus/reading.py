@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.corpus.account import TooLittleLeft, refuse_unsegmented, require_most_kept
+from agdsl.corpus.annotations.interlinear import Levels
 from agdsl.corpus.appending import appended
 from agdsl.corpus.building import CutBlock, corpus_of, cut_block, plain_corpus, without_tags
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.cutting import Cutter, cutter_for
-from agdsl.corpus.interlinear import Levels
 from agdsl.corpus.known import KnownAnalysis, hold_items, read_known
 from agdsl.corpus.pieces import cut_rows, joined
 from agdsl.corpus.settings import ReadOptions

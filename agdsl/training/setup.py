@@ -16,8 +16,8 @@ from agdsl.compiler.back.sets import error_at, given_set_coverage, simple_sets
 from agdsl.compiler.back.structure import Structure
 from agdsl.compiler.front.expanded import AnySymbol, ExpandedGrammar, Substrings, SymbolTest
 from agdsl.compiler.front.load import with_labels, with_outputs
+from agdsl.corpus.annotations.interlinear import Levels, is_interlinear
 from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.interlinear import Levels, is_interlinear
 from agdsl.corpus.items import NO_OUTPUT, Items
 from agdsl.corpus.known import with_open_units
 from agdsl.corpus.reading import cut_as, read_corpus

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from agdsl.corpus.analysed import NO_LABEL, spelled
-from agdsl.corpus.analysis_files import parse_analyses
-from agdsl.corpus.interlinear import Levels
+from agdsl.corpus.annotations.interlinear import Levels
+from agdsl.corpus.annotations.table import parse_analyses
 from agdsl.corpus.known import read_known
 from agdsl.corpus.settings import ReadOptions
 from agdsl.errors import DataError

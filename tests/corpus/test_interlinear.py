@@ -5,8 +5,8 @@ import random
 import pytest
 
 import agdsl
-from agdsl.corpus.analysis_files import parse_analyses
-from agdsl.corpus.interlinear import is_interlinear
+from agdsl.corpus.annotations.interlinear import is_interlinear
+from agdsl.corpus.annotations.table import parse_analyses
 from tests.support.cli import agc
 from tests.support.runs import WORDS, fit, write
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from agdsl.analysis import analyses as analyses_module
 from agdsl.analysis.analyses import Span
 from agdsl.corpus.analysed import composed, edges_of, spelled
-from agdsl.corpus.analysis_files import parse_analyses
+from agdsl.corpus.annotations.table import parse_analyses
 from tests.support.corpus import analyses_of, read
 
 

@@ -11,9 +11,9 @@ from agdsl.analysis.scores.measures import Scores
 from agdsl.analysis.scores.metrics import score_files
 from agdsl.analysis.scores.rows import analysed_file, trees_as_file
 from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, spelled
-from agdsl.corpus.analysis_files import parse_analyses
-from agdsl.corpus.interlinear import is_interlinear, read_interlinear
-from agdsl.corpus.notations import ANY_LABEL
+from agdsl.corpus.annotations.interlinear import is_interlinear, read_interlinear
+from agdsl.corpus.annotations.notations import ANY_LABEL
+from agdsl.corpus.annotations.table import parse_analyses
 from agdsl.corpus.treebank import Treebank, holds_trees, parse_treebank
 from agdsl.errors import DataError, OptionError
 from agdsl.garbage import collector_paused

@@ -11,9 +11,9 @@ from agdsl.analysis.scores.measures import Scores
 from agdsl.analysis.scores.metrics import score_files
 from agdsl.analysis.scores.rows import analysed_file, known_rows
 from agdsl.corpus.analysed import AnalysedFile
-from agdsl.corpus.analysis_files import parse_analyses
+from agdsl.corpus.annotations.interlinear import as_word_list
+from agdsl.corpus.annotations.table import parse_analyses
 from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.interlinear import as_word_list
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.treebank import ROOT, LocalTree, Treebank, holds_trees, parse_treebank
 from agdsl.engine.state.span import SPAN

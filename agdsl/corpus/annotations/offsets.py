@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agdsl.corpus.analysed import Span
-from agdsl.corpus.examples.example import Example
+from agdsl.corpus.annotations.example import Example
 from agdsl.errors import DataError
 
 _SPAN_KEYS = ("label", "labels", "entities", "spans")

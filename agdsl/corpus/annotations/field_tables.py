@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from agdsl.corpus.annotations.example import Example
+from agdsl.corpus.annotations.placing import folded, occurs, place_cells
 from agdsl.corpus.columns import read_table
-from agdsl.corpus.examples.example import Example
-from agdsl.corpus.examples.placing import folded, occurs, place_cells
 from agdsl.corpus.table_rows import is_missing
 from agdsl.errors import DataError
 

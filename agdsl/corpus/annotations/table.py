@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, Span, edges_of, spelled
+from agdsl.corpus.annotations.example import nested
+from agdsl.corpus.annotations.forms import is_json, read_examples
+from agdsl.corpus.annotations.interlinear import has_tiers, is_interlinear, read_interlinear
+from agdsl.corpus.annotations.notations import MORFESSOR, choose_notation, has_labels
 from agdsl.corpus.columns import json_object
-from agdsl.corpus.examples.example import nested
-from agdsl.corpus.examples.forms import is_json, read_examples
-from agdsl.corpus.interlinear import has_tiers, is_interlinear, read_interlinear
-from agdsl.corpus.notations import MORFESSOR, choose_notation, has_labels
 from agdsl.corpus.tagged import is_tagged, tagged_words
 from agdsl.corpus.tokens import normalise
 from agdsl.errors import DataError

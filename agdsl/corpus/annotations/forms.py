@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 
 from agdsl.corpus.analysed import AnalysedFile
+from agdsl.corpus.annotations import word_labels as words
+from agdsl.corpus.annotations.example import Example, file_of
+from agdsl.corpus.annotations.field_tables import delimited_examples, table_examples
+from agdsl.corpus.annotations.offsets import has_offsets, offsets_example
 from agdsl.corpus.columns import json_object
-from agdsl.corpus.examples import words
-from agdsl.corpus.examples.example import Example, file_of
-from agdsl.corpus.examples.offsets import has_offsets, offsets_example
-from agdsl.corpus.examples.tables import delimited_examples, table_examples
 from agdsl.errors import DataError
 
 is_json = re.compile(r'\s*\{\s*"[^"]+"\s*:').match

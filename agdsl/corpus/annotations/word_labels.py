@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from agdsl.corpus.analysed import Span, spelled
-from agdsl.corpus.examples.example import Example
+from agdsl.corpus.annotations.example import Example
 from agdsl.errors import DataError
 
 Tagged = tuple[int, Sequence[tuple[str, str]]]  # A record's line, and its words with their tags.
