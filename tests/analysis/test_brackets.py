@@ -23,6 +23,29 @@ def test_it_counts_as_evalb_does():
     assert found["right_branching"][:2] == (2 / 3, 2 / 4)
 
 
+@pytest.mark.parametrize(
+    ("found", "gold", "is_right"),
+    [
+        ("Noun_phrase", "Noun_clause", False),
+        ("Noun_phrase", "Noun", False),
+        ("NP_A", "NP_B", False),
+        ("NP^S", "NP", False),
+        ("NP", "NP^S", False),
+        ("NP_PLUS_SIGN_S", "NP", False),
+        ("Noun_phrase-1", "Noun_phrase=2", True),
+        ("NP_TMP_3", "NP-SBJ", True),
+        ("NP_EQUALS_SIGN_2", "NP", True),
+        ("NP_CIRCUMFLEX_ACCENT_S", "NP^S", True),
+        ("Np_subject", "np-subject", True),
+        ("Noun_phrase_OBJ", "Noun_phrase-SBJ", True),
+        ("PRT_CLR", "PRT", True),
+    ],
+)
+def test_a_label_is_cut_only_before_its_function_tags(found, gold, is_right):
+    trees = (f"({label} (X a) (X b))" for label in (found, gold))
+    assert scores(*trees)["labelled"].f == is_right
+
+
 def test_the_leaves_may_be_tags_without_punctuation():
     assert scores("(A (B DT NN) (C VBD RP))")["unlabelled"][:2] == (1, 3 / 4)
 

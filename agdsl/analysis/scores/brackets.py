@@ -1,6 +1,10 @@
 """The brackets of trees against a treebank's, as evalb counts them with Collins's parameters."""
 
+import re
+import unicodedata
 from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from itertools import accumulate, compress
 
@@ -11,7 +15,9 @@ from agdsl.corpus.treebank import Treebank, nonterminal_name
 from agdsl.errors import DataError
 
 _PUNCTUATION = {nonterminal_name(tag) for tag in (",", ":", "``", "''", ".")}
-_UNCOUNTED = ("ROOT", "TOP", nonterminal_name(UNANALYSED))
+_UNCOUNTED = ("ROOT", "ROOT_", "TOP", UNANALYSED)
+_BEFORE_TAGS = re.compile(r"(?<=.)[-=](?=.)")
+_USUAL_TAG = re.compile(r"[A-Z]{1,4}|\d+")
 Brackets = Counter[tuple[str, int, int]]
 
 
@@ -22,11 +28,13 @@ def score_brackets(found: Treebank, gold: Treebank) -> Scores:
             " they must be those of the same sentences, in the same order"
         )
     counts = {name: [0, 0, 0] for name in ("labelled", "unlabelled", "right_branching")}
+    gold_categories = {node.label: _category(node.label) for node in gold.local_trees}
+    categories = _found_categories(found, gold_categories)
     for tree in range(len(gold.trees)):
         tags = _tags(gold, tree)
         words = [_name(tag) not in _PUNCTUATION for tag in tags]
-        wanted = _brackets(gold, tree, words)
-        given = _brackets(found, tree, _aligned(found, gold, tree, tags, words))
+        wanted = _brackets(gold, tree, words, gold_categories)
+        given = _brackets(found, tree, _aligned(found, gold, tree, tags, words), categories)
         length, bare = sum(words), _unlabelled(wanted)
         baseline = Counter(("", start, length) for start in range(max(1, length - 1)) if length)
         pairs = (given, wanted), (_unlabelled(given), bare), (baseline, bare)
@@ -46,11 +54,47 @@ def score_brackets(found: Treebank, gold: Treebank) -> Scores:
 _name = cache(nonterminal_name)
 
 
-@cache
 def _category(label: str) -> str:
-    """NP-SBJ-1 is an NP, and a particle is an adverb phrase."""
-    name = _name(label)
-    return "ADVP" if name == "PRT" else name.split("_")[0]
+    """NP-SBJ-1 and NP=2 are an NP, and a particle is an adverb phrase."""
+    category = _BEFORE_TAGS.split(label)[0]
+    return "ADVP" if category == "PRT" else category
+
+
+def _found_categories(found: Treebank, gold: Mapping[str, str]) -> dict[str, str]:
+    """The category of each found label. `gold` has those of gold's labels.
+
+    A grammar that was read off a treebank spells NP-SBJ as NP_SBJ. So a label that gold lacks is
+    taken for such a spelling if it is one of gold's categories with function tags.
+    """
+    parts = {label: _BEFORE_TAGS.split(label) for label in gold}
+    respelled = {_name(label): category for label, category in gold.items()}
+    bare = {_name(parts[label][0]): category for label, category in gold.items()}
+    gold_tags = {tag for _, *tags in parts.values() for tag in tags}
+
+    def category_of(label: str) -> str:
+        if label in gold or _BEFORE_TAGS.search(label):
+            return _category(label)
+        if label in respelled:
+            return respelled[label]
+        names = label.replace("_EQUALS_SIGN_", "_").split("_")
+        for size in range(len(names), 0, -1):
+            first, tags = "_".join(names[:size]), names[size:]
+            are_tags = all(tag in gold_tags or _USUAL_TAG.fullmatch(tag) for tag in tags)
+            if first in bare and are_tags and not _spells_a_mark(tags):
+                return bare[first]
+        return _category(label)
+
+    return {label: category_of(label) for label in {node.label for node in found.local_trees}}
+
+
+def _spells_a_mark(tags: list[str]) -> bool:
+    """NP_PLUS_SIGN_S stands for NP+S, which has no function tag."""
+    for size in range(1, len(tags) + 1):
+        name = " ".join(tags[:size])
+        with suppress(KeyError, TypeError):
+            if unicodedata.name(unicodedata.lookup(name), "") == name:
+                return True
+    return False
 
 
 def _is_tag(bank: Treebank, node: int) -> bool:
@@ -66,14 +110,16 @@ def _tags(bank: Treebank, tree: int) -> list[str]:
     return tags
 
 
-def _brackets(bank: Treebank, tree: int, words: list[bool]) -> Brackets:
+def _brackets(
+    bank: Treebank, tree: int, words: list[bool], categories: Mapping[str, str]
+) -> Brackets:
     before = [0, *accumulate(words)]
     return Counter(
-        (_category(label), before[start], before[end])
+        (categories[label], before[start], before[end])
         for node, (label, start, end) in zip(bank.trees[tree], bank.spans(tree), strict=True)
         if before[start] < before[end]
         and not _is_tag(bank, node)
-        and _category(label) not in _UNCOUNTED
+        and categories[label] not in _UNCOUNTED
     )
 
 
