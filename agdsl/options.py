@@ -187,6 +187,15 @@ class Options:
         metavar="PATTERN",
     )
     known: str | None = _data(None, os.PathLike, "Items whose analyses are known.")
+    known_format: str | None = _data(
+        None, str, "The format of --known. Default: found from the file.", metavar="NAME"
+    )
+    tiers: str | None = _data(
+        None,
+        str,
+        "The tiers of glossed text in --known and --gold. Default: t and m, or tx and mb.",
+        metavar="text=NAME,morphs=NAME",
+    )
     known_weight: int | None = _data(
         None,
         int,
@@ -236,6 +245,9 @@ class Options:
     )
     separator: str = _result(" ", str, "Printed between units, in place of a space.")
     gold: str | None = _result(None, os.PathLike, "Score the result against this file.")
+    gold_format: str | None = _result(
+        None, str, "The format of the gold. Default: found from the file.", metavar="NAME"
+    )
     metric: str | None = _result(
         None,
         str,
@@ -262,6 +274,7 @@ TOPICS_OPTIONS = (*READ_OPTIONS, "id_column", "skip_unparsable", "jobs", "quiet"
 _NOT_CHECKED = ("skip_unparsable", "trees", "known_weight", "id_column")
 RESUME_OPTIONS = (
     *("sweeps", "max_sweeps", "known", "scheduler", "samples", "gold", "metric"),
+    *("known_format", "gold_format", "tiers"),
     *_PRINT_OPTIONS,
 )
 CHECK_OPTIONS = (
@@ -276,8 +289,10 @@ COMPILE_OPTIONS = (
 )
 COMPARE_OPTIONS = (
     *(n for n in OPTIONS if OPTIONS[n].panel != "Results" and n not in ("from_", "trees")),
-    *("spans", "threshold", "decode", "metric", "out", "quiet"),
+    *("spans", "threshold", "decode", "metric", "gold_format", "out", "quiet"),
 )
+# Given to `resume`, each of these has a finished run scored again.
+SCORING_OPTIONS = frozenset(("gold", "gold_format", "tiers", "metric", "threshold", "decode"))
 MORPH_WEIGHT = 2.0  # In an exported tokenizer: the tokens per word that all cuts are worth.
 STOP_WORD_LISTS = ("english", "none")
 _IDLE_VALUES = {"chains": 1, "thin": 1, "burn_in": 0, "type_moves": 0, "inner_stop_words": 0}
@@ -298,6 +313,23 @@ def span_names(spans: str) -> list[str]:
         else:
             names[-1] += character
     return [name for name in names if name] or [""]
+
+
+def tier_names(tiers: str | None) -> dict[str, str]:
+    """The names in a value of --tiers, such as `text=utterance,morphs=morph`, by their roles."""
+    names: dict[str, str] = {}
+    for part in tiers.split(",") if tiers else ():
+        role, _, name = (each.strip().lstrip("\\") for each in part.partition("="))
+        if role not in ("text", "morphs") or role in names or not name or name in names.values():
+            raise OptionError(f"tiers must be text=NAME,morphs=NAME or one of them, not {tiers!r}")
+        names[role] = name
+    return names
+
+
+def with_new_files(given: Mapping[str, Any]) -> dict[str, Any]:
+    """What `resume` changes in a run's options. A format that was named was the old file's."""
+    unset = {f"{name}_format": None for name in ("known", "gold") if name in given}
+    return unset | dict(given)
 
 
 def check_setting(name: str, value: Any) -> Any:
@@ -396,6 +428,8 @@ def _checked(name: str, value: Any) -> Any:
         value = os.fspath(value)
     if name == "spans" and isinstance(value, list | tuple):
         value = ",".join(map(str, value))
+    if name == "tiers" and isinstance(value, Mapping):
+        value = ",".join(f"{role}={tier}" for role, tier in value.items())
     if name == "stop_words" and isinstance(value, Iterable) and not isinstance(value, str):
         words = list(value)
         if not all(isinstance(word, str) for word in words):
@@ -405,6 +439,8 @@ def _checked(name: str, value: Any) -> Any:
         raise refuse(f"{', '.join(option.choices[:-1])} or {option.choices[-1]}")
     if not isinstance(value, str) or (not value and name != "separator"):
         raise refuse("a path" if option.kind is os.PathLike else "some text")
+    if name == "tiers":
+        tier_names(value)
     return value
 
 

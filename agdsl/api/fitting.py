@@ -21,7 +21,7 @@ from agdsl.corpus.sources import Source
 from agdsl.errors import OptionError
 from agdsl.model.levels import spans_to_show
 from agdsl.model.model import Model
-from agdsl.options import CHECK_OPTIONS, RESUME_OPTIONS, check_options
+from agdsl.options import CHECK_OPTIONS, RESUME_OPTIONS, SCORING_OPTIONS, check_options
 from agdsl.render.progress import Progress, announcing_compilation
 from agdsl.render.progress_bars import counted, default_progress
 from agdsl.store.folder import RunFolder
@@ -219,7 +219,7 @@ def _decoded_again(
     run = checked_run(str(folder.finished_run()), saved)
     if "samples" in given:
         ChainStore(saved, None, None).check_samples(Path(given["samples"]))
-    if {"gold", "metric", "threshold", "decode"} & set(given):
+    if SCORING_OPTIONS & set(given):
         gold = _gold(saved, given, progress)
         run.scores = scores_of(run, gold)
     return run

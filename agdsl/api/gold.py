@@ -19,12 +19,12 @@ def gold_of(
     options = setup.options
     gave_labels = setup.grammar.labels is not None
     if "gold" in given:
-        return read_gold(given["gold"], corpus, options.metric, gave_labels)
+        return read_gold(given["gold"], corpus, options, gave_labels)
     if options.gold and kept:
         with tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder, Path(options.gold).name.strip(".") or "gold")
+            copy = Path(folder, "gold")
             copy.write_bytes(kept)
-            return read_gold(copy, corpus, options.metric, gave_labels)
+            return read_gold(copy, corpus, options, gave_labels, name=options.gold)
     if options.gold:
         progress.warn(f"warning: the run holds no copy of {options.gold}; to score, give --gold")
     return None

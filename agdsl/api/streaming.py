@@ -9,10 +9,12 @@ from typing import Any
 from agdsl.api.gold import gold_of, scores_of
 from agdsl.api.streamed_run import StreamedRun
 from agdsl.compiler.front.expanded import ExpandedGrammar
+from agdsl.corpus.known import known_summary
 from agdsl.corpus.sources import Source
 from agdsl.errors import OptionError, printable
 from agdsl.model.levels import spans_to_show
 from agdsl.model.model import Model
+from agdsl.options import SCORING_OPTIONS, with_new_files
 from agdsl.render.progress import Progress
 from agdsl.render.progress_bars import counted
 from agdsl.store.folder import RunFolder
@@ -54,6 +56,8 @@ def fit_stream(
             stack.enter_context(folder.locked())
             folder.check_vacant(setup.options.force)
         if setup.corpus.known_lines.any():
+            matched = setup.corpus.known_lines[setup.corpus.rows.items].any()
+            (progress.note if matched else progress.warn)(known_summary(setup.corpus))
             progress.note("Learning from the known analyses, with a sample of the data.")
             setup, taught = teach(setup, progress, client)
             plan = replace(plan, setup=setup)
@@ -77,9 +81,8 @@ def resume_stream(folder: RunFolder, given: Given, progress: Progress, client: A
             stack.enter_context(folder.locked())
         stream = load_stream(folder)
         setup = stream.plan.setup
-        setup = replace(
-            setup, options=replace(setup.options, **given), given={**setup.given, **given}
-        )
+        options = replace(setup.options, **with_new_files(given))
+        setup = replace(setup, options=options, given={**setup.given, **given})
         check_method_options(setup.options, given)
         check_options_apply(setup, given)
         stream = stream._replace(plan=replace(stream.plan, setup=setup))
@@ -142,7 +145,7 @@ def _scored(
     stream: SavedStream, given: Given, progress: Progress, spans: str | None
 ) -> StreamedRun:
     run = StreamedRun(stream, spans)
-    is_new = not run.scores or spans or {"gold", "metric", "threshold", "decode"} & set(given)
+    is_new = not run.scores or spans or SCORING_OPTIONS & set(given)
     if is_new and run.options.gold:
         gold = gold_of(run.setup, run.corpus, stream.gold, given, progress)
         run.scores = scores_of(run, gold)

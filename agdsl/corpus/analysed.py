@@ -45,6 +45,7 @@ class AnalysedRow(NamedTuple):
     words: Sequence[int] = ()  # In interlinear text, the edges of the words.
     unsplit: Sequence[tuple[int, int]] = ()  # The words whose morphs are not known.
     probabilities: Sequence[float] = ()  # Of the spans, if a run found them.
+    marks: Sequence[tuple[int, str]] = ()  # The cuts that were not written `-`, as a clitic's `=`.
 
     @classmethod
     def of_spans(

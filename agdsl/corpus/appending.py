@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from agdsl.corpus.corpus import Corpus, make_items
+from agdsl.corpus.corpus import Corpus, Marks, make_items
 from agdsl.corpus.items import GAP
 from agdsl.corpus.pieces import numbering, numbers_of
 
@@ -28,8 +28,18 @@ def appended(earlier: Corpus, new: Corpus) -> Corpus:
         known_lines=np.concatenate([earlier.known_lines, new.known_lines]),
         known_spans=np.concatenate([earlier.known_spans, spans]),
         known_labels=tuple(labels),
+        known_marks=_marks_of(earlier, new),
     )
     return _without_repeats(joined, len(old)) if new.options.distinct else joined
+
+
+def _marks_of(earlier: Corpus, new: Corpus) -> dict[str, Marks]:
+    """A new analysis of an item has its own marks, or none."""
+    marks = dict(earlier.known_marks)
+    if marks:
+        for item in np.flatnonzero(new.known_lines).tolist():
+            marks.pop(new.spelling(item), None)
+    return marks | dict(new.known_marks)
 
 
 def _without_repeats(corpus: Corpus, old_count: int) -> Corpus:

@@ -22,6 +22,7 @@ MAX_ITEM = 1_000_000  # Symbols.
 
 # A REQUIRED_SPAN before compiling: `label` indexes Corpus.known_labels.
 KNOWN_SPAN = np.dtype([(name, "i4") for name in ("item", "label", "start", "end", "exact")])
+Marks = Sequence[tuple[int, str]]
 _UNKNOWN = -2
 _NO_SPANS = np.zeros(0, KNOWN_SPAN)
 
@@ -71,6 +72,8 @@ class Corpus:
     unseen: tuple[str, ...] = ()  # In new data, the symbols that follow the vocabulary's.
     dropped: Mapping[str, int] = field(default_factory=dict)  # Tokens, by what they were.
     known_note: str = ""  # On what was left out of the known analyses. It is not stored.
+    # By a known item's `spelling`: the symbols before which it has another mark than `-`.
+    known_marks: Mapping[str, Marks] = field(default_factory=dict)
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -96,6 +99,14 @@ class Corpus:
             ]
             words &= ~np.array(list(map(self.tokenizer.is_stop_symbol, texts)), np.bool_)[which]
         return words
+
+    def spelling(self, item: int) -> str:
+        """An item's symbols, by which it is known under any number and in any vocabulary."""
+        symbols = self.items.symbols[self.items.offsets[item] : self.items.offsets[item + 1]]
+        seen = len(self.vocabulary)
+        return " ".join(
+            self.vocabulary[n] if n < seen else self.unseen[n - seen] for n in symbols.tolist()
+        )
 
     def place(self, item: int) -> str:
         """Where an item first occurs, as `file:line`."""

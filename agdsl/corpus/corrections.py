@@ -1,26 +1,29 @@
 """More known analyses for a corpus that has been read already."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.corpus.annotations.interlinear import Levels
 from agdsl.corpus.corpus import Corpus, make_items
 from agdsl.corpus.items import CUT, UNCROSSED, Items
 from agdsl.corpus.known import with_items
+from agdsl.corpus.levels import Levels
 from agdsl.corpus.reading import read_corpus
 
 
 def corrected(
-    corpus: Corpus, path: str, takes_labels: bool, levels: Levels
+    corpus: Corpus, described: Mapping[str, Any], takes_labels: bool, levels: Levels
 ) -> tuple[Corpus, NDArray[np.intp]]:
     """The corpus, and its items that the file analyses. Those that it lacked come last.
 
-    An item's new analysis takes the place of any that it had.
+    An item's new analysis takes the place of any that it had. The file is `described` by the
+    options `known`, `known_format` and `tiers`.
     """
-    options = corpus.options.for_new_data(known=path, encoding=corpus.options.encoding)
+    options = corpus.options.for_new_data(**described, encoding=corpus.options.encoding)
     both = read_corpus(
         corpus.rows.text.split("\n"), options, corpus, takes_labels=takes_labels, levels=levels
     )
@@ -38,7 +41,7 @@ def corrected(
     documents = np.append(corpus.items.documents, corpus.document_count + np.arange(len(lacking)))
     return replace(
         corpus,
-        options=replace(corpus.options, known=path),
+        options=replace(corpus.options, **described),
         vocabulary=both.vocabulary,
         items=make_items(merged.items.symbols, np.diff(merged.items.offsets), documents, edges),
         item_counts=np.append(corpus.item_counts, np.ones(len(lacking), np.int64)),
@@ -46,6 +49,7 @@ def corrected(
         known_spans=merged.known_spans,
         known_labels=both.known_labels,
         known_note=both.known_note,
+        known_marks=both.known_marks,
     ), np.flatnonzero(taken >= old)
 
 

@@ -3,99 +3,50 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
-from agdsl.corpus.analysed import NO_LABEL, AnalysedFile, AnalysedRow, composed, edges_of, spelled
-from agdsl.corpus.annotations.interlinear import Levels, as_word_list, at_levels, read_interlinear
-from agdsl.corpus.annotations.notations import has_labels
-from agdsl.corpus.annotations.table import misspelling, parse_analyses
-from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, make_items
+from agdsl.corpus.analysed import NO_LABEL, AnalysedFile, AnalysedRow, edges_of
+from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, Marks, make_items
 from agdsl.corpus.example_symbols import on_symbols, with_fine_symbols
 from agdsl.corpus.items import CUT, FREE, JOINED, UNCROSSED
+from agdsl.corpus.known_file import item_key, items_of
+from agdsl.corpus.levels import Levels, at_levels
 from agdsl.corpus.pieces import numbering
 from agdsl.corpus.ragged import offsets_of, ranges
-from agdsl.corpus.scripts import text_word
 from agdsl.corpus.settings import ReadOptions
 from agdsl.errors import DataError
-from agdsl.text import name_of, read_lines
 
 
 class KnownAnalysis(NamedTuple):
     line: int
+    text: str  # As the file spells it. The tokens may have the case of an item of the data.
     tokens: list[str]
     edges: NDArray[np.int8]  # Before each token.
     spans: list[tuple[str, int, int, bool]]  # Label, start, end, and whether it lies exactly there.
+    marks: Marks = ()  # The tokens before which it has another mark than `-`.
 
 
-def read_known(
-    path: str,
-    options: ReadOptions,
-    rows: Iterable[Any],
-    gives_labels: bool,
-    is_cut: bool,
-    levels: Levels,
+def known_analyses(
+    file: AnalysedFile, options: ReadOptions, rows: Iterable[str], may_refine: bool, levels: Levels
 ) -> tuple[list[KnownAnalysis], ReadOptions, str]:
-    """The data's `rows` show whether a mark, as in `walk-ing`, is a boundary or a letter.
+    """The analyses in the symbols of the data's `rows`, the options, and what was left out.
 
-    A file that gives the grammar its labels may also make its symbols finer, unless earlier
-    data `is_cut` into them. The last result is a note on what was left out.
+    Where it `may_refine` the symbols, a file of examples makes them as fine as it needs.
     """
-    name, lines = name_of(path), read_lines(path, options.encoding)
-    word = text_word(options.letters)
-    data = [row if isinstance(row, str) else " ".join(row) for row in rows]
-    items = dict.fromkeys(data)
-    if options.input == "text":
-        items = dict.fromkeys(regex.findall(word, " ".join(items)))
-    texts = {spelled(item).lower() for item in items}
-    # One label makes the file labelled: taken for text, it would join the training data unseen.
-    words, labelled = options.tokenizer.of_words, has_labels(lines) or None
-    file = parse_analyses(name, lines, texts, words, labelled, data=data if gives_labels else None)
-    is_plain = not (file.labelled or file.is_word_list or file.interlinear)
-    if is_plain and _holds_sentences(file, texts, data, options, levels):
-        file = read_interlinear(name, lines)
-    if file.misspelled:
-        raise misspelling(file, lines)
-    if file.interlinear and options.distinct:
-        file = as_word_list(file, options)
-    elif file.interlinear:
+    if file.interlinear:
         file = at_levels(file, levels)
-    if not file.filled:
-        raise DataError(f"{name}: there are no analyses in this file")
-    for row in file.filled if options.input == "text" else ():
-        if not regex.fullmatch(word, composed(row.text)):
-            raise DataError(f"{name}:{row.line}: for running text, list one word to a line")
-    if not (file.labelled or file.is_word_list or file.interlinear):
-        _require_analyses(file, lines, texts)
-    if gives_labels and file.complete and not is_cut:
+    if may_refine and file.complete and file.filled:
         options = with_fine_symbols(options, file.filled)
-    fold = options.tokenizer.fold
-    alike = {fold(composed(spelled(item))): item for item in items}
-    return (
-        [
-            _analysis(row, file, _tokens(row, alike.get(fold(composed(row.text))), options))
-            for row in file.filled
-        ],
-        options,
-        file.note,
-    )
-
-
-def _holds_sentences(
-    file: AnalysedFile, texts: set[str], data: Sequence[str], options: ReadOptions, levels: Levels
-) -> bool:
-    """Whether the spaces of a file with few hyphens, or none, are between words all the same."""
-    if options.input != "text":
-        return levels.interlinear and levels.morphs
-    sentences = {spelled(row).replace("-", "").lower() for row in data}
-    others = [row.text.replace("-", "").lower() for row in file.filled]
-    others = [
-        text for text in others if text not in texts and (levels.interlinear or text in sentences)
+    alike = {item_key(item, options): item for item in dict.fromkeys(items_of(rows, options))}
+    analyses = [
+        _analysis(row, file, _tokens(row, alike.get(item_key(row.text, options)), options))
+        for row in file.filled
     ]
-    return 2 * len(others) > len(file.filled)
+    return analyses, options, file.note
 
 
 def _tokens(row: AnalysedRow, item: str | None, options: ReadOptions) -> list[str]:
@@ -107,20 +58,6 @@ def _tokens(row: AnalysedRow, item: str | None, options: ReadOptions) -> list[st
     return options.spell(" ".join(row.symbols or row.units))
 
 
-def _require_analyses(file: AnalysedFile, lines: Sequence[str], texts: set[str]) -> None:
-    """An analysis of an item that the data lacks is worth having, but not a line of junk."""
-    unmatched = [row for row in file.filled if row.text.lower() not in texts]
-    marks = {mark for row in unmatched for mark in regex.findall(r"[\p{P}\p{S}]", row.text)}
-    foreign = marks.difference(*texts) if marks else marks
-    idle = [row for row in unmatched if len(row.cuts) == 2 or not foreign.isdisjoint(row.text)]
-    if 2 * len(idle) > len(file.filled):
-        raise DataError(
-            f"{file.name}:{idle[0].line}: {lines[idle[0].line - 1].strip()[:60]!r} matches no item"
-            f" of the data and shows no analysis, like {len(idle):,} of the file's"
-            f" {len(file.filled):,} lines; put a space at each boundary, as in 'walk ing'"
-        )
-
-
 def known_summary(corpus: Corpus) -> str:
     """What became of the known analyses."""
     known = corpus.known_lines > 0
@@ -129,7 +66,8 @@ def known_summary(corpus: Corpus) -> str:
     matched = len(np.unique(corpus.known_lines[known & in_data]))
     added = len(np.unique(corpus.known_lines[known])) - matched
     held = f"Known analyses: {matched:,} matched the data"
-    held += f", and {added:,} more joined it for training" * bool(added)
+    if added:
+        held += f", and {added:,} more joined it for training"
     return "; ".join(filter(None, [held, corpus.known_note])) + "."
 
 
@@ -164,7 +102,8 @@ def _analysis(row: AnalysedRow, file: AnalysedFile, tokens: list[str]) -> KnownA
         edges[list(map(token_of, shared))] = UNCROSSED
     for start, end in (word for each in row.analyses for word in each.unsplit):
         edges[token_of(start) + 1 : token_of(end)] = FREE
-    return KnownAnalysis(row.line, tokens, edges, sorted(set.intersection(*spans)))
+    marks = [(token_of(offset), mark) for offset, mark in row.marks]
+    return KnownAnalysis(row.line, row.text, tokens, edges, sorted(set.intersection(*spans)), marks)
 
 
 def hold_items(
@@ -176,18 +115,18 @@ def hold_items(
     """Hold the items `held[i]` to `known[i]`, of whose tokens they have those `kept[i]`."""
     items, edges, lines = corpus.items, corpus.edges.copy(), corpus.known_lines.copy()
     labels, spans = numbering(), set()
-    for analysis, is_kept, matching in zip(known, kept, held, strict=True):
+    marks: dict[str, Marks] = {}
+    for analysis, is_kept, matching in zip(
+        _reconciled(corpus, known, held), kept, held, strict=True
+    ):
         position = offsets_of(is_kept).tolist()
         follows_kept = np.append(False, is_kept[:-1])
         wanted = np.where(follows_kept, analysis.edges, FREE)[is_kept]
         for item in matching:
             present = edges[items.offsets[item] : items.offsets[item + 1]]
-            clash = (wanted != FREE) & (present != FREE)
-            if (clash & ((wanted == JOINED) != (present == JOINED))).any():
+            if _clash(wanted, present):
                 other = f"line {lines[item]}" if lines[item] else f"a space at {corpus.place(item)}"
-                raise DataError(
-                    f"{corpus.options.known}:{analysis.line}: this analysis contradicts {other}"
-                )
+                raise _contradiction(corpus, analysis, other)
             np.copyto(present, wanted, where=(wanted != FREE) & (present != UNCROSSED))
             lines[item] = lines[item] or analysis.line
             spans |= {
@@ -195,13 +134,68 @@ def hold_items(
                 for label, start, end, exact in analysis.spans
                 if position[start] < position[end]
             }
+        if analysis.marks and matching:
+            own = [(position[at], mark) for at, mark in analysis.marks if follows_kept[at]]
+            marks.setdefault(corpus.spelling(matching[0]), own)
     return replace(
         corpus,
         items=make_items(items.symbols, np.diff(items.offsets), items.documents, edges),
         known_lines=lines,
         known_spans=np.array(sorted(spans), KNOWN_SPAN),
         known_labels=tuple(labels),
+        known_marks=marks,
     )
+
+
+def _clash(edges: NDArray[np.int8], others: NDArray[np.int8]) -> bool:
+    both_known = (edges != FREE) & (others != FREE)
+    return bool((both_known & ((edges == JOINED) != (others == JOINED))).any())
+
+
+def _contradiction(corpus: Corpus, analysis: KnownAnalysis, other: str) -> DataError:
+    return DataError(f"{corpus.options.known}:{analysis.line}: this analysis contradicts {other}")
+
+
+def _reconciled(
+    corpus: Corpus, known: Sequence[KnownAnalysis], held: Sequence[Sequence[int]]
+) -> list[KnownAnalysis]:
+    """Where folding makes two spellings one item, it is held to what their analyses share.
+
+    `Walked` and `walk-ed` are analyses of different words, so neither contradicts the other.
+    """
+    numbers_of_item = defaultdict(list)
+    for number, matching in enumerate(held):
+        if matching:
+            numbers_of_item[matching[0]].append(number)
+    reconciled = list(known)
+    for numbers in numbers_of_item.values():
+        first, *others = (known[number] for number in numbers)
+        if any(other.text != first.text for other in others):
+            shared = reduce(_shared, _by_spelling(corpus, [first, *others]))
+            for number in numbers:
+                reconciled[number] = shared._replace(line=known[number].line)
+    return reconciled
+
+
+def _by_spelling(corpus: Corpus, analyses: Sequence[KnownAnalysis]) -> list[KnownAnalysis]:
+    """One for each spelling, with all that its analyses require."""
+    found: dict[str, KnownAnalysis] = {}
+    for analysis in analyses:
+        earlier = found.setdefault(analysis.text, analysis)
+        if _clash(analysis.edges, earlier.edges):
+            raise _contradiction(corpus, analysis, f"line {earlier.line}")
+        edges = np.where(earlier.edges == FREE, analysis.edges, earlier.edges)
+        spans = sorted({*earlier.spans, *analysis.spans})
+        found[analysis.text] = earlier._replace(edges=edges, spans=spans)
+    return list(found.values())
+
+
+def _shared(one: KnownAnalysis, other: KnownAnalysis) -> KnownAnalysis:
+    edges = np.where(one.edges == other.edges, one.edges, FREE).astype(np.int8)
+    are_cut = np.isin(one.edges, (CUT, UNCROSSED)) & np.isin(other.edges, (CUT, UNCROSSED))
+    edges[are_cut & (edges == FREE)] = CUT
+    spans = sorted(set(one.spans).intersection(other.spans))
+    return one._replace(edges=edges, spans=spans, marks=one.marks or other.marks)
 
 
 def has_given_edges(corpus: Corpus) -> bool:

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.corpus.account import TooLittleLeft, refuse_unsegmented, require_most_kept
-from agdsl.corpus.annotations.interlinear import Levels
 from agdsl.corpus.appending import appended
 from agdsl.corpus.building import CutBlock, corpus_of, cut_block, plain_corpus, without_tags
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.cutting import Cutter, cutter_for
-from agdsl.corpus.known import KnownAnalysis, hold_items, read_known
+from agdsl.corpus.known import KnownAnalysis, hold_items, known_analyses
+from agdsl.corpus.known_file import AnnotatedRows, annotated, row_texts
+from agdsl.corpus.levels import Levels
 from agdsl.corpus.pieces import cut_rows, joined
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import Row, Source, merged, row_blocks, source_name
@@ -97,6 +98,8 @@ def read_corpus(
     """
     if earlier:
         options = cut_as(earlier.options, options)
+    if options.known:
+        source = annotated(source, options, takes_labels, levels)
     name, block = source_name(source), merged(row_blocks(source, options))
     options = options if earlier else with_language(options, block.rows)
     same = earlier and options.stop_words == earlier.options.stop_words
@@ -107,9 +110,10 @@ def read_corpus(
     block = without_tags(block, options)
     known: list[KnownAnalysis] = []
     note = ""
-    if options.known:
-        known, options, note = read_known(
-            options.known, options, block.rows, takes_labels, bool(earlier), levels
+    if isinstance(source, AnnotatedRows):
+        texts, may_refine = row_texts(block, options), takes_labels and not earlier
+        known, options, note = known_analyses(
+            source.known.analyses, options, texts, may_refine, levels
         )
 
     vocabulary = Vocabulary(earlier.vocabulary if earlier else ("",), options, stop_words, True)

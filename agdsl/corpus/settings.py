@@ -12,6 +12,7 @@ from agdsl.errors import OptionError
 from agdsl.options import Options
 
 _BLANK = re.compile(r"[\s\u200b\u200c]")
+_OF_TRAINING_FILES = ("encoding", "column", "group", "id_column", "known", "known_format", "tiers")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class ReadOptions:
     letters: tuple[str, ...] = ()  # Themselves, and not their file.
     language: str | None = None
     id_column: str | None = None
+    known_format: str | None = None
+    tiers: str | None = None
 
     def __post_init__(self) -> None:
         if self.group is not None and self.column is None:
@@ -58,7 +61,7 @@ class ReadOptions:
 
     def for_new_data(self, **given: Any) -> "ReadOptions":
         """These options without what described the training file, and with those given."""
-        unset: dict[str, Any] = dict.fromkeys(("encoding", "column", "group", "known", "id_column"))
+        unset: dict[str, Any] = dict.fromkeys(_OF_TRAINING_FILES)
         return replace(self, **unset | {name: v for name, v in given.items() if v is not None})
 
     def as_options(self) -> dict[str, Any]:

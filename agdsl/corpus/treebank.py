@@ -4,16 +4,10 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import cache
 from typing import NamedTuple, cast
 
 import regex
 
-from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.escapes import unescaped
-from agdsl.corpus.reading import read_corpus
-from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import Source, source_name
 from agdsl.corpus.tokens import normalise
 from agdsl.errors import DataError
@@ -198,19 +192,3 @@ def parse_treebank(lines: Iterable[str], name: str, keep_repeats: bool = False) 
     if not bank.trees:
         raise DataError(f"{name}: there is no tree in it")
     return bank
-
-
-@collector_paused()
-def treebank_corpus(bank: Treebank, options: ReadOptions) -> Corpus:
-    """One row and one item for each tree, of all its leaves."""
-    reading = replace(options, input="lines", keep_spaces=False, keep_spaces_at=None)
-    spell = cache(lambda leaf: reading.tokenizer.spell(unescaped(leaf)))
-    rows = [[symbol for leaf in leaves for symbol in spell(leaf)] for leaves in bank.leaves]
-    for row, line in zip(rows, bank.lines, strict=True):
-        if not row:
-            raise DataError(f"{bank.name}:{line}: this tree's leaves hold no symbol")
-    corpus = read_corpus(rows, reading)
-    # A model of a word list is given word lists to parse.
-    reading = replace(reading, input="wordlist") if options.input == "wordlist" else reading
-    rows_at_lines = replace(corpus.rows, lines=bank.lines)
-    return replace(corpus, name=bank.name, options=reading, rows=rows_at_lines)

@@ -6,6 +6,7 @@ from json.encoder import encode_basestring
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.corpus.annotations.counting import HAS_PAIRS
 from agdsl.corpus.characters import code_points, line_starts
 from agdsl.render.formats import objects
 from agdsl.render.layout import Layout, is_blank, joined
@@ -32,5 +33,11 @@ class OffsetFormat:
         spans = list(map("[{}, {}, {}]".format, starts, ends, labels))
         rows = zip(layout.text.split("\n"), joined(spans, layout.span_offsets, ", "), strict=True)
         return "\n".join(
-            f'{{"text": {encode_basestring(text)}, "label": [{row}]}}' for text, row in rows
+            f'{{"text": {encode_basestring(text)}, "label": [{row}]{_unit(text)}}}'
+            for text, row in rows
         )
+
+
+def _unit(text: str) -> str:
+    """Said only where the offsets of a tool that counts UTF-16 units would differ."""
+    return "" if text.isascii() or not HAS_PAIRS(text) else ', "unit": "code point"'

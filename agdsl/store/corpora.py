@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, Rows, make_items
+from agdsl.corpus.annotations.leipzig import MARKS
+from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, Marks, Rows, make_items
 from agdsl.corpus.items import JOINED
 from agdsl.corpus.ragged import part_sums
 from agdsl.corpus.settings import ReadOptions
@@ -39,6 +40,7 @@ def corpus_to_arrays(
         "row_cells": packed(corpus.rows.cells if with_cells else ()),
         "row_names": list(corpus.rows.names),
         "known_labels": list(corpus.known_labels),
+        "known_marks": dict(corpus.known_marks),
         "stop_words": sorted(corpus.stop_words),
         "groups": dict(corpus.groups),
         "dropped": dict(corpus.dropped),
@@ -127,7 +129,16 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
         frozenset(strings("stop_words")),
         groups,
         dropped=dropped,
+        known_marks={item: _marks(each) for item, each in header.get("known_marks", {}).items()},
     )
+
+
+def _marks(saved: Any) -> Marks:
+    _require(all(len(pair) == 2 for pair in saved), "known_marks")
+    marks = [(position, mark) for position, mark in saved]
+    _require(all(type(at) is int and 0 < at < MAX_ITEM for at, _ in marks), "known_marks")
+    _require(all(mark in tuple(MARKS) for _, mark in marks), "known_marks")
+    return marks
 
 
 def read_options_to_json(options: ReadOptions) -> dict[str, Any]:

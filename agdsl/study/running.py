@@ -57,6 +57,10 @@ def compare(
         )
     if "metric" in given and gold is None:
         raise OptionError("--metric would have no effect, since there is no --gold")
+    if "gold_format" in given and gold is None:
+        raise OptionError("--gold-format would have no effect, since there is no --gold")
+    if "tiers" in given and gold is None and "known" not in given:
+        raise OptionError("--tiers would have no effect, since there is no --known or --gold")
     data_sets = [read_data(d, g, given, n) for (n, d), g in zip(sources, golds, strict=True)]
     settings = settings_of(_several(grammars), values, data_sets, list(dict.fromkeys(sizes)))
     if isinstance(seeds, bool) or not isinstance(seeds, int) or seeds < 1:

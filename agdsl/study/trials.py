@@ -27,6 +27,7 @@ from agdsl.training.setup import set_up
 
 _SAMPLE_ROWS = 2000
 _NO_EFFECT = ("jobs", "scheduler", "quiet")
+_NOT_FOR_TRAINING = ("metric", "gold_format", "encoding")
 _MINOR_SCORES = ("boundary_all", "right_branching")
 
 
@@ -46,7 +47,9 @@ def run_trial(
     client: Any,
 ) -> Trial:
     data, started = setting.data, time.monotonic()
-    options = {name: given[name] for name in given if name not in ("metric", "encoding")}
+    options = {name: given[name] for name in given if name not in _NOT_FOR_TRAINING}
+    if "known" not in given:
+        options.pop("tiers", None)
     texts = [row for row in data.rows[:_SAMPLE_ROWS] if isinstance(row, str)]
     keeps_spaces = "keep-spaces-at" in setting.grammar.settings or "keep_spaces_at" in given
     decoding = ReadOptions(encoding=given.get("encoding"))
@@ -73,10 +76,9 @@ def metric_for(setting: Setting, given: Mapping[str, Any]) -> str | None:
     """None if there is no gold. It also finds any fault in the gold."""
     if not setting.data.gold:
         return None
-    options = {name: given[name] for name in given if name != "metric"}
-    setup = set_up(setting.grammar, setting.data.rows, options | {"gold": setting.data.gold})
+    setup = set_up(setting.grammar, setting.data.rows, {**given, "gold": setting.data.gold})
     has_labels = setup.grammar.labels is not None
-    return read_gold(setting.data.gold, setup.corpus, given.get("metric"), has_labels).metric
+    return read_gold(setting.data.gold, setup.corpus, setup.options, has_labels).metric
 
 
 def _scores(
@@ -91,9 +93,8 @@ def _scores(
     parse = model.parse_trees if metric == "brackets" else model.parse
     found: Any = parse(setting.data.rows, skip_unparsable=True, **reading)
     tokens = "words" if model.learned.reading.tokenizer.of_words else None
-    scores = evaluate(
-        found, setting.data.gold, metric, tokens=tokens, encoding=given.get("encoding")
-    )
+    described = {name: given.get(name) for name in ("encoding", "gold_format", "tiers")}
+    scores = evaluate(found, setting.data.gold, metric, tokens=tokens, **described)
     return dict(
         (f"{name}_f", value.f) if isinstance(value, FScore) else (name, value)
         for name, value in scores.values.items()

@@ -26,6 +26,7 @@ from agdsl.training.result import TrainingResult
 from agdsl.training.setup import Setup
 
 _PLACES = ("column", "group", "id_column", "encoding", "scheduler", "jobs", "force", "quiet")
+_FILE_FORMATS = ("known_format", "gold_format", "tiers")
 
 
 def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:
@@ -54,7 +55,7 @@ def learned_with(
         reading = replace(reading, stop_words="a list")
     paths = [name for name, option in OPTIONS.items() if option.kind is os.PathLike]
     # How the run printed its own rows says nothing about new ones.
-    unset = (*paths, *_PLACES, "format", "separator")
+    unset = (*paths, *_PLACES, *_FILE_FORMATS, "format", "separator")
     kept = {name: getattr(options, name) for name in OPTIONS if name not in unset}
     if options.format == "interlinear":  # It alone tells the two levels of outputs apart.
         kept["format"] = options.format

@@ -36,7 +36,9 @@ def with_corrections(run: Trained, given: Mapping[str, Any]) -> tuple[SavedRun, 
     """The run before its first new sweep, and how many analyses `given["known"]` has for it."""
     old, grammar = run.setup, run.setup.grammar
     levels = levels_of(grammar, (), old.options)
-    corpus, items = corrected(old.corpus, given["known"], grammar.labels is not None, levels)
+    described = {name: given.get(name) for name in ("known", "known_format")}
+    described["tiers"] = given.get("tiers", old.corpus.options.tiers or old.options.tiers)
+    corpus, items = corrected(old.corpus, described, grammar.labels is not None, levels)
     for label in sorted({*corpus.known_labels} - {"", *grammar.labels}) if grammar.labels else ():
         raise DataError(
             f"{given['known']}: the run has no label {label!r}; for a new label, start a new run"

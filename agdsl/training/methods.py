@@ -81,8 +81,8 @@ def check_method_options(options: Options, given: Mapping[str, Any]) -> None:
 
 def _is_treebank(options: Options) -> bool:
     gold = options.gold or ""
-    if options.metric or not os.path.isfile(gold):
-        return options.metric == "brackets"
+    if options.metric or options.gold_format or not os.path.isfile(gold):
+        return options.metric == "brackets" or options.gold_format == "trees"
     return holds_trees(read_lines(gold, options.encoding))
 
 
@@ -121,7 +121,9 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
         "gold": no_outputs and not _is_treebank(options) and no_outputs,
         "keep_spaces_at": no_outputs or (options.trees and "the data is trees"),
         "known_weight": not options.known and "there is no --known",
-        "metric": not options.gold and "there is no --gold",
+        "known_format": "known" not in given and "there is no --known",
+        "tiers": "known" not in given and not options.gold and "there is no --known or --gold",
+        **dict.fromkeys(("metric", "gold_format"), not options.gold and "there is no --gold"),
         "morphs": "spans" in given and "--spans names all the outputs",
         "format": format in TABLE_FORMATS and no_outputs,
         "separator": format not in ("plain", "labelled") and f"the format is {format}",

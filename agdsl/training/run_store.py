@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from agdsl.errors import ModelError, OptionError
+from agdsl.options import with_new_files
 from agdsl.store.folder import SAMPLES, RunFolder
 from agdsl.store.outputs import check_not_inputs, check_samples_file
 from agdsl.training.checkpoints import ChainStore
@@ -66,7 +67,10 @@ def saved_run(folder: RunFolder, given: Mapping[str, Any]) -> SavedRun:
     run = load_run(folder.saved_run())
     if "samples" in given and not run.setup.options.samples:
         raise OptionError(f"the run in {folder.path} wrote no samples, so --samples cannot go on")
-    run = amended(run, **given)
+    changes = with_new_files(given)
+    if "known" in given and "gold" not in given:
+        changes.pop("tiers", None)  # They are the corrections', and the run's gold keeps its own.
+    run = amended(run, **changes)
     lasting = {name: given[name] for name in ("sweeps", "threshold") if name in given}
     run = run._replace(setup=replace(run.setup, given={**run.setup.given, **lasting}))
     if "samples" in given:

@@ -16,7 +16,6 @@ from agdsl.compiler.back.sets import error_at, given_set_coverage, simple_sets
 from agdsl.compiler.back.structure import Structure
 from agdsl.compiler.front.expanded import AnySymbol, ExpandedGrammar, Substrings, SymbolTest
 from agdsl.compiler.front.load import with_labels, with_outputs
-from agdsl.corpus.annotations.interlinear import Levels, is_interlinear
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import NO_OUTPUT, Items
 from agdsl.corpus.known import with_open_units
@@ -24,15 +23,15 @@ from agdsl.corpus.reading import cut_as, read_corpus
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import Source
 from agdsl.corpus.tokens import Tokenizer
-from agdsl.corpus.treebank import Treebank, treebank_corpus
+from agdsl.corpus.tree_corpus import treebank_corpus
+from agdsl.corpus.treebank import Treebank
 from agdsl.errors import DataError, OptionError
 from agdsl.model.dictionary.counts import Sample
 from agdsl.model.dictionary.entries import read_dictionary
 from agdsl.model.dictionary.extension import extended, with_earlier_dictionary
 from agdsl.model.learned import Learned
-from agdsl.model.levels import levels_of, with_morphs
 from agdsl.options import Options, resolve_options
-from agdsl.text import read_lines
+from agdsl.training.annotated import with_annotations
 from agdsl.training.repeats import without_earlier_data
 from agdsl.training.schedule import scheduled
 from agdsl.training.withholding import Folds
@@ -74,22 +73,21 @@ def set_up(
     options = resolve_options({**inherited, **given}, grammar.settings, grammar.learns)
     scheduled(options, given, grammar.settings, symbols=0)  # Refuses before the data is read.
     check_sources(data, options)
-    if options.morphs and not options.spans and _wants_morphs(options, given, earlier):
-        spans = with_morphs(grammar, options.morphs)
-        options = replace(options, spans=spans, format=options.format or "interlinear")
-    shown = grammar
     if grammar.labels is None and options.spans:
-        shown = with_outputs(grammar, options.spans)  # Refuses before the data is read.
+        with_outputs(grammar, options.spans)  # Refuses before the data is read.
     if grammar.labels == () and not (options.known or old):
         raise OptionError(f"{grammar.name} takes its labels from examples; give them with --known")
     reading = ReadOptions.of(options, grammar.input, grammar.tokens, grammar.token_pattern)
     reading = cut_as(model.reading, reading) if model else reading
+    reading = cut_as(old.options, reading) if old else reading
+    formats = options.format, earlier and earlier.options.format
+    wants_morphs = "morphs" in given or "interlinear" in formats
+    data, options, levels = with_annotations(grammar, data, options, reading, wants_morphs)
     if isinstance(data, Treebank):
         corpus = treebank_corpus(data, reading)
     else:
         lenient, tokens_given = "min_count" not in given, options.tokens is not None
         takes_labels = grammar.labels is not None
-        levels = levels_of(shown, grammar.outputs, options) if options.known else Levels()
         corpus = read_corpus(
             data, reading, old, lenient, tokens_given, options.gold, takes_labels, levels
         )
@@ -105,16 +103,6 @@ def set_up(
     binarized, corpus = compile_for(grammar, corpus)
     options = scheduled(options, given, grammar.settings, len(corpus.items.symbols))
     return Setup(grammar, binarized, corpus, options, given, earlier_ends=ends)
-
-
-def _wants_morphs(options: Options, given: Mapping[str, Any], earlier: Setup | None) -> bool:
-    formats = options.format, earlier and earlier.options.format
-    files = [path for path in (options.known, options.gold) if path and os.path.isfile(path)]
-    return (
-        "morphs" in given
-        or "interlinear" in formats
-        or any(is_interlinear(read_lines(path, options.encoding)) for path in files)
-    )
 
 
 def _with_known_labels(grammar: ExpandedGrammar, corpus: Corpus) -> ExpandedGrammar:

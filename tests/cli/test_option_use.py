@@ -35,6 +35,7 @@ VALUES = {
     "letters": "letters", "dictionary": "dictionary", "keep_spaces_at": " ", "known_weight": 3,
     "max_sweeps": 9,
     "language": "tr", "id_column": "text",
+    "known_format": "plain", "gold_format": "plain", "tiers": "text=t",
 }  # fmt: skip
 
 

@@ -3,12 +3,12 @@ import re
 
 import pytest
 
-from agdsl.corpus.analysed import NO_LABEL, spelled
-from agdsl.corpus.annotations.interlinear import Levels
-from agdsl.corpus.annotations.table import parse_analyses
-from agdsl.corpus.known import read_known
+from agdsl.corpus.analysed import NO_LABEL
+from agdsl.corpus.known import known_analyses
+from agdsl.corpus.levels import Levels
 from agdsl.corpus.settings import ReadOptions
 from agdsl.errors import DataError
+from tests.support.corpus import annotations
 
 ROWS = ["12 Elm Row Ely", "3 Mill Lane St Albans"]
 FIELDS = [
@@ -54,7 +54,7 @@ FORMS = {
 
 def read(text, rows=ROWS):
     lines = [line.strip(" ") for line in text.strip().split("\n")]
-    return parse_analyses("f", lines, {spelled(row).lower() for row in rows}, True, data=rows)
+    return annotations(lines, rows, tokens="words", takes_labels=True)
 
 
 def fields(text, rows=ROWS):
@@ -105,7 +105,6 @@ def test_other_analyses_are_not_taken_for_examples(lines):
         ('{"text": "ab", "label": [[0, 3, "A"]]}', "f:1: a span is [start, end"),
         ('{"text": "abc", "label": [[0, 2, "A"], [1, 3, "B"]]}', "cross"),
         ('{"text": "ab", "label": [[0, 2, " "]]}', "f:1: a label is blank"),
-        ('[{"text": "ab", "label": []}]', "JSON array"),
         ('{"tokens": ["a", "b"], "tags": ["A"]}', "f:1: each word needs one label"),
         ("text,a,b\nu v,u,v\nw x,w,x\ny z,y,q", "f:4: the b 'q' is not in 'y z'"),
         ("text,a,a,b\nu v w,u,v,w", "2 columns are named 'a'"),
@@ -116,16 +115,15 @@ def test_faults_are_named(text, message):
         read(text)
 
 
-def known(tmp_path, examples):
-    path = tmp_path / "examples.jsonl"
-    path.write_text("\n".join(json.dumps({"text": t, "label": spans}) for t, spans in examples))
-    return read_known(str(path), ReadOptions(tokens="words"), [], True, False, Levels())[0]
+def known(examples):
+    file = annotations([json.dumps({"text": text, "label": spans}) for text, spans in examples])
+    return known_analyses(file, ReadOptions(tokens="words"), [], True, Levels())[0]
 
 
-def test_a_stray_end_moves_and_the_rest_has_no_label(tmp_path):
+def test_a_stray_end_moves_and_the_rest_has_no_label():
     sound = "Elm Row", [[0, 7, "Street"]]
     slip = "at Mill Lane now", [[3, 11, "Street"]]
-    analysis = known(tmp_path, [slip, sound, sound])[0]
+    analysis = known([slip, sound, sound])[0]
     assert analysis.tokens == ["at", "Mill", "Lane", "now"]
     bare = [(NO_LABEL, 0, 1, False), (NO_LABEL, 3, 4, False)]
     assert analysis.spans == [*bare, ("Street", 1, 3, True)]
@@ -135,5 +133,5 @@ def test_a_stray_end_moves_and_the_rest_has_no_label(tmp_path):
     ("end", "symbols"),
     [(7, "AXE2104"), (3, "AXE 2104"), (5, "AXE 2 1 0 4"), (2, "A X E 2104")],
 )
-def test_symbols_are_as_fine_as_the_examples_need(tmp_path, end, symbols):
-    assert known(tmp_path, [("AXE2104", [[0, end, "A"]])] * 2)[0].tokens == symbols.split()
+def test_symbols_are_as_fine_as_the_examples_need(end, symbols):
+    assert known([("AXE2104", [[0, end, "A"]])] * 2)[0].tokens == symbols.split()

@@ -5,9 +5,8 @@ import random
 import pytest
 
 import agdsl
-from agdsl.corpus.annotations.interlinear import is_interlinear
-from agdsl.corpus.annotations.table import parse_analyses
 from tests.support.cli import agc
+from tests.support.corpus import annotations
 from tests.support.runs import WORDS, fit, write
 
 MORPHS = """
@@ -47,7 +46,7 @@ def raw(lines):
     ],
 )
 def test_tiers_leave_out_underlying_forms(text):
-    file = parse_analyses("f", text.splitlines(), (), False)
+    file = annotations(text)
     assert [row.units for row in file.rows] == [
         ["o", "sey", "x", "tok", "r", "ixoqiil."],
         ["X", "tok", "jun"],
@@ -59,7 +58,7 @@ def test_tiers_leave_out_underlying_forms(text):
 
 def test_a_morph_tier_needs_its_text():
     with pytest.raises(agdsl.AgdslError, match=r"f:3: this \\m tier has no"):
-        parse_analyses("f", ["\\t a", "\\m a", "\\m b"], (), False)
+        annotations(["\\t a", "\\m a", "\\m b"])
 
 
 @pytest.mark.parametrize(
@@ -75,7 +74,7 @@ def test_a_morph_tier_needs_its_text():
     ],
 )
 def test_the_data_shows_whether_a_hyphen_is_a_letter(lines, texts, expected):
-    assert is_interlinear(lines, texts) == expected
+    assert annotations(lines, texts).interlinear == expected
 
 
 def test_known_sentences_are_printed_as_they_were_given(tmp_path):

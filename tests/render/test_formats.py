@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from agdsl.analysis import analyses as analyses_module
 from agdsl.analysis.analyses import Span
 from agdsl.corpus.analysed import composed, edges_of, spelled
-from agdsl.corpus.annotations.table import parse_analyses
-from tests.support.corpus import analyses_of, read
+from tests.support.corpus import analyses_of, annotations, read
 
 
 @pytest.mark.parametrize("block", [1, 1000])
@@ -69,8 +68,9 @@ def test_every_format_reads_back(units, words):
     )
     ends = [sum(map(len, units[:count])) for count in range(len(units) + 1)]
     analyses = analyses_of(corpus, [("S[1,2]", a, b) for a, b in zip(ends, ends[1:], strict=False)])
-    for name, labelled in (("plain", False), ("labelled", True), ("jsonl", None)):
-        (row,) = parse_analyses("", analyses.lines(name), (), words, labelled, "").rows
+    for name in ("plain", "labelled", "jsonl"):
+        tokens = corpus.options.tokens
+        (row,) = annotations(analyses.lines(name), format=name, tokens=tokens, heads="").rows
         assert row.text == spelled("".join(map("".join, units)))
         assert list(row.cuts) == edges_of(map("".join, units))
         assert [span[0] for span in row.spans] == ["S[1,2]"] * len(units) * (name != "plain")

@@ -3,12 +3,21 @@
 import numpy as np
 
 from agdsl.analysis.analyses import Analyses
+from agdsl.corpus.annotations.data import Data
+from agdsl.corpus.annotations.file import AnnotationFile
+from agdsl.corpus.annotations.table import read_annotations
 from agdsl.corpus.reading import ReadOptions, read_corpus
 from agdsl.engine.state.span import SPAN
 
 
 def read(source, earlier=None, **options):
     return read_corpus(source, ReadOptions(**options), earlier)
+
+
+def annotations(text, rows=(), **described):
+    """A file of analyses with this text, read against these rows of data."""
+    lines = text.split("\n") if isinstance(text, str) else text
+    return read_annotations(AnnotationFile("f", lines, Data(lambda: rows), **described))
 
 
 def item_texts(corpus):

@@ -2,25 +2,29 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from agdsl.analysis.analyses import Analyses, Analysis
 from agdsl.analysis.scores.brackets import score_brackets
 from agdsl.analysis.scores.measures import Scores
 from agdsl.analysis.scores.metrics import score_files
-from agdsl.analysis.scores.rows import analysed_file, trees_as_file
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, spelled
-from agdsl.corpus.annotations.interlinear import is_interlinear, read_interlinear
+from agdsl.analysis.scores.rows import analysed_file
+from agdsl.corpus.analysed import AnalysedFile, AnalysedRow
+from agdsl.corpus.annotations.data import Data
+from agdsl.corpus.annotations.file import AnnotationFile
 from agdsl.corpus.annotations.notations import ANY_LABEL
-from agdsl.corpus.annotations.table import parse_analyses
-from agdsl.corpus.treebank import Treebank, holds_trees, parse_treebank
+from agdsl.corpus.annotations.table import is_interlinear, read_annotations, shows_its_format
+from agdsl.corpus.annotations.trees import are_trees
+from agdsl.corpus.treebank import Treebank, parse_treebank
 from agdsl.errors import DataError, OptionError
 from agdsl.garbage import collector_paused
 from agdsl.options import check_options, span_names
 from agdsl.text import PathLike, name_of, read_lines
 
 Analysed = PathLike | Iterable[str | Analysis]  # A file, its lines, or what a model returns.
+Side = AnalysedFile | AnnotationFile  # Rows, or lines that are still to be read.
 
 
 @collector_paused()
@@ -33,25 +37,40 @@ def evaluate(
     spans: str | None = None,
     separator: str | None = None,
     encoding: str | None = None,
+    predicted_format: str | None = None,
+    gold_format: str | None = None,
+    tiers: str | Mapping[str, str] | None = None,
 ) -> Scores:
     """The default metric is bpr for word lists, else segments. Only the `spans` are scored."""
-    spans = check_options({"metric": metric, "tokens": tokens, "spans": spans}).get("spans")
-    by_label = metric in ("roles", "clusters")
-    words = tokens == "words" if tokens else by_label or None
-    heads = "\t,; " if metric in (None, "bpr") else "\t"
-    sides = _rows(predicted, "<predicted>", encoding), _rows(gold, "<gold>", encoding)
-    if metric == "brackets" or (not (metric or spans) and all(_are_trees(r) for _, r in sides)):
+    given = check_options({"metric": metric, "tokens": tokens, "spans": spans, "tiers": tiers})
+    spans, by_label = given.get("spans"), metric in ("roles", "clusters")
+    how = AnnotationFile(
+        "",
+        (),
+        tiers=given.get("tiers"),
+        tokens=tokens or ("words" if by_label else None),
+        may_hold_classes=True,
+        heads="\t,; " if metric in (None, "bpr") else "\t",
+    )
+    sides = (
+        _opened(predicted, "predicted", predicted_format, encoding, how),
+        _opened(gold, "gold", gold_format, encoding, how),
+    )
+    if metric == "brackets" or (not (metric or spans) and all(map(_are_trees, sides))):
         if spans:
             raise OptionError("--spans changes nothing, since --metric brackets scores every node")
-        return score_brackets(*(_treebank(*side) for side in sides))
-    (name, found), (gold_name, wanted) = (_opened(*side, words, spans) for side in sides)
-    if isinstance(found, list):
-        lines = [line.replace(separator, " ") for line in found] if separator else found
-        found = parse_analyses(name, lines, _texts(gold_name, wanted), words, heads=heads)
-    if isinstance(wanted, list):
-        wanted = parse_analyses(gold_name, wanted, _texts(name, found), words, heads=heads)
+        return score_brackets(*map(_treebank, sides))
+    trees = next(filter(_are_trees, sides), None)
+    if trees and spans is None:
+        raise DataError(
+            f"{trees.name}: these are trees; name the nonterminals to score with --spans"
+        )
+    if separator and isinstance(sides[0], AnnotationFile) and sides[0] is not trees:
+        lines = [line.replace(separator, " ") for line in sides[0].lines]
+        sides = replace(sides[0], lines=lines), sides[1]
+    found, wanted = _read_both(*sides)
     if isinstance(predicted, Analyses) and wanted.is_word_list and not found.is_word_list:
-        found = analysed_file(predicted, by_word=True)._replace(name=name)
+        found = analysed_file(predicted, by_word=True)._replace(name=found.name)
     if spans:
         found, wanted = _selected(found, wanted, span_names(spans))
     if by_label and not found.labelled:
@@ -61,56 +80,73 @@ def evaluate(
     return score_files(found, wanted, metric or usual)
 
 
-def _rows(source: Analysed, name: str, encoding: str | None) -> tuple[str, Sequence[Any]]:
-    if isinstance(source, str | os.PathLike):
-        return name_of(source), read_lines(source, encoding)
-    return name, source if isinstance(source, Analyses) else list(source)
-
-
-def _lines(rows: Sequence[Any]) -> list[str]:
-    return ["" if row is None else str(row).rstrip("\r\n") for row in rows]
-
-
-def _are_trees(rows: Sequence[Any]) -> bool:
-    return not (len(rows) and isinstance(rows[0], Analysis)) and holds_trees(_lines(rows))
-
-
-def _treebank(name: str, rows: Sequence[Any]) -> Treebank:
-    if not _are_trees(rows):
-        raise DataError(f"{name}: --metric brackets needs trees, such as --format trees prints")
-    return parse_treebank(_lines(rows), name, keep_repeats=True)
-
-
 def _opened(
-    name: str, rows: Sequence[Any], words: bool | None, spans: str | None
-) -> tuple[str, AnalysedFile | list[str]]:
-    """Its rows; or its lines, if their notation is still to be found."""
-    if isinstance(rows, Analyses):
-        return name, analysed_file(rows)._replace(name=name)
+    source: Analysed, role: str, format: str | None, encoding: str | None, how: AnnotationFile
+) -> Side:
+    name = f"<{role}>"
+    if isinstance(source, Analyses):
+        return analysed_file(source)._replace(name=name)
+    rows: Any
+    if isinstance(source, str | os.PathLike):
+        name, rows = name_of(source), read_lines(source, encoding)
+    else:
+        rows = list(source)
     if rows and all(isinstance(row, Analysis) for row in rows):
         found = [
-            AnalysedRow.of_spans(number, row.symbols, row.spans, bool(words))
+            AnalysedRow.of_spans(number, row.symbols, row.spans, how.tokens == "words")
             for number, row in enumerate(rows, 1)
         ]
-        return name, AnalysedFile(name, found, labelled=True, exact=True)
-    lines = _lines(rows)
-    if not holds_trees(lines):
-        return name, lines
-    if spans is None:
-        raise DataError(f"{name}: these are trees; name the nonterminals to score with --spans")
-    return name, trees_as_file(parse_treebank(lines, name), bool(words))
+        return AnalysedFile(name, found, labelled=True, exact=True)
+    lines = ["" if row is None else str(row).rstrip("\r\n") for row in rows]
+    return replace(how, name=name, lines=lines, format=format, option=f"--{role}-format")
 
 
-def _texts(name: str, side: AnalysedFile | list[str]) -> set[str]:
-    """What the other side should spell. Of lines, that is whatever they may spell themselves."""
+def _are_trees(side: Side) -> bool:
+    return isinstance(side, AnnotationFile) and are_trees(side)
+
+
+def _treebank(side: Side) -> Treebank:
+    if not isinstance(side, AnnotationFile) or not are_trees(side):
+        raise DataError(
+            f"{side.name}: --metric brackets needs trees, such as --format trees prints"
+        )
+    return parse_treebank(side.lines, side.name, keep_repeats=True)
+
+
+def _read_both(predicted: Side, gold: Side) -> tuple[AnalysedFile, AnalysedFile]:
+    """Each is the other's data. So the one whose format is clear without any is read first."""
+    if _is_clear(gold) and not _is_clear(predicted):
+        wanted = _read(gold, predicted)
+        return _read(predicted, wanted), wanted
+    found = _read(predicted, gold)
+    return found, _read(gold, found)
+
+
+def _is_clear(side: Side) -> bool:
+    return isinstance(side, AnalysedFile) or shows_its_format(side)
+
+
+def _read(side: Side, other: Side) -> AnalysedFile:
     if isinstance(side, AnalysedFile):
-        return {row.text.lower() for row in side.rows}
-    texts = {*side, *(ANY_LABEL.sub("", line) for line in side if "/" in line)}
+        return side
+    if isinstance(other, AnalysedFile):
+        side.data = Data(lambda: (row.text for row in other.rows))
+    else:
+        texts = _possible_texts(other)
+        side.data = Data(lambda: texts, is_guess=True)
+    return read_annotations(side)
+
+
+def _possible_texts(file: AnnotationFile) -> set[str]:
+    """Whatever these lines may spell."""
+    lines = file.lines
+    texts = {*lines, *(ANY_LABEL.sub("", line) for line in lines if "/" in line)}
     texts |= {re.sub(r"\\(.)|_", r"\1", text) for text in texts if "_" in text or "\\" in text}
-    texts |= {re.split(r"[\t,; ]", line.strip(), maxsplit=1)[0] for line in side}
-    if is_interlinear(side):
-        texts |= {row.text for row in read_interlinear(name, side).rows}
-    return {spelled(text).lower() for text in texts}
+    texts |= {re.split(r"[\t,; ]", line.strip(), maxsplit=1)[0] for line in lines}
+    alone = replace(file)  # What is found out with no data must not be remembered.
+    if is_interlinear(alone):
+        texts |= {row.text for row in read_annotations(alone).rows}
+    return texts
 
 
 def _selected(
@@ -143,7 +179,8 @@ def _selected(
 def _cut_at(file: AnalysedFile, labels: set[str]) -> AnalysedFile:
     if not labels:
         return file
-    for row in () if file.exact else file.rows:
+    rows_of_units = [] if file.exact else file.rows
+    for row in rows_of_units:
         # Each unit's innermost label is the last that is written after it.
         innermost = {start: label for label, start, _ in row.spans}
         for label, start, _ in row.spans:

@@ -11,13 +11,19 @@ from agdsl.analysis.scores.measures import Scores
 from agdsl.analysis.scores.metrics import score_files
 from agdsl.analysis.scores.rows import analysed_file, known_rows
 from agdsl.corpus.analysed import AnalysedFile
-from agdsl.corpus.annotations.interlinear import as_word_list
-from agdsl.corpus.annotations.table import parse_analyses
+from agdsl.corpus.annotations.data import Data
+from agdsl.corpus.annotations.file import AnnotationFile
+from agdsl.corpus.annotations.table import read_annotations
+from agdsl.corpus.annotations.trees import are_trees
 from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.known_file import word_finder
+from agdsl.corpus.levels import as_word_list, with_words_of
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.treebank import ROOT, LocalTree, Treebank, holds_trees, parse_treebank
+from agdsl.corpus.treebank import ROOT, LocalTree, Treebank, parse_treebank
 from agdsl.engine.state.span import SPAN
+from agdsl.errors import DataError
 from agdsl.garbage import collector_paused
+from agdsl.options import Options
 from agdsl.render.layout import Stretch
 from agdsl.text import PathLike, name_of, read_lines
 
@@ -50,22 +56,40 @@ AnyGold = Gold | TreeGold
 
 @collector_paused()
 def read_gold(
-    path: PathLike, corpus: Corpus, metric: str | None = None, gave_labels: bool = False
+    path: PathLike,
+    corpus: Corpus,
+    options: Options = Options(),  # noqa: B008
+    gave_labels: bool = False,
+    name: str | None = None,
 ) -> AnyGold:
-    """Gold that fits the data, so that a fault in it is found before any sampling."""
-    lines = read_lines(path, corpus.options.encoding)
-    if metric == "brackets" or (metric is None and holds_trees(lines)):
-        return _tree_gold(parse_treebank(lines, name_of(path), keep_repeats=True), corpus)
-    options, unanalysed = corpus.options, Analyses(corpus, np.zeros(0, SPAN), (), 1)
-    views = [analysed_file(unanalysed, by_word) for by_word in {False, options.input == "text"}]
-    texts = {row.text.lower() for view in views for row in view.rows}
-    data = corpus.rows.text.split("\n") if gave_labels else None
-    file = parse_analyses(name_of(path), lines, texts, options.tokenizer.of_words, data=data)
-    if file.interlinear and options.distinct:
-        file = as_word_list(file, options)
-    gold = Gold(file, metric or _default_metric(file, options, texts))
+    """Gold that fits the data, so that a fault in it is found before any sampling.
+
+    `options` give the metric, the format and the tiers. `name` is the file's, if `path` is a copy.
+    """
+    reading, metric, name = corpus.options, options.metric, name or name_of(path)
+    lines, rows = read_lines(path, reading.encoding), corpus.rows.text.split("\n")
+    data = Data(lambda: rows, word_finder(reading))
+    source = AnnotationFile.of_gold(name, lines, data, reading, options)
+    source.takes_labels = gave_labels
+    if metric == "brackets" or are_trees(source):
+        if metric not in (None, "brackets"):
+            raise DataError(f"{name}: these are trees, which only --metric brackets scores")
+        return _tree_gold(parse_treebank(lines, name, keep_repeats=True), corpus)
+    file, unanalysed = read_annotations(source), Analyses(corpus, np.zeros(0, SPAN), (), 1)
+    if file.interlinear and reading.distinct:
+        file = as_word_list(with_words_of(data, file) if data.is_running_text else file, reading)
+    elif data.is_running_text and not file.is_word_list:
+        file = _cut_between_words(file, analysed_file(unanalysed))
+    gold = Gold(file, metric or _default_metric(file, reading, data))
     gold.score(unanalysed)
     return gold
+
+
+def _cut_between_words(file: AnalysedFile, unanalysed: AnalysedFile) -> AnalysedFile:
+    """A run cuts running text at each punctuation mark, though gold has no space there."""
+    given = {row.text: row.cuts for row in unanalysed.rows}
+    rows = [row._replace(cuts=sorted({*row.cuts, *given.get(row.text, ())})) for row in file.rows]
+    return file._replace(rows=rows)
 
 
 def _tree_gold(bank: Treebank, corpus: Corpus) -> TreeGold:
@@ -79,7 +103,7 @@ def _tree_gold(bank: Treebank, corpus: Corpus) -> TreeGold:
     return TreeGold(bank)
 
 
-def _default_metric(gold: AnalysedFile, options: ReadOptions, texts: set[str]) -> str:
+def _default_metric(gold: AnalysedFile, options: ReadOptions, data: Data) -> str:
     if gold.complete:
         return "roles"
     if gold.is_word_list or options.input == "wordlist":
@@ -88,7 +112,7 @@ def _default_metric(gold: AnalysedFile, options: ReadOptions, texts: set[str]) -
         return "clusters"
     if options.tokenizer.of_words and gold.labelled:
         return "roles"
-    if any(row.text.lower() in texts for row in gold.filled[:100]):
+    if any(row.text in data for row in gold.filled[:100]):
         return "segments"
     if all(len(row.cuts) <= 2 for row in gold.rows):
         return "clusters"

@@ -16,7 +16,7 @@ from agdsl.analysis.scores.pairing import (
 )
 from agdsl.analysis.scores.segments import score_bpr, score_segments
 from agdsl.corpus.analysed import AnalysedFile, AnalysedRow
-from agdsl.corpus.annotations.interlinear import as_word_list
+from agdsl.corpus.levels import as_word_list
 from agdsl.errors import DataError
 
 _NAMED_LINES = 20

@@ -1,4 +1,4 @@
-"""A model's analyses and trees as analysed rows."""
+"""A model's analyses as analysed rows."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 
 from agdsl.analysis.analyses import Analyses
 from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, spelled
-from agdsl.corpus.escapes import unescaped
 from agdsl.corpus.ragged import offsets_of, part_sums, ranges
-from agdsl.corpus.treebank import Treebank
 from agdsl.render.layout import Layout
 
 
@@ -80,11 +78,3 @@ def _rows(
             [symbol for symbol in symbols[start:end] if symbol.strip()] if words else (),
             probabilities=probabilities[span_bounds[row] : span_bounds[row + 1]],
         )
-
-
-def trees_as_file(bank: Treebank, words: bool) -> AnalysedFile:
-    rows = [
-        AnalysedRow.of_spans(line, list(map(unescaped, bank.leaves[tree])), bank.spans(tree), words)
-        for tree, line in enumerate(bank.lines)
-    ]
-    return AnalysedFile(bank.name, rows, labelled=True, exact=True)

@@ -20,6 +20,15 @@ def file_of(name: str, examples: Iterable[Example]) -> AnalysedFile:
     return AnalysedFile(name, rows, labelled=True, exact=True, complete=True)
 
 
+def left_out(name: str, lines: Sequence[int], reason: str) -> str:
+    """A note on the records at these lines; empty if there are none."""
+    if not lines:
+        return ""
+    records = "1 record that was" if len(lines) == 1 else f"{len(lines):,} records that were"
+    verb = "is" if len(lines) == 1 else "are"
+    return f"{records} {reason} {verb} left out (first at {name}:{lines[0]})"
+
+
 def nested(spans: Iterable[Span], place: str) -> list[Span]:
     """By start, outer ones first. Two that cross are an error."""
     ordered = sorted(spans, key=lambda span: (span[1], -span[2]))
@@ -47,6 +56,6 @@ def _row(name: str, example: Example) -> AnalysedRow:
 
 def _label(written: str, place: str) -> str:
     """On one line, so that each format can print it."""
-    if not (label := " ".join(composed(written).replace("\0", " ").split())):
+    if not (label := " ".join(composed(written).split())):
         raise DataError(f"{place}: a label is blank")
     return label

@@ -1,11 +1,16 @@
-"""A table with a column for the text and one for each field."""
+"""A table, delimited or in JSON, with a column for the text and one for each field."""
 
 import csv
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
-from agdsl.corpus.annotations.example import Example
+from agdsl.corpus.analysed import AnalysedFile
+from agdsl.corpus.annotations.example import Example, file_of
+from agdsl.corpus.annotations.file import AnnotationFile, once_per_file
+from agdsl.corpus.annotations.json_records import first_objects, is_json, objects_of
+from agdsl.corpus.annotations.notations import notation_of
 from agdsl.corpus.annotations.placing import folded, occurs, place_cells
 from agdsl.corpus.columns import read_table
 from agdsl.corpus.table_rows import is_missing
@@ -15,30 +20,60 @@ _SAMPLE_ROWS = 40  # How many rows show which column is the text.
 Cells = Mapping[str, str]
 
 
-def delimited_examples(name: str, lines: Sequence[str], least: int) -> list[Example] | None:
-    """None unless a column's cells hold those of at `least` so many others."""
-    for header, rows in _readings([line for line in lines if line.strip()][:_SAMPLE_ROWS]):
+def fits(file: AnnotationFile) -> bool:
+    return _examples(file) is not None
+
+
+def read(file: AnnotationFile) -> AnalysedFile:
+    examples = _examples(file)
+    if examples is None:
+        raise DataError(
+            f"{file.name}: this is no table of examples, which has a header, a column for the text"
+            " and columns whose cells are parts of it"
+        )
+    return file_of(file.name, examples)
+
+
+@once_per_file
+def _examples(file: AnnotationFile) -> list[Example] | None:
+    if is_json(file):
+        return _placed(file.name, objects_of(file)) if first_objects(file) else None
+    header, text = _header_of(file) or ([], "")
+    if not header or _opens_with_analysis(file):
+        return None
+    label, count = Counter(filter(None, header)).most_common(1)[0]
+    if count > 1:
+        raise DataError(
+            f"{file.name}: {count} columns are named {label!r}; for a field that comes twice, put"
+            " both stretches in one cell, with ; between them"
+        )
+    blocks = read_table(file.name, iter([list(file.lines)]), [text])
+    return _placed(file.name, [(line, cells) for block in blocks for line, _, cells in block])
+
+
+def _header_of(file: AnnotationFile) -> tuple[list[str], str] | None:
+    """The header and the column of the text; None unless its cells hold those of others."""
+    # One column that lies in another is more often a word's stem than its only field.
+    least = 1 if file.takes_labels or file.format else 2
+    for header, rows in _readings(list(islice(filter(str.strip, file.lines), _SAMPLE_ROWS))):
         sample = [dict(zip(header, row, strict=False)) for row in rows]
         text = _text_column(sample)
         fields = _fields(sample, text) if text else []
         # A first line that holds its own cells is no header.
         own = sum(occurs(field, text or "") for field in fields)
         if text and len(fields) >= least and own <= len(fields) / 2:
-            for label, count in Counter(filter(None, header)).items():
-                if count > 1:
-                    raise DataError(
-                        f"{name}: {count} columns are named {label!r}; for a field that comes"
-                        " twice, put both stretches in one cell, with ; between them"
-                    )
-            blocks = read_table(name, iter([list(lines)]), [text])
-            records = [(line, cells) for block in blocks for line, _, cells in block]
-            return table_examples(name, records)
+            return header, text
     return None
 
 
-def table_examples(
-    name: str, records: Sequence[tuple[int, Mapping[str, Any]]]
-) -> list[Example] | None:
+def _opens_with_analysis(file: AnnotationFile) -> bool:
+    """In `walk<TAB>walk/Stem` too, one column holds the other."""
+    notation = notation_of(file)
+    row = notation.read(0, file.first[0])
+    return bool(row and row.text and (notation.head or row.text in file.data))
+
+
+def _placed(name: str, records: Sequence[tuple[int, Mapping[str, Any]]]) -> list[Example] | None:
     """A column whose cells are mostly not in the text, such as a row's number, is no field."""
     rows = [{key: _cell(value) for key, value in cells.items()} for _, cells in records]
     rows_with_fields = [row for row in rows if sum(map(bool, row.values())) > 1]
@@ -60,7 +95,8 @@ def table_examples(
         fields = [field for field in fields if field not in crowded]
         found = placed()
     for (example, missing), row in zip(found, rows, strict=True):
-        for label in missing:
+        if missing:
+            label = missing[0]
             raise DataError(
                 f"{name}:{example.line}: the {label} {row[label][:60]!r} is not in"
                 f" {example.text[:80]!r}, or only within another field; copy it as the text has it"

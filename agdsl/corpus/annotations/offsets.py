@@ -1,36 +1,91 @@
-"""JSON lines with character offsets, as doccano, spaCy and Prodigy have them."""
+"""JSON with a text and the offsets of its spans, as doccano, spaCy and Prodigy write it."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from agdsl.corpus.analysed import Span
-from agdsl.corpus.annotations.example import Example
+from agdsl.corpus.annotations.counting import Counted, MarkedText, MarkedTexts, Stretch
+from agdsl.corpus.annotations.example import left_out
+from agdsl.corpus.annotations.file import AnnotationFile, once_per_file
+from agdsl.corpus.annotations.json_records import is_json, records_of
+from agdsl.corpus.annotations.label_studio import has_layout as is_label_studio
 from agdsl.errors import DataError
 
-_SPAN_KEYS = ("label", "labels", "entities", "spans")
+_SPAN_KEYS = ("label", "labels", "entities", "ents", "spans")
+_REFUSALS = ("reject", "ignore")  # Prodigy's answers.
 
 
-def has_offsets(record: Mapping[str, Any]) -> bool:
-    return "text" in record and any(isinstance(record.get(key), list) for key in _SPAN_KEYS)
+def _has_layout(file: AnnotationFile) -> bool:
+    if not is_json(file) or is_label_studio(file):
+        return False
+    return any(_has_offsets(_as_object(value)) for _, value in records_of(file))
 
 
-def offsets_example(record: Mapping[str, Any], line: int, place: str) -> Example:
-    text = record.get("text")
-    written: Any = next((record[key] for key in _SPAN_KEYS if record.get(key)), [])
+def _has_offsets(record: dict[str, Any]) -> bool:
+    lists = [record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)]
+    if "text" not in record or not lists:
+        return False
+    # A list of strings has the labels of words, or of the whole text.
+    return not isinstance(_written_spans(record), list) or not any(
+        isinstance(span, str) for span in _written_spans(record)
+    )
+
+
+def _as_object(value: Any) -> dict[str, Any]:
+    match value:
+        case [str(text), {"entities": entities}]:  # spaCy's training data.
+            return {"text": text, "ents": entities}
+    return value if isinstance(value, dict) else {}
+
+
+def _written_spans(record: dict[str, Any]) -> Any:
+    found = [record[key] for key in _SPAN_KEYS if record.get(key)]
+    match found:
+        case [dict(groups)] if len(groups) == 1:  # spaCy's span groups.
+            return next(iter(groups.values()))
+    lists = [each for each in found if isinstance(each, list)]
+    # The labels of the whole text may stand beside those of its spans.
+    offsets = [each for each in lists if not isinstance(each[0], str)]
+    others = [each for each in found if not isinstance(each, str | int)]
+    return next(iter(offsets + others), [])
+
+
+@once_per_file
+def _texts_of(file: AnnotationFile) -> MarkedTexts:
+    texts, refused = [], []
+    for line, value in records_of(file):
+        record = _as_object(value)
+        if record.get("answer") in _REFUSALS:
+            refused.append(line)
+        else:
+            texts.append(_marked_text(record, line, file.place(line)))
+    return MarkedTexts(texts, left_out(file.name, refused, "rejected or ignored"))
+
+
+def _marked_text(record: dict[str, Any], line: int, place: str) -> MarkedText:
+    text, written = record.get("text"), _written_spans(record)
     if not isinstance(text, str) or not isinstance(written, list):
         raise DataError(f'{place}: a row is {{"text": "…", "label": [[start, end, "Field"], …]}}')
-    return Example(line, text, [_span(span, len(text), place) for span in written])
+    stretches = [_stretch(span, place) for span in written if not _is_refused(span)]
+    # doccano numbers its rows, and hands back the keys that came in whatever it did to the spans.
+    is_own = record.get("unit") == "code point" and "id" not in record
+    return MarkedText(line, text, stretches, counts_points=is_own or "ents" in record)
 
 
-def _span(written: Any, length: int, place: str) -> Span:
+def _is_refused(span: Any) -> bool:
+    return isinstance(span, dict) and span.get("answer") in _REFUSALS
+
+
+def _stretch(written: Any, place: str) -> Stretch:
     match written:
+        case [int(start), int(end), str(label), *_]:
+            return Stretch(label, start, end)
         case (
-            [int(start), int(end), str(label), *_]
-            | {"start": int(start), "end": int(end), "label": str(label)}
+            {"start_char": int(start), "end_char": int(end), "label": str(label)}
             | {"start_offset": int(start), "end_offset": int(end), "label": str(label)}
-        ) if 0 <= start < end <= length:
-            return label, start, end
-    raise DataError(
-        f'{place}: a span is [start, end, "Field"] with 0 <= start < end <= {length}, the length'
-        f" of the text, not {written!r:.60}"
-    )
+            | {"start": int(start), "end": int(end), "label": str(label)}
+        ):
+            return Stretch(label, start, end, written.get("text"))
+    raise DataError(f'{place}: a span is [start, end, "Field"], not {written!r:.60}')
+
+
+POINTS = Counted(_has_layout, _texts_of, in_utf16=False)
+UTF16 = Counted(_has_layout, _texts_of, in_utf16=True)

@@ -1,104 +1,88 @@
-"""Reading files of analyses: `plain`, `labelled`, `jsonl`, and other programs' notations."""
+"""The table of the formats that known analyses, gold and predictions are read in."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
-
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, Span, edges_of, spelled
-from agdsl.corpus.annotations.example import nested
-from agdsl.corpus.annotations.forms import is_json, read_examples
-from agdsl.corpus.annotations.interlinear import has_tiers, is_interlinear, read_interlinear
-from agdsl.corpus.annotations.notations import MORFESSOR, choose_notation, has_labels
-from agdsl.corpus.columns import json_object
-from agdsl.corpus.tagged import is_tagged, tagged_words
-from agdsl.corpus.tokens import normalise
+from agdsl.corpus.analysed import AnalysedFile
+from agdsl.corpus.annotations import (
+    conll,
+    field_tables,
+    interlinear,
+    json_records,
+    jsonl,
+    label_studio,
+    morfessor,
+    offsets,
+    plain,
+    tiers,
+    trees,
+    word_labels,
+    wordseg,
+)
+from agdsl.corpus.annotations.file import AnnotationFile
+from agdsl.corpus.annotations.refused import refuse_other_formats, refuse_other_table
 from agdsl.errors import DataError
+from agdsl.formats import Format, read_as
+
+# The ranks. A CoNLL file is lines of words too, but only a file that fits nothing else is that.
+SIGNED, SHAPED, WORD_BY_WORD, LINES = range(4)
+
+FORMATS: list[Format[AnnotationFile, AnalysedFile]] = [
+    # Known by their syntax, whatever the data is.
+    Format("jsonl", jsonl.fits, jsonl.read, SIGNED),
+    Format("offsets", offsets.POINTS.fits, offsets.POINTS.read, SIGNED),
+    Format("offsets-utf16", offsets.UTF16.fits, offsets.UTF16.read, SIGNED),
+    Format("label-studio", label_studio.POINTS.fits, label_studio.POINTS.read, SIGNED),
+    Format("label-studio-utf16", label_studio.UTF16.fits, label_studio.UTF16.read, SIGNED),
+    Format("json-words", word_labels.fits_json, word_labels.read_json, SIGNED),
+    Format("tiers", tiers.fits, tiers.read, SIGNED),
+    Format("trees", trees.fits, trees.read, SIGNED),
+    Format("wordseg", wordseg.fits, wordseg.read, SIGNED),
+    Format("morfessor", morfessor.fits, morfessor.read, SIGNED),
+    # Known by their columns.
+    Format("table", field_tables.fits, field_tables.read, SHAPED),
+    Format("conll", conll.fits, conll.read, SHAPED),
+    # Only where the grammar takes its labels from the examples.
+    Format("slashes", word_labels.fits_slashes, word_labels.read_slashes, WORD_BY_WORD),
+    Format("beside", word_labels.fits_beside, word_labels.read_beside, WORD_BY_WORD),
+    # One analysis to a line. The data shows which marks are letters.
+    Format("interlinear", interlinear.fits, interlinear.read, LINES),
+    Format("labelled", plain.fits_labelled, plain.read, LINES),
+    Format("plain", plain.fits_plain, plain.read, LINES),
+]
 
 
-def parse_analyses(
-    name: str,
-    lines: Sequence[str],
-    texts: Collection[str],
-    words: bool | None,
-    labelled: bool | None = None,
-    heads: str = "\t,; ",
-    data: Sequence[str] | None = None,
-) -> AnalysedFile:
-    """`data` is for `read_examples`, and the arguments between are those of `choose_notation`."""
-    if has_tiers(lines):
-        return read_interlinear(name, lines)
-    if examples := read_examples(name, lines, texts, data):
-        return examples
-    numbered = list(enumerate(map(normalise, lines), 1))
-    first = next((line for _, line in numbered if line.strip()), "")
-    if is_json(first):
-        rows = [_json_row(line, name, number, bool(words)) for number, line in numbered]
-        return AnalysedFile(name, rows, labelled=True, exact=True)
-    if is_tagged(first):
-        return AnalysedFile(name, [_tagged_row(number, line) for number, line in numbered])
-    if not (words or has_labels(lines)) and is_interlinear(lines, texts):
-        return read_interlinear(name, lines)
-    if first.startswith("# Output from Morfessor"):
-        numbered = [(number, line) for number, line in numbered if not line.startswith("# ")]
-    notation = choose_notation([line for _, line in numbered], texts, words, labelled, heads)
-    read = [(number, notation.read(number, line)) for number, line in numbered]
-    misspelled = [number for number, row in read if row is None]
-    rows = [row or AnalysedRow(number) for number, row in read]
-    is_word_list = notation.head is not None or notation.mark is MORFESSOR
-    file = AnalysedFile(name, rows, is_word_list, notation.labelled, misspelled=misspelled)
-    if misspelled and len(misspelled) >= len(file.filled):
-        raise misspelling(file, lines)
-    if notation.head and not words and all(len(row.cuts) <= 2 for row in rows):
-        _refuse_swapped_columns(name, lines, notation.head)
-    return file
+def read_annotations(file: AnnotationFile) -> AnalysedFile:
+    """In the format that the user named, or else in the one that it fits."""
+    if file.format is None:
+        refuse_other_formats(file)
+        if json_records.is_json(file) and not _fits_by(SHAPED, file):
+            raise _unknown_json(file)
+        if not _fits_by(WORD_BY_WORD, file):
+            refuse_other_table(file)
+    return read_as(FORMATS, file, file.name, file.format, file.option)
 
 
-def misspelling(file: AnalysedFile, lines: Sequence[str]) -> DataError:
-    number, *others = file.misspelled
-    line = lines[number - 1].strip()
-    hint = f"; nor are {len(others):,} more of its lines" if others else ""
-    if not others and not any(map(str.strip, lines[: number - 1])):
-        hint = "; if this line is a header, delete it"
+def shows_its_format(file: AnnotationFile) -> bool:
+    """Whether its format is settled without the data."""
+    return file.format is not None or _fits_by(SIGNED, file)
+
+
+def is_interlinear(file: AnnotationFile) -> bool:
+    """Whether it would be read as words with their morphs. This reads only its first lines."""
+    if file.format:
+        return file.format in ("interlinear", "tiers")
+    return tiers.fits(file) or (not _fits_by(WORD_BY_WORD, file) and interlinear.fits(file))
+
+
+def _fits_by(rank: int, file: AnnotationFile) -> bool:
+    return any(each.fits(file) for each in FORMATS if each.rank <= rank)
+
+
+def _unknown_json(file: AnnotationFile) -> DataError:
+    records = json_records.records_of(file)
+    if not records:
+        return DataError(f"{file.name}: there are no analyses in this file")
     return DataError(
-        f"{file.name}:{number}: {line[:80]!r} is not a word, then units that spell it, as in"
-        f" 'walking<TAB>walk ing'{hint}"
-    )
-
-
-def _refuse_swapped_columns(name: str, lines: Sequence[str], separator: str) -> None:
-    """`walk ing<TAB>walking` would read as a word that is not cut."""
-    for number, line in enumerate(lines, 1):
-        if len(line.strip().partition(separator)[0].split()) > 1:
-            raise DataError(
-                f"{name}:{number}: in {line.strip()[:80]!r} the units come before the word;"
-                " put the column of the words first"
-            )
-
-
-def _tagged_row(number: int, line: str) -> AnalysedRow:
-    words = tagged_words(line)
-    phones = [phone for word in words for phone in word]
-    cuts = edges_of(map("".join, words))
-    return AnalysedRow(number, spelled("".join(phones)), cuts, symbols=phones)
-
-
-def _json_row(line: str, name: str, number: int, words: bool) -> AnalysedRow:
-    if not line.strip():
-        return AnalysedRow(number)
-    place = f"{name}:{number}"
-    record = json_object(line, place)
-    symbols, written = record.get("symbols"), record.get("spans", [])
-    if not isinstance(symbols, list) or not all(isinstance(s, str) and s for s in symbols):
-        raise DataError(f'{place}: a row needs "symbols", a list of strings')
-    written = written if isinstance(written, list) else [written]
-    spans = nested((_json_span(span, len(symbols), place) for span in written), place)
-    return AnalysedRow.of_spans(number, symbols, spans, words)
-
-
-def _json_span(span: Any, length: int, place: str) -> Span:
-    match span:
-        case [str(label), int(start), int(end), *_] if 0 <= start < end <= length:
-            return label, start, end
-    raise DataError(
-        f'{place}: a span is ["Label", start, end] with 0 <= start < end <= {length},'
-        f" not {span!r:.60}"
+        f"{file.place(records[0].line)}: this is JSON, but in no layout that is read. Those are"
+        ' "symbols" with "spans", as --format jsonl writes; "text" with the offsets of doccano,'
+        ' spaCy or Prodigy; Label Studio\'s export; "tokens" with "labels"; and a table, with a key'
+        " for the text and one for each field"
     )

@@ -1,27 +1,30 @@
-"""A label on every word: after a slash, in a column, in a JSON list or on a line of its own."""
+"""A label on every word: in a JSON list, after a slash or on a line of its own."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
-from agdsl.corpus.analysed import Span, spelled
-from agdsl.corpus.annotations.example import Example
+from agdsl.corpus.analysed import AnalysedFile, Span, spelled
+from agdsl.corpus.annotations.example import Example, file_of
+from agdsl.corpus.annotations.file import SAMPLE_LINES, AnnotationFile, mostly, once_per_file
+from agdsl.corpus.annotations.json_records import first_objects, objects_of
+from agdsl.corpus.annotations.notations import Notation
 from agdsl.errors import DataError
 
 Tagged = tuple[int, Sequence[tuple[str, str]]]  # A record's line, and its words with their tags.
 
+is_placed = re.compile(r"[BIESLU]-.").match  # B-City begins a City, and I-City goes on with it.
 _OUTSIDE = ("O", "")
-_PLACED = re.compile(r"[BIESLU]-.").match  # B-City begins a City, and I-City goes on with it.
 _UNIT = re.compile(r"(?:\\.?|\S)+")
 _SLASHED = re.compile(r"((?:\\.|[^\\])+)/((?:\\.|[^\\/])+)")
 _ESCAPE = re.compile(r"\\([\\/_ ])")
 _JOINER = re.compile(r"(\\.)|_")
 
 
-def tagged_examples(records: Sequence[Tagged], joins: bool = True) -> list[Example]:
+def tagged_examples(name: str, records: Sequence[Tagged], joins: bool = True) -> list[Example]:
     """If it `joins`, neighbours with one label are one field, unless a `B-` parts them."""
-    placed = all(tag in _OUTSIDE or _PLACED(tag) for _, words in records for _, tag in words)
+    placed = _are_placed(name, records)
     examples = []
     for line, words in records:
         spans: list[Span] = []
@@ -36,80 +39,127 @@ def tagged_examples(records: Sequence[Tagged], joins: bool = True) -> list[Examp
     return examples
 
 
-def listed_words(record: Mapping[str, Any], place: str) -> list[tuple[str, str]] | None:
+def _are_placed(name: str, records: Sequence[Tagged]) -> bool:
+    """A label may be spelled `E-mail`. But among `B-` and `I-`, one that has neither is a slip."""
+    lines = {tag: line for line, words in reversed(records) for _, tag in words}
+    others = [tag for tag in lines if tag not in _OUTSIDE and not is_placed(tag)]
+    begun = [tag for tag in lines if tag.startswith("B-")]
+    if others and (len(begun) > 1 or any(f"I-{tag[2:]}" in lines for tag in begun)):
+        raise DataError(
+            f"{name}:{lines[others[0]]}: the label {others[0][:60]!r} has no B- or I-, as"
+            f" {begun[0][:60]!r} has; add one, or delete the line if it is a header"
+        )
+    return not others
+
+
+def fits_json(file: AnnotationFile) -> bool:
     """`{"tokens": ["Ann", "Lee"], "labels": ["First", "Last"]}`"""
+    lists = next(map(_lists, first_objects(file)), None)
+    # Prodigy's tokens are objects, and doccano's labels are offsets.
+    return lists is not None and not any(isinstance(x, dict | list) for x in lists[0] + lists[1])
+
+
+def read_json(file: AnnotationFile) -> AnalysedFile:
+    records = []
+    for line, record in objects_of(file):
+        words, tags = _lists(record) or ([], [])
+        if len(words) != len(tags) or not all(isinstance(each, str) for each in words + tags):
+            raise DataError(
+                f"{file.place(line)}: each word needs one label, and both must be strings"
+            )
+        records.append((line, list(zip(words, tags, strict=True))))
+    return file_of(file.name, tagged_examples(file.name, records))
+
+
+def _lists(record: Mapping[str, Any]) -> tuple[list[Any], list[Any]] | None:
     words = next((record[key] for key in ("tokens", "words") if key in record), None)
     tags = next((record[key] for key in ("labels", "tags", "ner_tags") if key in record), None)
-    if not (isinstance(words, list) and isinstance(tags, list)):
-        return None
-    if len(words) != len(tags) or not all(isinstance(each, str) for each in words + tags):
-        raise DataError(f"{place}: each word needs one label, and both must be strings")
-    return list(zip(words, tags, strict=True))
+    return (words, tags) if isinstance(words, list) and isinstance(tags, list) else None
 
 
-def in_columns(name: str, lines: Sequence[str], texts: Collection[str]) -> list[Example] | None:
-    """CoNLL's form: a word and its label on each line, and a blank line after each record."""
-    if all(map(str.strip, lines)) and spelled(_first_column(lines)).lower() not in texts:
-        return None
-    numbered = [(n, line.strip()) for n, line in enumerate(lines, 1) if "-DOCSTART-" not in line]
-    blocks = [list(block) for filled, block in groupby(numbered, lambda e: bool(e[1])) if filled]
-    cells = [_cells(line) for block in blocks for _, line in block]
-    pairs = [(row[0], row[-1]) for row in cells if len(row) > 1]
-    # Other files of analyses have whole items on their lines, or a word before its own units.
-    other = sum(
-        spelled("".join(row)).lower() in texts or spelled(row[0]).lower() in texts for row in cells
-    )
-    has_texts = any(spelled(_first_column(dict(b).values())).lower() in texts for b in blocks)
-    repeats = len({tag for _, tag in pairs}) < len({word for word, _ in pairs}) / 2
-    are_tags = repeats or all(tag == "O" or _PLACED(tag) for _, tag in pairs)
-    if 10 * len(pairs) <= 9 * len(cells) or 2 * other > len(cells) or not (has_texts or are_tags):
-        return None
-    records = []
-    for block in blocks:
-        rows = [_cells(line) for _, line in block]
-        for (number, line), row in zip(block, rows, strict=True):
-            if len(row) < 2:
-                raise DataError(f"{name}:{number}: the word {line[:60]!r} has no label; O is none")
-        records.append((block[0][0], [(row[0], row[-1]) for row in rows]))
-    return tagged_examples(records)
-
-
-def _cells(line: str) -> list[str]:
-    return line.split("\t" if "\t" in line else None)
-
-
-def _first_column(lines: Iterable[str]) -> str:
-    return " ".join(cell for line in lines for cell in _cells(line)[:1])
-
-
-def after_slashes(lines: Sequence[str], texts: Collection[str]) -> list[Example] | None:
+@once_per_file
+def fits_slashes(file: AnnotationFile) -> bool:
     """`12/Number Elm/Street Row/Street`, or what `--format labelled` writes: `Elm_Row/Street`."""
+    if not file.takes_labels:
+        return False
+    if not mostly(any(map(_SLASHED.fullmatch, _UNIT.findall(line))) for line in file.first):
+        return False
+    # A unit has one label here, so `a/Outer/Inner` would be the word `a/Outer`.
+    nested = Notation("\t" if _lists_words(file) else None, None, True, file.tokens == "words")
+    rows = filter(None, (nested.read(0, line) for line in file.first))
+    as_nested = sum(row.text in file.data for row in rows)
+    return _matches(_after_slashes(file, file.first), file) >= as_nested
+
+
+def read_slashes(file: AnnotationFile) -> AnalysedFile:
+    return file_of(file.name, _after_slashes(file, file.lines))
+
+
+def _after_slashes(file: AnnotationFile, lines: Sequence[str]) -> list[Example]:
+    if _lists_words(file):
+        lines = [line.strip().split("\t", 1)[-1] for line in lines]
     units = [(number, _UNIT.findall(line)) for number, line in enumerate(lines, 1) if line.strip()]
-    if 2 * sum(any(map(_SLASHED.fullmatch, row)) for _, row in units) <= len(units):
-        return None
+    # The units of a listed word are no words, so two with one label are two spans.
+    of_words = not file.lists_words or file.tokens == "words"
 
-    def word(unit: str, joined: bool) -> tuple[str, str]:
-        text, tag = found.groups() if (found := _SLASHED.fullmatch(unit)) else (unit, "")
-        text = _JOINER.sub(lambda mark: mark[1] or " ", text) if joined else text
-        return _ESCAPE.sub(r"\1", text), _ESCAPE.sub(r"\1", tag)
+    def examples(joined: bool) -> list[Example]:
+        records = [(line, [_slashed(unit, joined) for unit in row]) for line, row in units]
+        return tagged_examples(file.name, records, joins=of_words and not joined)
 
-    readings = [
-        tagged_examples([(n, [word(unit, joined) for unit in row]) for n, row in units], not joined)
-        for joined in (False, True)
-    ]
-    literal, joined = (sum(spelled(e.text).lower() in texts for e in each) for each in readings)
-    only_joins = not any("_" in text for text in texts) and readings[0] != readings[1]
-    has_joins = any("_" in example.text for example in readings[0])
-    return readings[joined > literal or (only_joins and has_joins)]
+    literal = examples(joined=False)
+    if not any("_" in example.text for example in literal):
+        return literal
+    joined = examples(joined=True)
+    if "_" not in file.data.rows.characters or _matches(joined, file) > _matches(literal, file):
+        return joined
+    return literal
 
 
-def beside_rows(lines: Sequence[str], rows: Sequence[str]) -> list[Example] | None:
+def _lists_words(file: AnnotationFile) -> bool:
+    """Whether the word and a tab come first, as they do in the results of a word list."""
+    listed = Notation("\t", None, True, file.tokens == "words")
+    return mostly(listed.read(0, line) for line in file.first)
+
+
+def _slashed(unit: str, joined: bool) -> tuple[str, str]:
+    text, tag = found.groups() if (found := _SLASHED.fullmatch(unit)) else (unit, "")
+    text = _JOINER.sub(lambda mark: mark[1] or " ", text) if joined else text
+    return _ESCAPE.sub(r"\1", text), _ESCAPE.sub(r"\1", tag)
+
+
+def _matches(examples: Sequence[Example], file: AnnotationFile) -> int:
+    return sum(spelled(example.text) in file.data for example in examples)
+
+
+def fits_beside(file: AnnotationFile) -> bool:
     """Line N has a label for each word of the data's row N."""
-    pairs = [(row.split(), line.split()) for row, line in zip(rows, lines, strict=False)]
-    records = [
-        (number, list(zip(words, tags, strict=True)))
-        for number, (words, tags) in enumerate(pairs, 1)
-        if tags and len(words) == len(tags) and words != tags
-    ]
-    is_whole = records and len(records) == sum(bool(line.strip()) for line in lines)
-    return tagged_examples(records) if is_whole else None
+    if not file.takes_labels or not file.first or fits_slashes(file):
+        return False
+    pairs = [(words, tags) for words, tags in _beside_rows(file) if tags]
+    if any(len(words) != len(tags) or words == tags for words, tags in pairs):
+        return False
+    return not mostly(_has_own_words(*pair) for pair in pairs[:SAMPLE_LINES])
+
+
+def _has_own_words(words: list[str], tags: list[str]) -> bool:
+    return all(tag.startswith(f"{word}/") for word, tag in zip(words, tags, strict=True))
+
+
+def read_beside(file: AnnotationFile) -> AnalysedFile:
+    records = []
+    for line, (words, tags) in enumerate(_beside_rows(file), 1):
+        if tags and len(words) != len(tags):
+            raise DataError(
+                f"{file.place(line)}: there are {len(tags):,} labels for the {len(words):,} words"
+                f" of the data's row {line:,}"
+            )
+        if tags:
+            records.append((line, list(zip(words, tags, strict=True))))
+    return file_of(file.name, tagged_examples(file.name, records))
+
+
+@once_per_file
+def _beside_rows(file: AnnotationFile) -> list[tuple[list[str], list[str]]]:
+    rows = list(islice(file.data.read_rows(), len(file.lines)))
+    rows += [""] * (len(file.lines) - len(rows))
+    return [(row.split(), line.split()) for row, line in zip(rows, file.lines, strict=True)]

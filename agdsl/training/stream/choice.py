@@ -1,7 +1,7 @@
 """Whether a run streams, when no method is named."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -10,6 +10,7 @@ import regex
 
 from agdsl.compiler.back.sets import simple_sets
 from agdsl.compiler.front.expanded import ExpandedGrammar, Substrings
+from agdsl.corpus.known_file import AnnotatedRows
 from agdsl.corpus.scripts import text_word
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import HeldRows, RowBlock, Source, row_blocks, source_name
@@ -42,8 +43,12 @@ def choose_method(
                 row = row.split() if reading.tokenizer.spaced else row.replace(" ", "")
             symbols += len(row)
         if symbols > MOST_EXACT_SYMBOLS:
-            return True, HeldRows(source_name(data), chain(_drained(held), blocks))
-    return False, HeldRows(source_name(data), held)
+            return True, _rest_of(data, chain(_drained(held), blocks))
+    return False, _rest_of(data, held)
+
+
+def _rest_of(data: Source, blocks: Iterable[RowBlock]) -> Source:
+    return data if isinstance(data, AnnotatedRows) else HeldRows(source_name(data), blocks)
 
 
 def plain_reading(grammar: ExpandedGrammar, options: Options) -> ReadOptions:

@@ -57,7 +57,8 @@ class Taught:
         spans = np.append(analyses.spans[~is_known[owners]], added)
         lines = np.where(is_known, self.known.known_lines[numbers[places]], 0).astype(np.int32)
         spans = spans[np.argsort(spans["start"], kind="stable")]
-        return Analyses(replace(corpus, known_lines=lines), spans, analyses.labels, CERTAIN)
+        corpus = replace(corpus, known_lines=lines, known_marks=self.known.known_marks)
+        return Analyses(corpus, spans, analyses.labels, CERTAIN)
 
 
 def known_items(corpus: Corpus) -> Corpus | None:

@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 from agdsl.analysis.topics import TopicFamily, find_topic_family
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.front.expanded import ExpandedGrammar
-from agdsl.corpus.reading import Reader, is_gold
+from agdsl.corpus.known_file import AnnotatedRows
+from agdsl.corpus.reading import Reader, cut_as, is_gold
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import HeldRows, Source, row_blocks, source_name
 from agdsl.model.learned import Learned
 from agdsl.options import TABLE_FORMATS, resolve_options
 from agdsl.store.archive import writing
+from agdsl.training.annotated import known_for, with_known_rows
 from agdsl.training.pooling import voted_symbols
 from agdsl.training.schedule import scheduled
 from agdsl.training.setup import Setup, check_sources, compile_for, set_up
@@ -134,7 +136,16 @@ def make_plan(
     spool = _spooled(source_name(data), blocks, options.out)
     sampled = _sampled_rows(spool, reading, options.out)
     sample = sampled.read(np.sort(_shuffled(sampled, options.seed, 0)[:_SAMPLE_PIECES]))
-    setup = set_up(grammar, HeldRows(spool.name, [sample]), given, model=earlier)
+    rows = HeldRows(spool.name, [sample])
+    if options.known:  # Only all the rows show how to read the file.
+        lettered = ReadOptions.of(options, grammar.input, grammar.tokens, grammar.token_pattern)
+        lettered = cut_as(earlier.reading, lettered) if earlier else lettered
+        if isinstance(data, AnnotatedRows):
+            known = data.known
+        else:
+            known = known_for(grammar, spool, given, lettered)
+        rows = AnnotatedRows(spool.name, with_known_rows(sample, sampled, known, lettered), known)
+    setup = set_up(grammar, rows, given, model=earlier)
     reading = setup.corpus.options
     texts = [row for row in spool.read(range(min(len(spool), 20))).rows if isinstance(row, str)]
     shows = bool(options.gold and reading.keep_spaces_at and is_gold(texts, options.gold, reading))

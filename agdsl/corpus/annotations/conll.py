@@ -1,0 +1,66 @@
+"""CoNLL's columns: a word and its label on each line, and a blank line after each record."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from agdsl.corpus.analysed import AnalysedFile, spelled
+from agdsl.corpus.annotations.example import file_of
+from agdsl.corpus.annotations.file import AnnotationFile, mostly
+from agdsl.corpus.annotations.json_records import is_json
+from agdsl.corpus.annotations.word_labels import is_placed, tagged_examples
+from agdsl.errors import DataError
+
+Block = list[tuple[int, list[str]]]  # The lines of a record, each with its cells.
+
+_SAMPLE_LINES = 5000
+_IS_NO_WORD = re.compile(r"-DOCSTART-|# *\w[\w.-]* *= |# \S+ \S+ \S+ \S+ \S").match
+
+
+def fits(file: AnnotationFile) -> bool:
+    if is_json(file):
+        return False
+    sample, data = file.lines[:_SAMPLE_LINES], file.data
+    blocks = _blocks(sample)
+    cells = [row for block in blocks for _, row in block]
+    pairs = [(row[0], row[-1]) for row in cells if len(row) > 1]
+    if 10 * len(pairs) <= 9 * len(cells):
+        return False
+    # Other files of analyses have whole items on their lines, or a word before its own units.
+    if mostly(spelled("".join(row)) in data or spelled(row[0]) in data for row in cells):
+        return False
+    if any(spelled("".join(row[0] for _, row in block)) in data for block in blocks):
+        return True
+    words, tags = {word for word, _ in pairs}, {tag for _, tag in pairs}
+    if len(pairs) > 1 and tags != {"O"} and all(tag == "O" or is_placed(tag) for tag in tags):
+        return not all(word == "O" or is_placed(word) for word in words)
+    return not all(map(str.strip, sample)) and len(tags) < len(words) / 2
+
+
+def read(file: AnnotationFile) -> AnalysedFile:
+    records = []
+    for block in _blocks(file.lines):
+        for line, row in block:
+            if len(row) < 2:
+                raise DataError(
+                    f"{file.place(line)}: the word {row[0][:60]!r} has no label; O is none"
+                )
+        records.append((block[0][0], [(row[0], row[-1]) for _, row in block]))
+    return file_of(file.name, tagged_examples(file.name, records))
+
+
+def _blocks(lines: Sequence[str]) -> list[Block]:
+    """Without comments, and without a first column that only numbers the words."""
+    numbered = [
+        (number, line.strip().split("\t") if "\t" in line.strip() else line.split())
+        for number, line in enumerate(lines, 1)
+        if not _IS_NO_WORD(line.lstrip())
+    ]
+    blocks = [list(block) for filled, block in groupby(numbered, lambda e: bool(e[1])) if filled]
+    if any(all(_counts_from(first, block) for block in blocks) for first in (0, 1)):
+        return [[(line, row[1:]) for line, row in block] for block in blocks]
+    return blocks
+
+
+def _counts_from(first: int, block: Block) -> bool:
+    return all(len(row) > 2 and row[0] == str(n) for n, (_, row) in enumerate(block, first))
