@@ -6,6 +6,7 @@ rows agree on offsets however their files were spaced, and a cut before an accen
 
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ Span = tuple[str, int, int]  # Label, start and end.
 
 def spelled(text: str) -> str:
     """As a row's `text` has it."""
+    if text.isascii():
+        return "".join(text.split())
     return unicodedata.normalize("NFD", "".join(normalise(text).replace(NON_JOINER, "").split()))
 
 
@@ -27,7 +30,12 @@ def composed(text: str) -> str:
 
 def edges_of(parts: Iterable[str]) -> list[int]:
     """Where each part starts in the text that they spell, and where the last one ends."""
-    return [0, *accumulate(len(spelled(part)) for part in parts)]
+    return [0, *accumulate(map(_length, parts))]
+
+
+@lru_cache(maxsize=1 << 14)  # Most parts are single symbols.
+def _length(part: str) -> int:
+    return len(spelled(part))
 
 
 def _printed(label: str) -> str:

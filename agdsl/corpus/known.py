@@ -19,6 +19,7 @@ from agdsl.corpus.pieces import numbering
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.corpus.settings import ReadOptions
 from agdsl.errors import DataError
+from agdsl.garbage import collector_paused
 
 
 class KnownAnalysis(NamedTuple):
@@ -30,6 +31,7 @@ class KnownAnalysis(NamedTuple):
     marks: Marks = ()  # The tokens before which it has another mark than `-`.
 
 
+@collector_paused()
 def known_analyses(
     file: AnalysedFile, options: ReadOptions, rows: Iterable[str], may_refine: bool, levels: Levels
 ) -> tuple[list[KnownAnalysis], ReadOptions, str]:
@@ -106,6 +108,7 @@ def _analysis(row: AnalysedRow, file: AnalysedFile, tokens: list[str]) -> KnownA
     return KnownAnalysis(row.line, row.text, tokens, edges, sorted(set.intersection(*spans)), marks)
 
 
+@collector_paused()
 def hold_items(
     corpus: Corpus,
     known: Sequence[KnownAnalysis],

@@ -26,6 +26,7 @@ from agdsl.corpus.sources import (
     source_name,
 )
 from agdsl.errors import DataError
+from agdsl.garbage import collector_paused
 from agdsl.text import name_of, read_lines
 
 
@@ -87,6 +88,7 @@ def item_key(text: str, options: ReadOptions) -> str:
     return options.tokenizer.fold(composed(spelled(text)))
 
 
+@collector_paused()
 def read_known(
     rows: StoredRows, options: ReadOptions, takes_labels: bool, levels: Levels
 ) -> KnownFile:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from agdsl.analysis.analyses import Analyses, Analysis
@@ -132,8 +133,7 @@ def _read(side: Side, other: Side) -> AnalysedFile:
     if isinstance(other, AnalysedFile):
         side.data = Data(lambda: (row.text for row in other.rows))
     else:
-        texts = _possible_texts(other)
-        side.data = Data(lambda: texts, is_guess=True)
+        side.data = Data(cache(partial(_possible_texts, other)), is_guess=True)
     return read_annotations(side)
 
 

@@ -4,7 +4,8 @@ import re
 from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from functools import cached_property
+from itertools import chain, islice
 
 import numpy as np
 
@@ -50,10 +51,17 @@ class Data:
     ) -> None:
         """The rows are a guess if they are all that another file of analyses may spell."""
         self.read_rows, self.is_guess = read_rows, is_guess
-        self.is_running_text = find_words is not None
-        self.rows = self.items = Texts(read_rows())
-        if find_words:
-            self.items = Texts(word for row in read_rows() for word in find_words(row))
+        self.is_running_text, self._find_words = find_words is not None, find_words
+
+    @cached_property
+    def rows(self) -> Texts:
+        return Texts(self.read_rows())
+
+    @cached_property
+    def items(self) -> Texts:
+        if self._find_words is None:
+            return self.rows
+        return Texts(chain.from_iterable(map(self._find_words, self.read_rows())))
 
     def __contains__(self, text: str) -> bool:
         return text in self.items or (self.is_running_text and text in self.rows)

@@ -1,10 +1,9 @@
 """A text with labelled stretches: what every form of example is read into."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, Span, composed, spelled
+from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, Span, composed, edges_of, spelled
 from agdsl.errors import DataError
 
 
@@ -44,7 +43,7 @@ def nested(spans: Iterable[Span], place: str) -> list[Span]:
 
 def _row(name: str, example: Example) -> AnalysedRow:
     line, text, spans = example
-    at = [0, *accumulate(len(spelled(character)) for character in text)]
+    at = edges_of(text)
     placed = dict.fromkeys(
         (_label(label, f"{name}:{line}"), at[start], at[end])
         for label, start, end in spans

@@ -20,13 +20,13 @@ def _has_layout(file: AnnotationFile) -> bool:
 
 
 def _has_offsets(record: dict[str, Any]) -> bool:
-    lists = [record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)]
-    if "text" not in record or not lists:
-        return False
-    # A list of strings has the labels of words, or of the whole text.
-    return not isinstance(_written_spans(record), list) or not any(
-        isinstance(span, str) for span in _written_spans(record)
-    )
+    has_list = any(isinstance(record.get(key), list) for key in _SPAN_KEYS)
+    return "text" in record and has_list and not _are_labels(_written_spans(record))
+
+
+def _are_labels(value: Any) -> bool:
+    """A list of strings has the labels of words, or of the whole text."""
+    return isinstance(value, list) and bool(value) and isinstance(value[0], str)
 
 
 def _as_object(value: Any) -> dict[str, Any]:
@@ -37,15 +37,15 @@ def _as_object(value: Any) -> dict[str, Any]:
 
 
 def _written_spans(record: dict[str, Any]) -> Any:
-    found = [record[key] for key in _SPAN_KEYS if record.get(key)]
-    match found:
-        case [dict(groups)] if len(groups) == 1:  # spaCy's span groups.
-            return next(iter(groups.values()))
-    lists = [each for each in found if isinstance(each, list)]
-    # The labels of the whole text may stand beside those of its spans.
-    offsets = [each for each in lists if not isinstance(each[0], str)]
-    others = [each for each in found if not isinstance(each, str | int)]
-    return next(iter(offsets + others), [])
+    labels = []
+    for value in filter(None, map(record.get, _SPAN_KEYS)):
+        if isinstance(value, dict) and len(value) == 1:  # One of spaCy's span groups.
+            return next(iter(value.values()))
+        if _are_labels(value):  # They may stand beside the spans.
+            labels = value
+        elif not isinstance(value, str):
+            return value
+    return labels
 
 
 @once_per_file
