@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any, TypeVar
 
 from agdsl.corpus.annotations.data import NO_DATA, Data
@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 
 SAMPLE_LINES = 200  # How many lines decide a file's format.
 COMMENT = re.compile(r"#(?:\s|$)")
+_IS_PREAMBLE = re.compile(r"\s*(?:#|//|```|$)").match
 
 
 @dataclass(eq=False)
@@ -53,7 +54,8 @@ class AnnotationFile:
 
     @cached_property
     def markup(self) -> Markup | None:
-        return markup_of(self.lines)
+        """A comment or a Markdown fence above it does not hide it."""
+        return markup_of(list(dropwhile(_IS_PREAMBLE, self.lines)))
 
     @cached_property
     def first(self) -> list[str]:

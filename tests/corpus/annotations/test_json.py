@@ -150,6 +150,7 @@ def test_the_way_of_counting_that_fits_is_taken(records, expected):
         ('{"text": "a", "label": []}\n{"text": "a",\n{"b": 1}', "f:2: this is not one whole JSON"),
         ('[{"text": "a", "label": []}', "f:1: this JSON array lacks"),
         ('my examples\n{"text": "a"}\n{"text": "b"}', "f:1: this is not one whole JSON"),
+        ('```json\n[{"text": "a", "label": []}]\n```', "f:1: this is not one whole JSON"),
         ('{"a": ' + "[" * 100_000, "f:1: this is not one whole JSON"),
         ('{"word": "walking", "morphs": ["walk", "ing"]}', "f:1: this is JSON, but in no layout"),
         ('{"text": "good", "label": ["positive"]}', "in no layout that is read"),
