@@ -7,15 +7,8 @@ import pytest
 import agdsl
 from tests.support.cli import agc
 from tests.support.corpus import annotations
-from tests.support.runs import WORDS, fit, write
+from tests.support.runs import MORPHS, WORDS, fit, write
 
-MORPHS = """
-output Word
-set morphs = "Morph"
-Sentence -> Word+
-adapt Word -> Morph+
-adapt Morph -> .+
-"""
 TIERS = r"""\t o sey xtok rixoqiil.
 \m o' sea x-tok r-ixoqiil
 \g o sea COM-buscar E3S-esposa

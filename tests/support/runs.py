@@ -10,6 +10,13 @@ Sentence -> Word+
 adapt Word -> Char+
 Char -> .
 """
+MORPHS = """
+output Word
+set morphs = "Morph"
+Sentence -> Word+
+adapt Word -> Morph+
+adapt Morph -> .+
+"""
 LEXICON = ["the", "dog", "cat", "sees", "likes", "big", "bird", "runs"]
 
 

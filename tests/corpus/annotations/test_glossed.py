@@ -7,16 +7,9 @@ import pytest
 import agdsl
 from agdsl.errors import DataError, OptionError
 from tests.support.corpus import annotations, read, written
-from tests.support.runs import fit, write
+from tests.support.runs import MORPHS, fit, write
 
 NAMED = "\\ref 1\n\\utterance taluka mikon\n\\morph talu -ka miko -n\n\\gloss dog -PL run -PST"
-MORPHS = """
-output Word
-set morphs = "Morph"
-Sentence -> Word+
-adapt Word -> Morph+
-adapt Morph -> .+
-"""
 
 
 def units(text, rows=(), **described):
