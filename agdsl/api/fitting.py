@@ -18,7 +18,7 @@ from agdsl.corpus.account import account
 from agdsl.corpus.frames import collected, own_frame
 from agdsl.corpus.known import known_summary
 from agdsl.corpus.sources import Source
-from agdsl.errors import OptionError
+from agdsl.errors import ModelError, OptionError
 from agdsl.model.levels import spans_to_show
 from agdsl.model.model import Model
 from agdsl.options import CHECK_OPTIONS, RESUME_OPTIONS, check_options
@@ -33,7 +33,7 @@ from agdsl.training.driver import telling_what_is_kept, train
 from agdsl.training.methods import check_method, check_options_apply, trainer_for
 from agdsl.training.result import TrainingResult
 from agdsl.training.run_file import SavedRun, save_run
-from agdsl.training.run_store import go_on, new_store, reopened_store, saved_run
+from agdsl.training.run_store import going_on, new_store, reopened_store, saved_run
 from agdsl.training.setup import Setup, set_up
 from agdsl.training.stream.choice import choose_method
 from agdsl.training.trial import Trial, try_out
@@ -57,7 +57,7 @@ def fit(
     given = check_options(options | {"from_": "<model>"} if model else options)
     progress = progress or default_progress(given.get("quiet", False))
     if "out" in given:
-        RunFolder(given["out"]).check_vacant(given.get("force", False))
+        RunFolder.opened(given["out"]).check_vacant(given.get("force", False))
     if "from_" in given and not model:
         model = load_with_run(given["from_"])
     grammar = _loaded_as(model, grammar, params) if model else loaded(grammar, params)
@@ -99,7 +99,7 @@ def resume(
     """
     given = check_options(options, RESUME_OPTIONS)
     progress = progress or default_progress(given.get("quiet", False))
-    if (folder := RunFolder(out)).is_streamed:
+    if (folder := RunFolder.opened(out)).is_streamed:
         with announcing_compilation(progress.note):
             return resume_stream(folder, given, progress, client)
     spans = given.pop("spans", None)
@@ -122,8 +122,8 @@ def _resumed(folder: RunFolder, given: Mapping[str, Any], progress: Progress, cl
                 return _decoded_again(folder, saved, given, progress)
         with reopened_store(folder, given, progress.warn) as store:
             gold = _gold(store.run, given, progress)
-            go_on(store, folder)
-            return _completed(store, gold, progress, client)
+            with going_on(store, folder):
+                return _completed(store, gold, progress, client)
 
 
 def check(
@@ -187,19 +187,24 @@ def _completed(store: ChainStore, gold: AnyGold | None, progress: Progress, clie
     with telling_what_is_kept(store, progress):
         states = train(store, progress, client)  # It may lengthen the store's schedule.
         run = Run(store.run.setup, states)
-        store.join_samples()
         run.scores = scores_of(run, gold)
         if store.folder:
             from agdsl.report.files import result_files
 
             store.begin()
             whole = store.run._replace(states=run.states, scores=run.scores)
-            store.folder.finish(lambda path: save_run(path, whole), run.save, result_files(run))
+            store.folder.finish(
+                lambda path: save_run(path, whole), run.save, result_files(run), store.join_samples
+            )
+        else:
+            store.join_samples()
         return run
 
 
 def _corrected(folder: RunFolder, given: Mapping[str, Any], progress: Progress, client: Any) -> Run:
     path = folder.finished_run() if folder.unfinished else folder.saved_run()
+    if folder.unfinished:
+        raise ModelError(folder.on_unfinished())
     check_not_inputs(folder.files, [given["known"]])
     lasting = {name: value for name, value in given.items() if name != "sweeps"}
     with reopened_store(folder, lasting, progress.warn) as earlier:
@@ -208,8 +213,8 @@ def _corrected(folder: RunFolder, given: Mapping[str, Any], progress: Progress, 
         progress.note("; ".join(filter(None, [taken, start.setup.corpus.known_note])) + ".")
         store = ChainStore(start._replace(gold=earlier.run.gold), folder, earlier.samples)
         gold = _gold(store.run, given, progress)
-        go_on(store, folder)
-        return _completed(store, gold, progress, client)
+        with going_on(store, folder):
+            return _completed(store, gold, progress, client)
 
 
 def _decoded_again(

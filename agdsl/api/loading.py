@@ -11,6 +11,7 @@ from agdsl.compiler.front.load import Params, load_grammar, parse_grammar
 from agdsl.errors import OptionError
 from agdsl.model.learned import read_model
 from agdsl.model.model import Model
+from agdsl.render.progress_bars import Problems
 from agdsl.store.archive import archive_kind, source_name
 from agdsl.store.folder import MODEL, RunFolder
 from agdsl.text import PathLike
@@ -46,7 +47,7 @@ def load_model(path: PathLike | IO[bytes]) -> Model:
     if not isinstance(path, str | os.PathLike):
         source = io.BytesIO(path.read())
     elif os.path.isdir(path):
-        source = RunFolder(path).finished_run()
+        source = _finished(path).finished_run()
     else:
         source = Path(path)
     if archive_kind(source) == "run":
@@ -57,7 +58,7 @@ def load_model(path: PathLike | IO[bytes]) -> Model:
 def load_for_applying(path: PathLike) -> Model:
     """A folder stands for its model alone."""
     if os.path.isdir(path):
-        folder = RunFolder(path)
+        folder = _finished(path)
         run = folder.finished_run()
         path = folder.own(folder.model) if folder.model.exists() else run
     return load_model(path)
@@ -74,11 +75,20 @@ def load_with_run(path: PathLike) -> Model:
 
 
 def _run_file(path: PathLike) -> Path:
-    file = RunFolder(path).finished_run() if os.path.isdir(path) else Path(path)
+    if os.path.isdir(path):
+        return _finished(path).finished_run()
+    file = Path(path)
     folder = RunFolder(file.parent)
     if file.name == MODEL and archive_kind(file) == "model" and folder.training_data.exists():
-        file = folder.finished_run()
+        return _finished(file.parent).finished_run()
     return file
+
+
+def _finished(path: PathLike) -> RunFolder:
+    folder = RunFolder.opened(path)
+    if folder.unfinished and folder.model.exists():
+        Problems().warn(f"warning: this is the last finished run; {folder.on_unfinished()}")
+    return folder
 
 
 def _run_in(source: Path | IO[bytes]) -> "Run | StreamedRun":
@@ -89,7 +99,7 @@ def _run_in(source: Path | IO[bytes]) -> "Run | StreamedRun":
 
     saved = load_run(source)
     if saved.setup.options.method == "stream" and isinstance(source, Path):
-        return StreamedRun(load_stream(RunFolder(source.parent)))
+        return StreamedRun(load_stream(RunFolder(source.parent), unfinished=False))
     return checked_run(source_name(source), saved)
 
 

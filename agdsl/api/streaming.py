@@ -46,7 +46,7 @@ def fit_stream(
     folder = RunFolder(setup.options.out) if setup.options.out else None
     check_not_inputs(folder.files if folder else [], inputs_of(setup, source))
     try:
-        start = counts_of(earlier.learned.weighted, setup.indexed) if earlier else None
+        start = counts_of(earlier.learned, setup.indexed, plan.topic_family) if earlier else None
     except LookupError as error:
         raise other_grammar(setup, error) from None
     with ExitStack() as stack:
@@ -57,7 +57,9 @@ def fit_stream(
             progress.note("Learning from the known analyses, with a sample of the data.")
             setup, taught = teach(setup, progress, client)
             plan = replace(plan, setup=setup)
-            start = counts_of(earlier.learned.weighted, setup.indexed) if earlier else None
+            start = (
+                counts_of(earlier.learned, setup.indexed, plan.topic_family) if earlier else None
+            )
         state = StreamState(start or Counts.empty(setup.binarized))
         gold = gold_bytes(setup.options.gold) if folder else b""
         return _completed(
@@ -75,7 +77,7 @@ def resume_stream(folder: RunFolder, given: Given, progress: Progress, client: A
     with ExitStack() as stack:
         if unfinished := folder.unfinished:
             stack.enter_context(folder.locked())
-        stream = load_stream(folder)
+        stream = load_stream(folder, unfinished)
         setup = stream.plan.setup
         setup = replace(
             setup, options=replace(setup.options, **given), given={**setup.given, **given}

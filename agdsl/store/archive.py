@@ -41,15 +41,20 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     with writing(path):
         try:
             with partial.open("xb") as file:
-                with suppress(OSError, LookupError):  # There is none, or no modes on this disk.
-                    shutil.copymode(target, partial)
-                    shutil.chown(partial, group=target.stat().st_gid)
+                copy_access(target, partial)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def copy_access(old: Path, new: Path) -> None:
+    """Give a new file the mode and the group of an old one."""
+    with suppress(OSError, LookupError):  # There is none, or no modes on this disk.
+        shutil.copymode(old, new)
+        shutil.chown(new, group=old.stat().st_gid)
 
 
 @contextmanager

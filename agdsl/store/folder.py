@@ -4,13 +4,14 @@ import errno
 import os
 import re
 import shlex
+import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agdsl.errors import ModelError
-from agdsl.store.archive import PARTIAL, replacing, write_archive, writing
+from agdsl.store.archive import PARTIAL, copy_access, replacing, write_archive, writing
 
 MODEL, TRAINING_DATA, REPORT, SAMPLES = (
     "model.npz",
@@ -27,6 +28,8 @@ _CHECKPOINT = re.compile(
     r"start\.npz|training-data\.npz|(training-data-)?chain-\d+\.npz|chain-\d+\.jsonl"
     rf"|{re.escape(STREAM_COUNTS)}|{re.escape(STREAM_ROWS)}"
 )
+_STAGES = ("results.partial", "results")
+_GONE = ".gone"  # Among new results, marks an old one that has no successor.
 _PARTIAL = re.compile(rf"\.(.+)\.[0-9a-f]{{8}}{re.escape(PARTIAL)}")
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
@@ -36,15 +39,29 @@ def samples_part(folder: Path, chain: int) -> Path:
 
 
 class RunFolder:
-    """A run is unfinished for as long as `start` exists; each chain's checkpoint lies beside it."""
+    """It holds a finished run, an unfinished one, or both: one that is to replace the other.
+
+    The unfinished one is all in `checkpoints`, and is there for as long as `start` is. Its results
+    are written there too, and it is finished at the moment that their folder is renamed.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self.model, self.training_data = self.path / MODEL, self.path / TRAINING_DATA
         self.checkpoints = self.path / "checkpoints"
         self.start = self.checkpoints / "start.npz"
+        self._writing, self._written = (self.checkpoints / name for name in _STAGES)
         results = [self.path / name for name in (*RESULTS, *TOPIC_TABLES, *_OF_A_STREAM)]
         self.files = [self.start, self.model, self.training_data, *results]
+
+    @classmethod
+    def opened(cls, path: str | os.PathLike[str]) -> "RunFolder":
+        """With its results in their places, if a run was killed while it moved them there."""
+        folder = cls(path)
+        if folder._written.is_dir():
+            with folder.locked():
+                pass
+        return folder
 
     @property
     def unfinished(self) -> bool:
@@ -63,9 +80,16 @@ class RunFolder:
         raise ModelError(f"{self.path} holds no run; name the folder that was given to --out")
 
     def finished_run(self) -> Path:
-        if self.unfinished:
+        if self.unfinished and not self._first(self.model):
             raise ModelError(f"the run in {self.path} is unfinished; go on with {self._resume}")
         return self._first(self.training_data) or self.own(self.model)
+
+    def on_unfinished(self) -> str:
+        """What to do with a run that has yet to replace the finished one."""
+        return (
+            f"a later run in {self.path} is unfinished; go on with {self._resume}, or drop it by"
+            f" deleting {self.checkpoints}"
+        )
 
     def checkpoint(self, chain: int) -> Path:
         return self.checkpoints / f"training-data-chain-{chain}.npz"
@@ -116,6 +140,7 @@ class RunFolder:
                     f" or another, clear its lock with `rm {shlex.quote(str(path))}`"
                 ) from None
         try:
+            self._place_results()
             yield
         finally:
             lock.release()
@@ -150,26 +175,53 @@ class RunFolder:
         save_run: Callable[[Path], None],
         save_model: Callable[[Path], None],
         results: Iterable[tuple[str, Iterable[str]]],
+        last: Callable[[], None] = lambda: None,
     ) -> None:
-        own = _OF_A_STREAM if self.is_streamed else ()
+        """All the new files take the places of the old, or none does.
+
+        `last` writes what lies elsewhere, once nothing else can fail.
+        """
+        stage = self._writing
+        try:
+            with writing(stage):
+                shutil.rmtree(stage, ignore_errors=True)
+                stage.mkdir()
+                save_run(stage / TRAINING_DATA)
+                save_model(stage / MODEL)
+                for name, blocks in results:
+                    with replacing(stage / name) as file:
+                        file.writelines(block.encode() for block in blocks)
+                self._succeed_old_files()
+                last()
+                stage.replace(self._written)
+        finally:
+            shutil.rmtree(stage, ignore_errors=True)
+        self._place_results()
+
+    def _succeed_old_files(self) -> None:
+        """A new file is as private as the old one. One with no successor would pass for new."""
+        old_data = self._first(self.training_data, self.model)
+        for old in self.files[1:]:
+            new = self._writing / old.name
+            if new.exists() and old.exists():
+                copy_access(old, new)
+            elif new.exists() and old_data and old.name in (TRAINING_DATA, *_OF_A_STREAM):
+                copy_access(old_data, new)
+            elif old.exists() and _is_a_result(old):
+                new.with_name(old.name + _GONE).touch()
+
+    def _place_results(self) -> None:
+        """It can be cut short at any step, and done again."""
+        if not self._written.is_dir():
+            return
         with writing(self.path):
-            for name in (TRAINING_DATA, *own) if (mode := self._mode()) else ():
-                if not (self.path / name).exists():
-                    (self.path / name).touch(mode or 0)
-            # What an earlier run of the other kind left would pass for this one's.
-            for name in ("analyses.jsonl", REPORT) if own else _OF_A_STREAM:
-                (self.path / name).unlink(missing_ok=True)
-        save_run(self.training_data)
-        save_model(self.model)
-        stale = dict(TOPIC_TABLES)
-        for name, blocks in results:
-            stale.pop(name, None)
-            with replacing(self.path / name) as file:
-                file.writelines(block.encode() for block in blocks)
-        for name, opening in stale.items():
-            with suppress(OSError):
-                if (self.path / name).read_bytes().startswith(opening):
-                    (self.path / name).unlink()
+            for old in self.files[1:]:
+                new = self.own(self._written / old.name)
+                if new.exists():
+                    new.replace(old)
+                elif (mark := new.with_name(old.name + _GONE)).exists():
+                    old.unlink(missing_ok=True)
+                    mark.unlink()
         self.clear_checkpoints()
 
     def clear_checkpoints(self) -> None:
@@ -180,8 +232,10 @@ class RunFolder:
             partial = [f for f in self.path.glob(f".*{PARTIAL}") if _completed(f.name) in results]
             for file in (*self._checkpoint_files(), *partial):
                 file.unlink()
-        with suppress(OSError):  # It may hold files that are not ours.
-            self.checkpoints.rmdir()
+        shutil.rmtree(self._writing, ignore_errors=True)
+        for folder in (self._written, self.checkpoints):
+            with suppress(OSError):  # It may hold files that are not ours.
+                folder.rmdir()
 
     @property
     def _resume(self) -> str:
@@ -209,6 +263,12 @@ class RunFolder:
         if file.exists() and not file.is_file():
             raise ModelError(f"{file} is not a plain file")
         return file
+
+
+def _is_a_result(file: Path) -> bool:
+    opening = TOPIC_TABLES.get(file.name, b"")
+    with file.open("rb") as content:
+        return content.read(len(opening)) == opening
 
 
 def _completed(name: str) -> str:

@@ -34,6 +34,7 @@ class ChainStore:
         self.states = list(run.states)
         self.parts = folder.checkpoints if folder else Path()  # Where chains write their samples.
         self.begun = False
+        self.has_advanced = False  # A chain has saved sweeps that this command made.
         self.closed = False  # A thread that outlives its run must leave the folder alone.
         self._lock = threading.Lock()
 
@@ -134,5 +135,5 @@ class Recorder:
             write_archive(
                 store.folder.checkpoint(self._number), "checkpoint", {}, state.to_arrays()
             )
-        store.states[self._number] = state
+        store.states[self._number], store.has_advanced = state, True
         self._due = time.monotonic() + next_interval(time.monotonic() - started)

@@ -46,7 +46,7 @@ def telling_what_is_kept(store: ChainStore, progress: Progress) -> Iterator[None
         progress.warn(f"Interrupted. {_kept(store)}")
         raise
     except Exception as error:
-        if store.folder and any(store.sweeps()):
+        if store.has_advanced and store.folder:
             error.add_note(_kept(store))
         raise
 

@@ -82,7 +82,7 @@ def saved_run(folder: RunFolder, given: Mapping[str, Any]) -> SavedRun:
 
 @contextmanager
 def reopened_store(folder: RunFolder, given: Mapping[str, Any], warn: Warn) -> Iterator[ChainStore]:
-    """The store of a run that is to go on. Nothing is written until `go_on`."""
+    """The store of a run that is to go on. Nothing is written until `going_on`."""
     with folder.locked():
         run = saved_run(folder, given)
         samples = _samples_file(run, folder, given.get("samples"), warn)
@@ -101,13 +101,22 @@ def reopened_store(folder: RunFolder, given: Mapping[str, Any], warn: Warn) -> I
         yield store
 
 
-def go_on(store: ChainStore, folder: RunFolder) -> None:
-    if not folder.unfinished:
-        folder.clear_checkpoints()
-        if store.samples:
-            folder.make_checkpoints()
-            store.split_samples(store.samples)
-    store.save_start()
+@contextmanager
+def going_on(store: ChainStore, folder: RunFolder) -> Iterator[None]:
+    """A finished run that fails to go any further is left with no successor."""
+    was_finished = not folder.unfinished
+    try:
+        if was_finished:
+            folder.clear_checkpoints()
+            if store.samples:
+                folder.make_checkpoints()
+                store.split_samples(store.samples)
+        store.save_start()
+        yield
+    except Exception:
+        if was_finished and not store.has_advanced:
+            folder.clear_checkpoints()
+        raise
 
 
 def _samples_file(run: SavedRun, folder: RunFolder, given: str | None, warn: Warn) -> Path | None:

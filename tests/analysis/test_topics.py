@@ -184,3 +184,15 @@ def test_an_id_column_names_the_documents(tmp_path):
     assert list(agdsl.load_model(out).documents["document"]) == keys
     assert "no column 'id'" in agc("topics", out, table, *columns[:3], "id")[2]
     assert "needs --column" in agc("topics", out, table, *columns[2:])[2]
+
+
+@pytest.mark.parametrize("grammar", ["topics/lda", "topics/collocations"])
+def test_topics_that_go_on_from_a_model_alone_keep_its_counts(grammar, tmp_path):
+    fit(LINES[:20], grammar).save(tmp_path / "model.npz")
+    old = agdsl.load_model(tmp_path / "model.npz").topics
+    new = fit(["olive oil prices"] * 2, grammar, from_=tmp_path / "model.npz").topics
+    before = dict(zip(old.words, old.word_counts.sum(axis=0), strict=True))
+    after = dict(zip(new.words, new.word_counts.sum(axis=0), strict=True))
+    wanted = {word: n + 2 * (word in ("olive", "oil", "prices")) for word, n in before.items()}
+    assert after == pytest.approx(wanted, abs=0.1)
+    assert set(old.phrases) <= set(new.phrases)

@@ -73,9 +73,9 @@ def save_counts(home: Path, stream: SavedStream) -> None:
     write_archive(home / STREAM_COUNTS, "stream", header, arrays)
 
 
-def load_stream(folder: RunFolder) -> SavedStream:
+def load_stream(folder: RunFolder, unfinished: bool) -> SavedStream:
     """Every number is checked, since the kernels check none."""
-    home = folder.checkpoints if folder.unfinished else folder.path
+    home = folder.checkpoints if unfinished else folder.path
     sample, path = load_run(folder.own(home / TRAINING_DATA)), folder.own(home / STREAM_COUNTS)
     setup, (header, arrays) = sample.setup, read_archive(path, "stream")
     # A folder may be someone else's, so nothing is written where it says that it once lay.

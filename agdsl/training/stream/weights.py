@@ -1,6 +1,7 @@
 """From a stream's counts to a weighted grammar, and from a model back to counts."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,11 @@ from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.compiler.back.renumber import renumber
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import GAP
-from agdsl.corpus.ragged import offsets_of, part_sums, sums_by
+from agdsl.corpus.ragged import offsets_of, part_sums, ranges, sums_by
+from agdsl.engine.weighted.job import INNER_SPAN
 from agdsl.engine.weighted.lexicon import Lexicon
+from agdsl.model.learned import Learned
+from agdsl.model.listing import yield_texts
 from agdsl.model.weighted_grammar import COUNT_STEP, WeightedGrammar
 from agdsl.training.forgetting import forget
 from agdsl.training.pooling import voted_symbols, with_lexicon
@@ -89,11 +93,12 @@ def topics_of(family: TopicFamily, corpus: Corpus, counts: Counts) -> Topics:
     return Topics(family.names, *terms, phrases.tolist(), phrase_counts, np.zeros((0, size)))
 
 
-def counts_of(model: WeightedGrammar, indexed: IndexedGrammar) -> Counts:
+def counts_of(learned: Learned, indexed: IndexedGrammar, family: TopicFamily | None) -> Counts:
     """What the model must have counted, in the numbers of a grammar that has all its terminals.
 
     Raises LookupError if that is another grammar.
     """
+    model = learned.weighted
     old, new = model.rules, indexed.binarized
     numbers, counts = renumber(old, new), Counts.empty(new)
     if (numbers.rules[old.rule_left != NONE] == NONE).any() or (numbers.symbols == NONE).any():
@@ -128,7 +133,45 @@ def counts_of(model: WeightedGrammar, indexed: IndexedGrammar) -> Counts:
         least = sums_by(own.symbols, own.counts, len(totals))
         return found._replace(batches=2 * found.batches, totals=np.maximum(found.totals, least))
 
-    return counts._replace(tables=yields(~voted, 0.0), outputs=yields(voted, _OUTPUT_DISCOUNT))
+    outputs = yields(voted, _OUTPUT_DISCOUNT)
+    if family and learned.topics:
+        of_topics = _topic_yields(learned, family, numbers.terminals)
+        outputs = Yields.added([outputs.only(family.topic_of == NONE), of_topics])
+    return counts._replace(tables=yields(~voted, 0.0), outputs=outputs)
+
+
+def _topic_yields(learned: Learned, family: TopicFamily, terminals: NDArray[np.int32]) -> Yields:
+    """The yields from which `topics_of` would count the model's topics."""
+    topics, model = learned.topics, learned.weighted
+    assert topics is not None
+    words = {symbol: number for number, symbol in enumerate(model.vocabulary)}
+    entries = {text: number for number, text in enumerate(yield_texts(model, learned.reading))}
+    remembered = [phrase in entries for phrase in topics.phrases]
+    chosen = [entries[phrase] for phrase in compress(topics.phrases, remembered)]
+    phrases = model.lexicon.yields.select(np.array(chosen, np.intp))
+    phrase_counts = topics.phrase_counts[:, np.flatnonzero(remembered)]
+    in_phrases = phrase_counts.repeat(np.diff(phrases.offsets), axis=1)
+    alone = np.zeros((len(topics.names), len(words)))
+    alone[:, [words[word] for word in topics.words]] = topics.word_counts
+    np.subtract.at(alone.T, phrases.symbols, in_phrases.T)
+
+    spelled = terminals[np.append(np.arange(len(words)), phrases.symbols)]
+    lengths = np.append(np.ones(len(words), np.int32), np.diff(phrases.offsets)).astype(np.int32)
+    counts = np.hstack([alone, phrase_counts])
+    owners, terms = np.nonzero(counts > 0)
+    members = np.flatnonzero(family.topic_of != NONE)
+    symbols = members[np.argsort(family.topic_of[members])].astype(np.int32)[owners]
+    lexicon = Lexicon(
+        symbols,
+        counts[owners, terms],
+        lengths[terms],
+        spelled[ranges(offsets_of(lengths)[terms], lengths[terms])].astype(np.int32),
+        np.zeros(len(terms), np.int32),
+        np.zeros(0, INNER_SPAN),
+    )
+    totals = sums_by(symbols, lexicon.counts, len(family.topic_of))
+    found = Yields.of(Remembered(lexicon, _many(len(terms))), totals)
+    return found._replace(batches=2 * found.batches)
 
 
 def _rule_counts(grammar: BinarizedGrammar, probabilities: Reals) -> Reals:
