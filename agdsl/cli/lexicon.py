@@ -23,7 +23,7 @@ def command(
     from agdsl.render.trees import GAP_TEXT
 
     trained = load_model(model)
-    lexicon = trained.lexicon(spans or trained.grammar.outputs or None)
+    lexicon = trained.lexicon(spans or trained.listed_outputs or None)
     if not (spans or trained.grammar.outputs or len(lexicon)):
         raise ModelError(f"{model} has no lexicon: nothing is adapted, and nothing is an output")
     counts: Counter[str] = Counter()

@@ -32,7 +32,7 @@ def usage_of(corpus: Corpus, keep_rare: bool) -> Usage:
     lines, rows = corpus.rows.text.split("\n"), corpus.rows
     if corpus.options.input == "wordlist":
         listed = np.flatnonzero(np.diff(rows.item_offsets)).tolist()
-        per_row = (corpus.item_counts / np.maximum(np.bincount(rows.items), 1))[rows.items]
+        per_row = corpus.item_counts[rows.items] / np.bincount(rows.items)[rows.items]
         for row, count in zip(listed, per_row.tolist(), strict=True):
             counts[" " + lines[row].strip()] += round(count)
         uses = counts

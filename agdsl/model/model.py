@@ -164,6 +164,13 @@ class Model:
         return lexicon_table(self.learned, spans)
 
     @property
+    def listed_outputs(self) -> tuple[str, ...]:
+        """The outputs whose yields `lexicon` has. If it has none, all, for it to say why."""
+        adapted = {each.name for each in self.grammar.nonterminals if each.adaptor}
+        outputs = self.grammar.outputs
+        return tuple(name for name in outputs if name in adapted) or outputs
+
+    @property
     def rules(self) -> Table:
         return rule_table(self.learned)
 

@@ -120,6 +120,11 @@ class TrainingResult(Trained):
             others = self.analyses.spans[~adapted[self.analyses.spans["symbol"]]]
         return lexicon_table(self.setup, self.states[self.best_chain].snapshot, others, symbols)
 
+    @property
+    def listed_outputs(self) -> tuple[str, ...]:
+        """The outputs whose yields `lexicon` has."""
+        return self.grammar.outputs
+
     @cached_property
     def topic_family(self) -> TopicFamily | None:
         """None unless the outputs are a family over documents."""

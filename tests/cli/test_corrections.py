@@ -77,3 +77,15 @@ def test_the_report_plots_how_often_probable_spans_are_right(run, tmp_path):
     assert bins[-1].right < 0.95
     page = (run / "report.html").read_text()
     assert "Share of spans that are right" in page and "Cross-validated on 8" in page
+
+
+@pytest.mark.parametrize("more", [["--known-weight", 1], ["--known-weight", 3]])
+def test_a_known_word_that_the_list_lacks_joins_the_data(more, tmp_path):
+    words = write(tmp_path / "words", ["walking", "talked"])
+    known, folder = write(tmp_path / "known", ["jump ing"]), tmp_path / "run"
+    status, out, err = agc(
+        "run", "morphology/affixes", words, "--known", known, "--out", folder, *more
+    )
+    assert status == 0 and "1 more joined it" in err and len(out.splitlines()) == 2
+    assert agc("resume", folder, "--known", write(known, ["leap ed"])).status == 0
+    assert agc("parse", folder, words).status == 0

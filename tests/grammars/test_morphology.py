@@ -96,3 +96,9 @@ def test_running_text_keeps_its_lines_case_and_punctuation():
     assert status == 0
     assert out.replace("@@ ", "") == text
     assert out.endswith("Walk@@ ing, un@@ lock@@ ed... (42 farm@@ er@@ s)\n")
+
+
+def test_a_model_alone_lists_the_outputs_that_it_remembers(tmp_path):
+    agdsl.fit("morphology/affixes", WORDS, **QUICK).save(tmp_path / "model.npz")
+    status, out, _ = agc("lexicon", tmp_path / "model.npz")
+    assert status == 0 and {"ing", "walk"} <= set(out.split())

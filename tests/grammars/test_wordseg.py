@@ -108,3 +108,9 @@ def test_vowel_inventories(inventory, vowels, others):
     )
     model = agdsl.fit(grammar, [vowels, others], **BRIEFLY)
     assert [len(analysis.spans) for analysis in model.analyses] == [len(vowels.split()), 0]
+
+
+def test_a_han_numeral_is_whole_and_no_han_symbol_is_punctuation():
+    rows = agdsl.fit("wordseg/text", ["二○○○年", "一九九八", "⼈⼝"], **BRIEFLY).analyses
+    assert rows[0].symbols == ["二○○○", "年"] and rows[1].units == ["一九九八"]
+    assert {span.label for row in rows for span in row.spans} == {"Word"}
