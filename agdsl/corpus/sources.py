@@ -2,36 +2,26 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from agdsl.corpus.columns import Record, cells_of, read_table
 from agdsl.corpus.frames import Frame, collected, is_parquet, library_of, parquet_rows
+from agdsl.corpus.row_block import Row, RowBlock
+from agdsl.corpus.row_block import merged as merged
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.table_rows import is_missing
 from agdsl.corpus.tokens import normalise
-from agdsl.corpus.wordlists import WordList, is_total
+from agdsl.corpus.wordlists import word_blocks
 from agdsl.errors import DataError
 from agdsl.text import STDIN, PathLike, name_of, read_blocks, read_text
-
-Row = str | list[str]  # Text, or symbols that are already cut.
 
 _BLOCK_ROWS = 10_000
 _BLOCK_FILES = 100
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 _IS_CHAT = re.compile(r"@(?:UTF8|Begin)\s*$|\*[A-Z]{3}:\t").match
-
-
-class RowBlock(NamedTuple):
-    rows: Sequence[Row]
-    lines: Sequence[int]
-    groups: Sequence[str] = ()
-    names: Sequence[str] = ()
-    counts: Sequence[float] = ()  # A word list's.
-    ids: Sequence[str] = ()
-    cells: Sequence[Mapping[str, Any]] = ()  # A table's.
 
 
 class StoredRows:
@@ -52,16 +42,6 @@ class HeldRows(StoredRows):
 
 
 Source = PathLike | Iterable[Any] | StoredRows
-
-
-def merged(blocks: Iterable[RowBlock]) -> RowBlock:
-    whole: Any = RowBlock(*([] for _ in RowBlock._fields))
-    for block in blocks:
-        if block.counts:  # Blank lines may have come before the layout showed.
-            whole.counts.extend([0] * (len(whole.rows) - len(whole.counts)))
-        for gathered, part in zip(whole, block, strict=True):
-            gathered += part
-    return RowBlock(*whole)
 
 
 def source_name(source: Source) -> str:
@@ -94,32 +74,9 @@ def row_blocks(source: Source, options: ReadOptions) -> Iterable[RowBlock]:
     else:
         blocks = _line_blocks(source, options)
     if options.input == "wordlist" and options.column is None:
-        return _word_blocks(blocks, source_name(source), options)
+        spaces = options.tokenizer.spaced or options.keep_spaces
+        return word_blocks(blocks, source_name(source), spaces)
     return blocks
-
-
-def _word_blocks(blocks: Iterable[RowBlock], name: str, options: ReadOptions) -> Iterator[RowBlock]:
-    word_list = WordList(name, options.tokenizer.spaced or options.keep_spaces)
-    last, total, size = (0, "", 0.0), 0.0, 0
-    for block in blocks:
-        rows: Any = block.rows
-        try:
-            words, counts = word_list.read(rows, block.lines)
-        except TypeError:  # A list of symbols is a word as it is.
-            texts = [row if isinstance(row, str) else "" for row in rows]
-            words, counts = word_list.read(texts, block.lines)
-            words = [w if isinstance(r, str) else r for w, r in zip(words, rows, strict=True)]
-        if counts:
-            backwards = zip(*map(reversed, (block.lines, words, counts)), strict=True)
-            last = next((entry for entry in backwards if entry[1]), last)
-            total, size = total + sum(counts), size + len(counts)
-        yield block if words is rows else block._replace(rows=words, counts=counts)
-    line, word, count = last
-    if size and is_total(str(word), count, total - count, size - 1):
-        raise DataError(
-            f"{name}:{line}: the count of {word!r} is the sum of all the others. If this is a row"
-            " of totals, delete it; if it is a word, move it up the list"
-        )
 
 
 def _columns(options: ReadOptions) -> list[str]:

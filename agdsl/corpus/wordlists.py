@@ -2,19 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from itertools import chain, compress, islice
+from typing import Any, NamedTuple
 
+from agdsl.corpus.row_block import RowBlock, merged
+from agdsl.counts import NUMBER, read_counts
 from agdsl.errors import DataError
 
 MAX_WORD_LINE = 1000  # Characters.
 
 _SAMPLE_LINES = 200  # How many lines decide the layout.
-_NUMBER = r"\d+(?:[.,'’]\d+|[\xa0\u202f]\d{3})*(?:[eE][-+]?\d+)?"
-_COUNT = rf'(?P<count>{_NUMBER}|"{_NUMBER}")'
-_IS_NUMERIC = re.compile(rf"(?:(?:{_NUMBER}|\"{_NUMBER}\")(?!\d)|[\s,;])*+").fullmatch
-_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\D\d{3})+").fullmatch
+_COUNT = rf'(?P<quote>"?)(?P<count>{NUMBER})(?P=quote)'
+_IS_NUMERIC = re.compile(rf"(?:(?:{NUMBER}|\"{NUMBER}\")(?!\d)|[\s,;])*+").fullmatch
+_MAY_BE_COLUMNS = re.compile(r"[\d,;]").search
 _BARE = rf'[^\s,;"\u200b\ufeff]{{1,{MAX_WORD_LINE - 20}}}+'
 _LARGEST_COUNT, _LEAST_TOTAL = 1e15, 20
 
@@ -51,19 +53,87 @@ def _layouts(spaces: bool) -> tuple[_Layout, list[_Layout]]:
     return _Layout("word", re.compile(r"(?P<word>[^\t]+)" if spaces else r"(?P<word>\S+)")), layouts
 
 
-class WordList:
+def word_blocks(blocks: Iterable[RowBlock], name: str, spaces: bool) -> Iterator[RowBlock]:
+    """A list's words and counts. With `spaces`, a word may hold spaces, as between its phones."""
+    last, total, size = (0, "", 0.0), 0.0, 0
+    for block in _counted(_with_sample(iter(blocks)), _WordList(name, spaces)):
+        if counts := block.counts:
+            backwards: Any = zip(*map(reversed, (block.lines, block.rows, counts)), strict=True)
+            last = next((entry for entry in backwards if entry[1]), last)
+            total, size = total + sum(counts), size + len(counts)
+        yield block
+    line, word, count = last
+    if size and _is_total(str(word), count, total - count, size - 1):
+        raise DataError(
+            f"{name}:{line}: the count of {word!r} is the sum of all the others. If this is a row"
+            " of totals, delete it; if it is a word, move it up the list"
+        )
+
+
+def _with_sample(blocks: Iterator[RowBlock]) -> Iterator[RowBlock]:
+    """The first block has the lines that decide the layout. Plain words in a pipe need not wait."""
+    opening: list[RowBlock] = []
+    sample: list[Any] = []
+    for block in blocks:
+        opening.append(block)
+        sample += islice(filter(None, block.rows), _SAMPLE_LINES)
+        if len(sample) >= _SAMPLE_LINES or (sample and not _MAY_BE_COLUMNS(str(sample[0]))):
+            break
+    return chain([merged(opening)] if len(opening) > 1 else opening, blocks)
+
+
+def _counted(blocks: Iterable[RowBlock], word_list: "_WordList") -> Iterator[RowBlock]:
+    """What `1.029` means may show only in the last line, so blocks wait from the first mark on."""
+    waiting: list[tuple[RowBlock, Sequence[str]]] = []
+    longest = ""  # Of the whole numbers that have gone ahead, which bear on the reading too.
+    for block in blocks:
+        block, cells = word_list.split(block)
+        if not cells:
+            yield block
+        elif waiting or not "".join(cells).isdecimal():
+            waiting.append((block, cells))
+        else:
+            if len(longest) < 4:
+                longest = max(longest, *cells, key=len)
+            yield _with_counts(block, [float(cell or 0) for cell in cells])
+    if waiting:
+        cells = [longest, *(cell for _, own in waiting for cell in own)]
+        lines = [0, *(line for block, _ in waiting for line in block.lines)]
+        filled = list(filter(None, cells))
+        counts = read_counts(filled, list(compress(lines, cells)), word_list.name)
+        values = {"": 0.0, **dict(zip(filled, counts, strict=True))}
+        for block, own in waiting:
+            yield _with_counts(block, [values[cell] for cell in own])
+
+
+def _with_counts(block: RowBlock, counts: list[float]) -> RowBlock:
+    if max(counts) > _LARGEST_COUNT:
+        counts = [min(count, _LARGEST_COUNT) for count in counts]
+    return block._replace(counts=counts)
+
+
+class _WordList:
     """Takes the words from a list's lines, a block at a time."""
 
     def __init__(self, name: str, spaces: bool) -> None:
-        """With `spaces`, a word may hold spaces, as between its phones."""
         self.name = name
         self.alone, self.counted = _layouts(spaces)
         self.layout: _Layout | None = None
 
-    def read(
+    def split(self, block: RowBlock) -> tuple[RowBlock, Sequence[str]]:
+        """The block with only its words, and the cells of their counts if the list has any."""
+        rows: Any = block.rows
+        try:
+            words, cells = self._read(rows, block.lines)
+        except TypeError:  # A list of symbols is a word as it is.
+            texts = [row if isinstance(row, str) else "" for row in rows]
+            words, cells = self._read(texts, block.lines)
+            words = [w if isinstance(r, str) else r for w, r in zip(words, rows, strict=True)]
+        return block if words is rows else block._replace(rows=words), cells
+
+    def _read(
         self, lines: Sequence[str], numbers: Sequence[int]
-    ) -> tuple[Sequence[str], Sequence[float]]:
-        """Each line's word and, if the list has counts, its count."""
+    ) -> tuple[Sequence[str], Sequence[str]]:
         text = "\n".join(lines)
         whole = text.count("\n") < len(lines)  # In Python, a row may have line ends of its own.
         if whole and self.layout in (None, self.alone) and _ARE_BARE_WORDS(text):
@@ -74,12 +144,12 @@ class WordList:
         layout = self.layout or self.alone
         if whole and layout.tidy and layout.tidy.fullmatch(text):
             cells, word = text.split(), layout.name.startswith("count")
-            return cells[word::2], list(map(float, cells[not word :: 2]))
+            return cells[word::2], cells[not word :: 2]
         matches = [self._match(layout, *entry) for entry in zip(numbers, lines, strict=True)]
         words = [_unquoted(match["word"]) if match else "" for match in matches]
         if layout.name == "word":
             return words, ()
-        return words, [_count(match["count"]) if match else 0 for match in matches]
+        return words, [match["count"] if match else "" for match in matches]
 
     def _match(self, layout: _Layout, number: int, line: str) -> re.Match[str] | None:
         line = self._trimmed(number, line)
@@ -152,19 +222,10 @@ class WordList:
             )
 
 
-def is_total(word: str, count: float, others: float, other_rows: int) -> bool:
+def _is_total(word: str, count: float, others: float, other_rows: int) -> bool:
     """Whether a last row is a spreadsheet's sum of the others."""
     by_chance = count < _LEAST_TOTAL and "total" not in word.lower()
     return count == others and other_rows > 1 and not word.islower() and not by_chance
-
-
-def _count(cell: str) -> float:
-    cell = cell.strip('"')
-    if _IN_THOUSANDS(cell):
-        return min(float(re.sub(r"\D", "", cell)), _LARGEST_COUNT)
-    # All but the last of the marks part thousands.
-    cell = re.sub(r"['’\s]|[.,](?=.*[.,])", "", cell)
-    return min(float(cell.replace(",", ".")), _LARGEST_COUNT)
 
 
 def _filled(line: str) -> bool:

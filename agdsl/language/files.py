@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+from agdsl.counts import NUMBER, read_counts
 from agdsl.errors import DataError, GrammarError, printable
 from agdsl.language import limits
 from agdsl.language.source import SourceFile
@@ -13,14 +14,13 @@ from agdsl.text import read_blocks
 # `-ing`, `un-` and `-s-`; but not `-`, `--`, `-5` or `a -`.
 _AFFIX_HYPHEN = re.compile(r"^[-‐‑–](?=[^-‐‑–\s\d])|(?<=[^-‐‑–\s])[-‐‑–]$")
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)+"')
-_COUNT = (
-    r'"?(?P<count>(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,6}|[0-9]{1,20})'
-    r'(?:\.[0-9]{1,20})?(?:[eE][-+]?[0-9]{1,2})?)"?'
-)
-_THOUSANDS_POINT = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+_COUNT = rf'"?(?P<count>{NUMBER})"?'
 _COUNTED = [
-    re.compile(rf"(?P<literal>[^\t]+?)[\t ,;] {{0,80}}{_COUNT}"),
-    re.compile(rf"{_COUNT}[\t ,;](?P<literal>[^\t]+)"),
+    re.compile(rf"(?P<literal>[^\t]+?)(?:[\t ;]|, ) {{0,80}}{_COUNT}"),
+    re.compile(rf"{_COUNT}[\t ;](?P<literal>[^\t]+)"),
+    # Commas come later, since a count may hold them.
+    re.compile(rf"(?P<literal>[^\t]+?), {{0,80}}{_COUNT}"),
+    re.compile(rf"{_COUNT},(?P<literal>[^\t]+)"),
     re.compile(rf"(?P<literal>\S+)[\t ]{_COUNT}[\t ][a-zA-Z]{{1,5}}"),  # jieba adds a tag.
 ]
 _LAYOUTS = (
@@ -73,25 +73,22 @@ def read_list(path: str | Path) -> tuple[tuple[str, ...], tuple[float, ...]]:
     """The distinct literals of a list, in its order; and their counts, if it has any."""
     lines = {n: text for n, line in enumerate(_read_lines(path), 1) if (text := line.strip())}
     layout = _counted_layout(list(lines.values()))
-    counts: dict[str, float] = {}
-    pointed: dict[int, str] = {}
+    literals, cells = [], []
     for number, line in lines.items():
         counted = layout and layout.fullmatch(line)
         if not counted and (layout or "\t" in line):
             fault = "has no count, where most have one" if layout else "has a tab, but no count"
             hint = "delete it if it is a header; " * (number == min(lines)) + _LAYOUTS
             raise GrammarError(f"{os.fspath(path)}:{number}: the line {fault}; {hint}")
-        literal = _literal(counted["literal"].strip() if counted else line)
-        count = counted["count"] if counted else "0"
-        if "." in count:
-            pointed[number] = count
-        counts[literal] = counts.get(literal, 0) + float(count.replace(",", ""))
-    if 0 < len(pointed) < len(lines) and all(map(_THOUSANDS_POINT.fullmatch, pointed.values())):
-        number, count = next(iter(pointed.items()))
-        raise GrammarError(
-            f"{os.fspath(path)}:{number}: {count} may be thousands or a fraction; write counts"
-            " without separators, or give every one a decimal point"
-        )
+        literals.append(_literal(counted["literal"].strip() if counted else line))
+        cells.append(counted["count"] if counted else "0")
+    try:
+        values = read_counts(cells, list(lines), os.fspath(path))
+    except DataError as error:
+        raise GrammarError(str(error)) from None
+    counts: dict[str, float] = {}
+    for literal, value in zip(literals, values, strict=True):
+        counts[literal] = counts.get(literal, 0) + value
     # A member that was never counted is still a member.
     least = min(filter(None, counts.values()), default=0)
     return tuple(counts), tuple(count or least / 2 for count in counts.values()) if least else ()

@@ -1,5 +1,8 @@
 import pytest
 
+from agdsl import text
+from agdsl.corpus.reading import ReadOptions
+from agdsl.corpus.sources import merged, row_blocks
 from agdsl.errors import DataError
 from tests.support.corpus import analyses_of, item_texts, read, written
 
@@ -61,7 +64,48 @@ def test_a_total_is_known_by_its_sum_and_not_by_its_name(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("count", "value"), [("1,200", 1200), ("1.200", 1200), ("1'200.6", 1201), ("2,5e3", 2500)]
+    ("count", "value"), [("1,200", 1200), ("1.200,0", 1200), ("1'200.6", 1201), ("2,5e3", 2500)]
 )
 def test_counts_as_people_write_them(count, value):
     assert read([f"ab\t{count}"], input="wordlist").item_counts.tolist() == [value]
+
+
+@pytest.fixture(params=[1, 7, 1 << 18])
+def listed(request, tmp_path, monkeypatch):
+    """Reads a list in blocks of several sizes."""
+    monkeypatch.setattr(text, "_BLOCK_BYTES", request.param)
+    monkeypatch.setattr("agdsl.corpus.wordlists._SAMPLE_LINES", 2)
+
+    def words_and_counts(content):
+        path = written(tmp_path, "list", content)
+        block = merged(row_blocks(path, ReadOptions(input="wordlist")))
+        return list(zip(block.rows, block.counts, strict=True))
+
+    return words_and_counts
+
+
+@pytest.mark.parametrize(
+    ("content", "wanted"),
+    [
+        ("of 1029.391\nwalk 512.250\n", [("of", 1029.391), ("walk", 512.25)]),
+        ("a 2\nb 3\nc 5.250\n\nd 0.5", [("a", 2), ("b", 3), ("c", 5.25), ("", 0), ("d", 0.5)]),
+        ("a;1,029\nb;2,000\nc;3,5\n", [("a", 1.029), ("b", 2), ("c", 3.5)]),
+        ("a 1.029\nb 7\nc 1.000.000\n", [("a", 1029), ("b", 7), ("c", 1e6)]),
+        ("\n1990 12\nab 3\n", [("", 0), ("1990", 12), ("ab", 3)]),
+    ],
+)
+def test_counts_have_one_reading_wherever_blocks_end(listed, content, wanted):
+    assert listed(content) == wanted
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a 30\nb 20\nc 9.743\n", ":3: the count '9.743' may be thousands"),
+        ("a 3\nb 2000\nc 4\nd 9,743\n", ":4: the count '9,743' may be thousands"),
+        ("a 1.5\nb 2\nc 2,5\n", ":3: the count '2,5' .* '1.5' on line 1"),
+    ],
+)
+def test_doubtful_counts_are_refused_wherever_blocks_end(listed, content, message):
+    with pytest.raises(DataError, match=message):
+        listed(content)

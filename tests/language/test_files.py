@@ -55,7 +55,7 @@ def test_lists_as_people_save_them(tmp_path, data):
     ("data", "cause"),
     [
         ("a\ning\tb", ":2: .* tab"),
-        ("a 9.743\nb 30", ":1: 9.743 may be thousands"),
+        ("a 9.743\nb 30", ":1: the count '9.743' may be thousands"),
         ("word count\na 1\nb 2", ":1: .* header"),
         (b"\xe9", "not UTF-8"),
     ],
@@ -90,6 +90,21 @@ def test_a_number_on_every_line_is_a_count(tmp_path, line):
     rows = [("the", 9743), ("ing", 2), ("the", 7), ("42", 0)]
     read(tmp_path, "\n".join(line.format(*row) for row in rows))
     assert read_list(tmp_path / "list.txt") == (("the", "ing", "42"), (9750, 2, 1))
+
+
+@pytest.mark.parametrize(
+    ("data", "counts"),
+    [
+        ("of 1029.391\nwalk 512.250", {"of": 1029.391, "walk": 512.25}),
+        ("of 1029,5\nwalk 512,250", {"of": 1029.5, "walk": 512.25}),
+        ("1.029,5\tof\n512\twalk", {"of": 1029.5, "walk": 512}),
+        ("Area 51,30\nwalk,2", {"Area 51": 30, "walk": 2}),
+        ("of, 1,029\nwalk, 2", {"of": 1029, "walk": 2}),
+    ],
+)
+def test_a_list_has_one_decimal_mark(tmp_path, data, counts):
+    read(tmp_path, data)
+    assert dict(zip(*read_list(tmp_path / "list.txt"), strict=True)) == counts
 
 
 @pytest.mark.parametrize("lines", [("Area 51", "Paris", "New York"), ("1,000", "3,5"), ("1", "2")])

@@ -1,0 +1,26 @@
+"""Some rows of the data, with what their source says of each."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+Row = str | list[str]  # Text, or symbols that are already cut.
+
+
+class RowBlock(NamedTuple):
+    rows: Sequence[Row]
+    lines: Sequence[int]
+    groups: Sequence[str] = ()
+    names: Sequence[str] = ()
+    counts: Sequence[float] = ()  # A word list's.
+    ids: Sequence[str] = ()
+    cells: Sequence[Mapping[str, Any]] = ()  # A table's.
+
+
+def merged(blocks: Iterable[RowBlock]) -> RowBlock:
+    whole: Any = RowBlock(*([] for _ in RowBlock._fields))
+    for block in blocks:
+        if block.counts:  # Blank lines may have come before the layout showed.
+            whole.counts.extend([0] * (len(whole.rows) - len(whole.counts)))
+        for gathered, part in zip(whole, block, strict=True):
+            gathered += part
+    return RowBlock(*whole)
