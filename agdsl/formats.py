@@ -21,7 +21,7 @@ _XML_KINDS = {
     "<html": "HTML",
 }
 _JSON_OPENING = re.compile(r'[\[\s]*\{\s*"(?:[^"\\]|\\.)*"\s*:|\[[\[\s]*"(?:[^"\\]|\\.)*"\s*[,\]]')
-_TIER = re.compile(r"\\\w+(?:\s|$)")
+_TIER = re.compile(r"\\\w[\w@.-]*(?:\s|$)")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Format(Generic[File, Reading]):
     name: str
     fits: Callable[[File], bool]  # Whether a file is of this format, though it may have faults.
     read: Callable[[File], Reading]
+    rank: int = 0  # It is tried only if the file fits none of a lower rank.
 
 
 def read_as(
@@ -43,8 +44,10 @@ def read_as(
         if named not in by_name:
             raise OptionError(f"{option} takes one of {', '.join(by_name)}, not {named!r}")
         return by_name[named].read(file)
-    fitting = [each for each in formats if each.fits(file)]
-    if not fitting:
+    for rank in sorted({each.rank for each in formats}):
+        if fitting := [each for each in formats if each.rank == rank and each.fits(file)]:
+            break
+    else:
         raise DataError(f"{name}: this is in none of the formats of {option}: {', '.join(by_name)}")
     first, *others = (each.read(file) for each in fitting)
     if any(other != first for other in others):

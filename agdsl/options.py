@@ -3,7 +3,7 @@
 import difflib
 import math
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, cast
@@ -11,6 +11,8 @@ from typing import Any, cast
 from agdsl.errors import OptionError
 
 TABLE_FORMATS = ("csv", "tsv", "parquet")  # The input's columns, and one for each label.
+WHOLE = "!"  # In place of a count, it keeps a dictionary's entry whole.
+DictionarySource = str | tuple[tuple[str, float | None], ...]  # A path, or entries and counts.
 
 
 @dataclass(frozen=True)
@@ -194,8 +196,11 @@ class Options:
         settable=True,
         most=1000,
     )
-    dictionary: str | None = _data(
+    dictionary: DictionarySource | None = _data(
         None, os.PathLike, "Words or morphs to start from, with or without counts."
+    )
+    dictionary_format: str | None = _data(
+        None, str, "The format of --dictionary. Default: found from the file.", metavar="NAME"
     )
     trees: bool = _data(False, bool, "The data is bracketed trees: estimate from their counts.")
     skip_unparsable: bool = _data(
@@ -257,7 +262,13 @@ OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in 
 # Those that other commands than `run` take.
 READ_OPTIONS = ("input", "encoding", "column", "group", "keep_spaces")
 _PRINT_OPTIONS = ("spans", "threshold", "decode", "format", "separator", "jobs", "quiet")
-PARSE_OPTIONS = (*READ_OPTIONS, "dictionary", "skip_unparsable", *_PRINT_OPTIONS)
+PARSE_OPTIONS = (
+    *READ_OPTIONS,
+    "dictionary",
+    "dictionary_format",
+    "skip_unparsable",
+    *_PRINT_OPTIONS,
+)
 TOPICS_OPTIONS = (*READ_OPTIONS, "id_column", "skip_unparsable", "jobs", "quiet")
 _NOT_CHECKED = ("skip_unparsable", "trees", "known_weight", "id_column")
 RESUME_OPTIONS = (
@@ -364,6 +375,22 @@ def asks_for(given: Mapping[str, Any], name: str) -> bool:
     return given.get(name, False) is not False and given[name] != _IDLE_VALUES.get(name)
 
 
+def dictionary_entries(given: Any) -> tuple[tuple[str, float | None], ...]:
+    """From words, from pairs of a word and its count, or from a mapping. Or a TypeError."""
+    entries = []
+    for entry in given.items() if hasattr(given, "items") else given:
+        word, count, *_ = (entry, None) if isinstance(entry, str) else (*entry, None)
+        if isinstance(count, str) and count == WHOLE:
+            count = math.inf
+        if isinstance(count, Real) and math.isnan(count):  # As pandas has it in an empty cell.
+            count = None
+        is_count = count is None or (isinstance(count, Real) and float(count) >= 0)
+        if not (isinstance(word, str) and is_count):
+            raise TypeError(f"{entry!r:.60} is not a word, or a word with a count from 0 or '!'")
+        entries.append((str(word), None if count is None else float(count)))
+    return tuple(entries)
+
+
 def _unknown(name: str, names: list[str]) -> OptionError:
     nearest = difflib.get_close_matches(name, names, n=1)
     hint = f"did you mean '{nearest[0]}'?" if nearest else f"the options are {', '.join(names)}"
@@ -396,6 +423,13 @@ def _checked(name: str, value: Any) -> Any:
         value = os.fspath(value)
     if name == "spans" and isinstance(value, list | tuple):
         value = ",".join(map(str, value))
+    if name == "dictionary" and isinstance(value, Iterable) and not isinstance(value, str):
+        if hasattr(value, "columns") or hasattr(value, "read"):
+            raise OptionError("dictionary must be a path, a list or a dict; not a frame or a file")
+        try:
+            return dictionary_entries(sorted(value) if isinstance(value, Set) else value)
+        except (TypeError, ValueError) as error:
+            raise OptionError(f"dictionary must be a path, a list or a dict: {error}") from None
     if name == "stop_words" and isinstance(value, Iterable) and not isinstance(value, str):
         words = list(value)
         if not all(isinstance(word, str) for word in words):

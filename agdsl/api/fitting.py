@@ -157,6 +157,8 @@ def _review(setup: Setup, given: Mapping[str, Any], progress: Progress) -> None:
     if corpus.options.known:
         matched = corpus.known_lines[corpus.rows.items].any()
         (progress.note if matched else progress.warn)(known_summary(corpus))
+    if setup.dictionary:
+        setup.dictionary.tell([corpus], progress)
     rows = corpus.rows.items
     if held := len(set(rows[rows < max(setup.earlier_ends, default=0)].tolist())):
         progress.note(f"Not added again: {counted(held, 'item')} that the earlier run holds.")

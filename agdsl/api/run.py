@@ -32,11 +32,11 @@ class Run(TrainingResult, Model):
 
     def with_spans(self, spans: str) -> "Run":
         """The same run with other outputs. Those that it had keep their analyses."""
-        run, own = Run(*with_spans(self, spans)), self.analyses
+        run, own = Run(*with_spans(self, spans)), self.derived_analyses
         run.frame, outputs = self.frame, run.setup.binarized.symbol_output
         if self.setup.binarized.symbol_output[outputs].all():
             kept = own.spans[outputs[own.spans["symbol"]]]
-            run.analyses = Analyses(run.setup.corpus, kept, own.labels, own.samples)
+            run.derived_analyses = Analyses(run.setup.corpus, kept, own.labels, own.samples)
         return run
 
     def report(self, path: str | os.PathLike[str]) -> None:

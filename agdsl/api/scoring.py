@@ -74,9 +74,7 @@ def scored_chunks(
             yield opened.parser.scores(chunk, best)
         return
     setup = set_up(opened, data, given)
-    parser = Parser(
-        setup.grammar, WeightedGrammar.untrained(setup.binarized), setup.corpus.tokenizer
-    )
+    parser = Parser(setup.grammar, WeightedGrammar.untrained(setup.binarized), setup.corpus.options)
     yield parser.scores(setup.corpus, best)
 
 

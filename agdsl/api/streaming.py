@@ -43,6 +43,8 @@ def fit_stream(
     plan, taught = make_plan(grammar, data, given, earlier.learned if earlier else None), None
     setup = plan.setup
     check_options_apply(setup, given)
+    if setup.dictionary:
+        setup.dictionary.tell(plan.job.reader.chunks(plan.sampled), progress)
     folder = RunFolder(setup.options.out) if setup.options.out else None
     check_not_inputs(folder.files if folder else [], inputs_of(setup, source))
     try:

@@ -139,7 +139,8 @@ def cut_as(trained: ReadOptions, options: ReadOptions) -> ReadOptions:
     """A model's vocabulary is in its own pattern's symbols, whatever the grammar says today."""
     letters = options.letters or trained.letters
     options = replace(options, token_pattern=trained.token_pattern, letters=letters)
-    options = replace(options, row_case=trained.row_case)
+    rules = options.rules if options.rules.spellings else trained.rules
+    options = replace(options, row_case=trained.row_case, rules=rules)
     _require_same_symbols(options, trained)
     return options
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
+from agdsl.corpus.dictionary_rules import DictionaryRules
 from agdsl.corpus.languages import language_code
 from agdsl.corpus.letters import read_letters
 from agdsl.corpus.tokens import Tokenizer, compiled, normalise
@@ -32,6 +33,7 @@ class ReadOptions:
     known: str | None = None
     keep_spaces_at: str | None = None
     letters: tuple[str, ...] = ()  # Themselves, and not their file.
+    rules: DictionaryRules = DictionaryRules()
     language: str | None = None
     id_column: str | None = None
 
@@ -51,6 +53,7 @@ class ReadOptions:
             "tokens": options.tokens or tokens,
             "token_pattern": pattern if options.tokens in (None, tokens) else None,
             "letters": read_letters(options.letters) if options.letters else (),
+            "rules": DictionaryRules(),
             "language": options.language and language_code(options.language),
         }
         names = [entry.name for entry in fields(ReadOptions) if entry.name not in declared]
@@ -63,15 +66,24 @@ class ReadOptions:
 
     def as_options(self) -> dict[str, Any]:
         """Those that a command line can give as they are here."""
-        names = {entry.name for entry in fields(self)} - {"token_pattern", "letters"}
+        names = {entry.name for entry in fields(self)} - {"token_pattern", "letters", "rules"}
         return {name: getattr(self, name) for name in names}
 
     def spell(self, text: str) -> list[str]:
         """The symbols of one row, with their case. None crosses a kept space."""
+        return [symbol for run in self.runs(text) for symbol in self.tokenizer.spell(run)]
+
+    def runs(self, text: str) -> list[str]:
+        """The parts of one row that lie between its kept spaces."""
         if self.keep_spaces_at:
             text = compiled(self.keep_spaces_at).sub(lambda match: _BLANK.sub("\n", match[0]), text)
-        runs = normalise(text).split() if self.keep_spaces else text.split("\n")
-        return [symbol for run in runs for symbol in self.tokenizer.spell(run)]
+        return normalise(text).split() if self.keep_spaces else text.split("\n")
+
+    def with_rules(self, **parts: Any) -> "ReadOptions":
+        """With these parts of a dictionary's rules."""
+        options = replace(self, rules=replace(self.rules, **parts))
+        vars(options)["tokenizer"] = self.tokenizer  # It remembers the entries that it has cut.
+        return options
 
     @cached_property
     def tokenizer(self) -> Tokenizer:

@@ -5,6 +5,7 @@ import regex
 from numpy.typing import NDArray
 
 from agdsl.corpus.characters import CODE_POINTS, NEWLINE, text_of
+from agdsl.corpus.dictionary_rules import match_key
 from agdsl.corpus.items import GAP
 from agdsl.corpus.ragged import first_of_parts
 from agdsl.corpus.scripts import ADDRESS
@@ -40,6 +41,7 @@ class Vocabulary:
         for symbol in symbols if options.lowercase else ():
             if "\u0307" in symbol:  # Format 1 lowered İ to i and a dot.
                 self.numbers.setdefault(lowered(symbol), self.numbers[symbol])
+        self.spellings = {match_key(s, self.tokenizer): s for s in options.rules.spellings}
         # The code of each character as a token, or 0 until it is looked up.
         self.of_characters = np.zeros(CODE_POINTS, np.int32)
         self.of_characters[NEWLINE] = NO_TOKEN
@@ -89,6 +91,8 @@ class Codes(dict[str, int]):
         vocabulary = self._vocabulary
         tokenizer = vocabulary.tokenizer
         name, stop = tokenizer.fold(spelling) if folds else spelling, False
+        if vocabulary.spellings:
+            name = vocabulary.spellings.get(match_key(name, tokenizer), name)
         if vocabulary.drops:
             if stop := tokenizer.stop_key(name) in vocabulary.stop_words:
                 if not vocabulary.options.inner_stop_words:

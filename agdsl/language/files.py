@@ -80,7 +80,7 @@ def read_list(path: str | Path) -> tuple[tuple[str, ...], tuple[float, ...]]:
             fault = "has no count, where most have one" if layout else "has a tab, but no count"
             hint = "delete it if it is a header; " * (number == min(lines)) + _LAYOUTS
             raise GrammarError(f"{os.fspath(path)}:{number}: the line {fault}; {hint}")
-        literals.append(_literal(counted["literal"].strip() if counted else line))
+        literals.append(literal_of(counted["literal"].strip() if counted else line))
         cells.append(counted["count"] if counted else "0")
     try:
         values = read_counts(cells, list(lines), os.fspath(path))
@@ -109,13 +109,14 @@ def _counted_layout(lines: list[str]) -> re.Pattern[str] | None:
 
 def list_line(literal: str) -> str:
     """The line that `read_list` reads as this literal."""
-    plain = _literal(literal) == literal == literal.strip() and literal.isprintable()
+    plain = literal_of(literal) == literal == literal.strip() and literal.isprintable()
     if plain and not any(layout.fullmatch(literal) for layout in _COUNTED):
         return literal
     return printable(json.dumps(literal, ensure_ascii=False))
 
 
-def _literal(line: str) -> str:
+def literal_of(line: str) -> str:
+    """A line in quotes is exact. Otherwise a hyphen at an edge marks an affix."""
     if line.isalnum():
         return line
     if not _QUOTED.fullmatch(line):

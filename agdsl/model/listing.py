@@ -10,6 +10,7 @@ from agdsl.compiler.front.load import with_outputs
 from agdsl.corpus.ragged import offsets_of
 from agdsl.corpus.settings import ReadOptions
 from agdsl.errors import OptionError
+from agdsl.model.dictionary.enforcing import without_forbidden
 from agdsl.model.learned import Learned
 from agdsl.model.weighted_grammar import WeightedGrammar
 from agdsl.render.tables import Table
@@ -51,7 +52,7 @@ def lexicon_table(learned: Learned, spans: str | Sequence[str] | None) -> Table:
         "count": np.ceil(counts).astype(np.int64),
         "probability": counts / weighted.totals[symbols],
     }
-    return Table(columns)[np.lexsort((-counts, symbols))]
+    return without_forbidden(Table(columns)[np.lexsort((-counts, symbols))], learned.reading)
 
 
 def rule_table(learned: Learned) -> Table:

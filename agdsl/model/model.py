@@ -22,8 +22,7 @@ from agdsl.corpus.frames import collected, own_frame
 from agdsl.corpus.reading import Reader
 from agdsl.corpus.sources import Source
 from agdsl.errors import DataError, ModelError, OptionError
-from agdsl.model.dictionary.entries import read_dictionary
-from agdsl.model.dictionary.weighted import with_dictionary
+from agdsl.model.dictionary.adding import model_with_dictionary
 from agdsl.model.learned import Learned, read_model, write_model
 from agdsl.model.levels import spans_to_show
 from agdsl.model.listing import lexicon_table, rule_table
@@ -37,8 +36,9 @@ from agdsl.options import (
     TOPICS_OPTIONS,
     Options,
     check_options,
+    spelling,
 )
-from agdsl.render.progress_bars import Problems, counted, skipped_warning
+from agdsl.render.progress_bars import Problems, counted, default_progress, skipped_warning
 from agdsl.render.tables import Table
 from agdsl.render.trees import Tree
 from agdsl.text import STDIN, PathLike
@@ -99,12 +99,10 @@ class Model:
         """Write the model alone, as the one file that `load_model` reads."""
         write_model(Path(path) if isinstance(path, str | os.PathLike) else path, self.learned)
 
-    def with_dictionary(self, path: PathLike) -> "Model":
-        """A model that also knows a file's words or morphs, and follows them."""
-        learned = self.learned
-        dictionary = read_dictionary(path, learned.reading.tokenizer)
-        grammar, weighted = with_dictionary(learned.grammar, learned.weighted, dictionary)
-        return Model(replace(learned, grammar=grammar, weighted=weighted))
+    def with_dictionary(self, dictionary: Any, format: str | None = None) -> "Model":
+        """A model that follows the words or morphs of a file, a list or a dict."""
+        given = check_options({"dictionary": dictionary, "dictionary_format": format})
+        return Model(model_with_dictionary(self.learned, given.get("dictionary", ()), format)[0])
 
     def parse(self, data: Source, **options: Any) -> Parsed[Analysis]:
         """An analysis of each row."""
@@ -190,7 +188,7 @@ class Model:
     def parser(self) -> Parser:
         learned = self.learned
         decoding = learned.decoder, learned.leanings
-        return Parser(learned.grammar, learned.weighted, learned.reading.tokenizer, *decoding)
+        return Parser(learned.grammar, learned.weighted, learned.reading, *decoding)
 
     def chunks(self, data: Source, given: Mapping[str, Any]) -> Iterator[Corpus]:
         """New data, read as the training data was unless the given options say otherwise."""
@@ -219,10 +217,8 @@ class Model:
             given = check_options(given, PARSE_OPTIONS)
             _refuse_unused(given, format, printing, best_tree)
             spans = given.pop("spans", None) or spans_to_show(self.grammar, options, format)
-            if (path := given.pop("dictionary", None)) or spans:
-                model = Model(with_spans(self.learned, spans)) if spans else self
-                model = model.with_dictionary(path) if path else model
-                yield from model._parsed(data, given, format, printing)
+            if spans or "dictionary" in given:
+                yield from self._parsed_otherwise(data, given, format, printing, spans)
                 return
             options = replace(options, **given)
         skipped = symbols = unseen = 0
@@ -247,6 +243,21 @@ class Model:
                 " it knows nothing of them, so cuts among them are guesses"
             )
 
+    def _parsed_otherwise(
+        self, data: Source, given: dict[str, Any], format: str, printing: bool, spans: str | None
+    ) -> Iterator[Any]:
+        """By a copy of this model that has other outputs, or a dictionary."""
+        learned = with_spans(self.learned, spans) if spans else self.learned
+        if "dictionary" not in given:
+            yield from Model(learned)._parsed(data, given, format, printing)
+            return
+        source = given.pop("dictionary"), given.pop("dictionary_format", None)
+        learned, account = model_with_dictionary(learned, *source)
+        for rows in Model(learned)._parsed(data, given, format, printing):
+            account.look_in(rows.corpus)
+            yield rows
+        default_progress(given.get("quiet"), lines=printing).note(str(account))
+
 
 def _refuse_unused(given: Mapping[str, Any], format: str, printing: bool, best_tree: bool) -> None:
     unused: dict[str, str] = {}
@@ -256,10 +267,12 @@ def _refuse_unused(given: Mapping[str, Any], format: str, printing: bool, best_t
         unused["spans"] = "trees show every nonterminal"
     if format not in ("plain", "labelled"):
         unused["separator"] = f"the format is {format}"
+    if "dictionary" not in given:
+        unused["dictionary_format"] = "there is no --dictionary"
     if not printing:
         unused |= dict.fromkeys(("format", "separator"), "only `parse_text` prints")
     for name in unused.keys() & given.keys():
-        raise OptionError(f"--{name} changes nothing, since {unused[name]}")
+        raise OptionError(f"--{spelling(name)} changes nothing, since {unused[name]}")
 
 
 def _unpickled(data: bytes) -> Model:

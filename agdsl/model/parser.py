@@ -16,12 +16,13 @@ from agdsl.analysis.row_trees import RowTrees
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import Items
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.settings import ReadOptions
 from agdsl.engine.state.span import CERTAIN
 from agdsl.engine.weighted.job import RuleTable
 from agdsl.engine.weighted.leanings import Leanings
 from agdsl.engine.weighted.parser import Derivations, Spans, WeightedParser, rule_table
 from agdsl.errors import DataError
+from agdsl.model.dictionary.enforcing import Enforcer
 from agdsl.model.documents import Documents
 from agdsl.model.failures import SKIP_HINT, check_chart_size, describe_failure, longest_safe_item
 from agdsl.model.scored import Scored
@@ -40,11 +41,12 @@ class Parser:
         self,
         grammar: ExpandedGrammar,
         weighted: WeightedGrammar,
-        tokenizer: Tokenizer,
+        reading: ReadOptions,
         levels: Sequence[Level] = (),
         leanings: Leanings | None = None,
     ) -> None:
-        self._rules, self._indexed = weighted.rules, weighted.indexed
+        self._rules, self._indexed, tokenizer = weighted.rules, weighted.indexed, reading.tokenizer
+        self._enforcer = Enforcer(reading, self._indexed)
         remembered = weighted.lexicon.indexed(weighted.totals)
         self._engine = WeightedParser(self._indexed, remembered, leanings=leanings)
         self._engine.weigh(rule_table(weighted.probabilities))
@@ -83,7 +85,7 @@ class Parser:
             return spans if failed else decoder.choose(items, spans, CERTAIN), failed
 
         parsed, spans = self._solve(chunk, options, decoded, np.concatenate)
-        return Analyses(parsed, spans, self._rules.symbol_names, CERTAIN)
+        return self._enforcer(Analyses(parsed, spans, self._rules.symbol_names, CERTAIN))
 
     def trees(self, chunk: Corpus, options: Options) -> RowTrees:
         def best(

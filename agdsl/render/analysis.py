@@ -26,7 +26,7 @@ class Block(Layout):
         options = self.options
         if options.input == "text":
             return [unit for unit in self.unit_lines[row].split(MARK) if not is_blank(unit)]
-        if len(self.offsets) > 2 or options.tokenizer.of_words:
+        if len(self.offsets) > 2 or options.tokenizer.of_words or len(self.inner_spaces):
             line = self.unit_lines[row]
             return line.split(MARK) if line else []
         # For one row, slices are done before NumPy has begun.
@@ -46,11 +46,14 @@ class Block(Layout):
     @lazy
     def unit_lines(self) -> list[str]:
         """Each row, with a MARK between its units."""
-        if not self.options.tokenizer.of_words and self.options.input != "text":
+        of_letters = not self.options.tokenizer.of_words and self.options.input != "text"
+        if of_letters and not len(self.inner_spaces):
             return self.cut_text().split("\n")
         joiner = "_" * self.options.tokenizer.of_words
         cuts = zip(self.cuts.tolist(), self.tokens, strict=True)
         parts = [MARK + token if cut else joiner + token for cut, token in cuts]
+        for token in self.inner_spaces.tolist():
+            parts[token] = " " + self.tokens[token]
         return [line[1:] for line in self.joined(parts)]
 
     @lazy

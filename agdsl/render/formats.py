@@ -42,7 +42,8 @@ class UnitFormat:
 
     def text(self, layout: Layout) -> str:
         """The rows, without the last line end."""
-        shows_spaces = len(layout.after_spaces) and self.separator != " " and self.input != "text"
+        spaces = len(layout.after_spaces) + len(layout.inner_spaces)
+        shows_spaces = spaces and self.separator != " " and self.input != "text"
         if self.words or self.labels is not None or shows_spaces:
             lines = self._lines(layout)
         elif self.input == "wordlist":
@@ -66,6 +67,8 @@ class UnitFormat:
         way = layout.cuts.astype(np.intp)
         spaces = layout.starts[layout.after_spaces].tolist()  # But a non-joiner is no space.
         way[layout.after_spaces[[layout.text[at - 1].isspace() for at in spaces]]] = _SPACE
+        if self.separator != " " and self.labels is None:
+            way[layout.inner_spaces] = _SPACE
         if self.input == "text":
             blank = np.array([bool(is_blank(token)) for token in tokens], np.bool_)
             way[~(layout.analysed & np.append(False, layout.analysed[:-1]))] = _SPACE

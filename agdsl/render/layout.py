@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from agdsl.corpus.characters import code_points, text_of
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.lazy import lazy
-from agdsl.corpus.ragged import counting, offsets_of, ranges
+from agdsl.corpus.ragged import NO_PLACES, counting, offsets_of, ranges
 
 MARK = "\0"  # No text has it.
 
@@ -73,6 +73,8 @@ class Stretch:
 class Layout(Stretch):
     """Such rows, with their spans."""
 
+    inner_spaces = NO_PLACES  # The tokens after a kept space in a dictionary's entry.
+
     def __init__(
         self, corpus: Corpus, spans: NDArray[np.void], first: int, last: int, item_spans: Any
     ) -> None:
@@ -84,6 +86,15 @@ class Layout(Stretch):
         self.spans = spans  # SPAN, in preorder.
         if item_spans is not None:
             self._place_spans(corpus, first, last, item_spans)
+        if self.options.rules.whole and len(self.after_spaces):
+            self._find_inner_spaces()
+
+    def _find_inner_spaces(self) -> None:
+        size, spaces = len(self.starts) + 1, self.after_spaces
+        opened, closed = (np.bincount(self.spans[edge], None, size) for edge in ("start", "end"))
+        inside = ((opened - closed).cumsum() > 0) & (opened + closed == 0)
+        self.after_spaces, inner = spaces[~inside[spaces]], spaces[inside[spaces]]
+        self.inner_spaces = inner[[self.text[at - 1].isspace() for at in self.starts[inner]]]
 
     def _place_spans(self, corpus: Corpus, first: int, last: int, item_spans: Any) -> None:
         rows, item_starts = corpus.rows, corpus.items.offsets

@@ -1,13 +1,14 @@
 """A corpus as plain values and arrays, for a saved model."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, Rows, make_items
+from agdsl.corpus.dictionary_rules import DictionaryRules
 from agdsl.corpus.items import JOINED
 from agdsl.corpus.ragged import part_sums
 from agdsl.corpus.settings import ReadOptions
@@ -131,7 +132,9 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
 
 
 def read_options_to_json(options: ReadOptions) -> dict[str, Any]:
-    return asdict(options) | {"letters": list(options.letters)}
+    rules = {name: list(part) for name, part in vars(options.rules).items()}
+    plain = replace(options, rules=DictionaryRules())
+    return asdict(plain) | {"letters": list(options.letters), "rules": rules}
 
 
 def read_options_from_json(saved: Mapping[str, Any]) -> ReadOptions:
@@ -139,7 +142,20 @@ def read_options_from_json(saved: Mapping[str, Any]) -> ReadOptions:
     pattern, letters = given.pop("token_pattern"), given.pop("letters")
     _require(pattern is None or isinstance(pattern, str), "token_pattern")
     _require(all(isinstance(letter, str) and letter for letter in letters), "letters")
-    return ReadOptions(token_pattern=pattern, letters=tuple(letters), **check_options(given))
+    del given["rules"]
+    rules = _dictionary_rules(saved.get("rules", {}))
+    return ReadOptions(
+        token_pattern=pattern, letters=tuple(letters), rules=rules, **check_options(given)
+    )
+
+
+def _dictionary_rules(saved: Mapping[str, Any]) -> DictionaryRules:
+    rules = DictionaryRules(**{name: tuple(part) for name, part in saved.items()})
+    texts = (*rules.spellings, *rules.outputs, *rules.whole, *rules.forbidden)
+    _require(all(isinstance(text, str) and text for text in texts), "dictionary")
+    _require(all(type(cut) is int and 0 < cut < MAX_ITEM for cut in rules.cuts), "dictionary")
+    _require(len(rules.cuts) == len(rules.forbidden), "dictionary")
+    return rules
 
 
 def _rows_fit(rows: Rows, item_lengths: NDArray[np.int64]) -> bool:

@@ -107,7 +107,7 @@ def trial_file(folder: Path, setting: Setting, seed: int, given: Mapping[str, An
     paths = [given[n] for n in options if OPTIONS[n].kind is os.PathLike or n == "stop_words"]
     about = __version__, pack_expanded(setting.grammar), setting.data.digest, setting.size, seed
     digest = hashlib.sha256(json.dumps([about, options]).encode())
-    for path in filter(None, [*paths, setting.data.gold]):
+    for path in [path for path in (*paths, setting.data.gold) if isinstance(path, str)]:
         digest.update(Path(path).read_bytes() if os.path.isfile(path) else b"")
     return folder / f"{digest.hexdigest()[:24]}.json"
 

@@ -54,7 +54,7 @@ def learned_with(
         reading = replace(reading, stop_words="a list")
     paths = [name for name, option in OPTIONS.items() if option.kind is os.PathLike]
     # How the run printed its own rows says nothing about new ones.
-    unset = (*paths, *_PLACES, "format", "separator")
+    unset = (*paths, *_PLACES, "dictionary_format", "format", "separator")
     kept = {name: getattr(options, name) for name in OPTIONS if name not in unset}
     if options.format == "interlinear":  # It alone tells the two levels of outputs apart.
         kept["format"] = options.format

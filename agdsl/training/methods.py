@@ -120,6 +120,8 @@ def check_options_apply(setup: Setup, given: Mapping[str, Any]) -> None:
         **dict.fromkeys(("threshold", "decode", "keep_spaces"), no_outputs),
         "gold": no_outputs and not _is_treebank(options) and no_outputs,
         "keep_spaces_at": no_outputs or (options.trees and "the data is trees"),
+        "dictionary_format": not isinstance(options.dictionary, str)
+        and "no --dictionary is a file",
         "known_weight": not options.known and "there is no --known",
         "metric": not options.gold and "there is no --gold",
         "morphs": "spans" in given and "--spans names all the outputs",

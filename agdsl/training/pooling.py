@@ -121,7 +121,8 @@ def _lexicon(
     agreed = keep_rare | (holders > (len(samples) > 2))
     lexicon = tables.select(np.flatnonzero(shared & agreed & ~voted[tables.symbols]))
     if voted.any():
-        spans = result.analyses.spans[voted[result.analyses.spans["symbol"]]]
+        spans = result.derived_analyses.spans
+        spans = spans[voted[spans["symbol"]]]
         chosen, _ = merged([span_entries(result.setup.corpus.items, spans, users)])
         votes = chosen.lexicon.select(np.flatnonzero(_is_shared(chosen)))
         votes.counts[:] -= _POOLED_DISCOUNT

@@ -19,6 +19,7 @@ from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import with_outputs
 from agdsl.engine.state.span import SPAN
 from agdsl.errors import OptionError
+from agdsl.model.dictionary.enforcing import Enforcer, without_forbidden
 from agdsl.options import TABLE_FORMATS, Options, check_options
 from agdsl.render.tables import Table
 from agdsl.training.chains import ChainState
@@ -66,7 +67,12 @@ class TrainingResult(Trained):
 
     @cached_property
     def analyses(self) -> Analyses:
-        """For each row of the training data, the analysis with the least expected error."""
+        """For each row of the training data, its analysis."""
+        return Enforcer(self.setup.corpus.options, self.setup.indexed)(self.derived_analyses)
+
+    @cached_property
+    def derived_analyses(self) -> Analyses:
+        """Those with the least expected error, before a dictionary keeps or forbids any word."""
         spans, samples = self.trainer.chosen_spans(self)
         return Analyses(self.setup.corpus, spans, self.setup.binarized.symbol_names, samples)
 
@@ -118,7 +124,8 @@ class TrainingResult(Trained):
         others = np.zeros(0, SPAN)
         if not adapted[symbols].all():
             others = self.analyses.spans[~adapted[self.analyses.spans["symbol"]]]
-        return lexicon_table(self.setup, self.states[self.best_chain].snapshot, others, symbols)
+        table = lexicon_table(self.setup, self.states[self.best_chain].snapshot, others, symbols)
+        return without_forbidden(table, self.setup.corpus.options)
 
     @property
     def listed_outputs(self) -> tuple[str, ...]:

@@ -26,9 +26,11 @@ from agdsl.corpus.sources import Source
 from agdsl.corpus.tokens import Tokenizer
 from agdsl.corpus.treebank import Treebank, treebank_corpus
 from agdsl.errors import DataError, OptionError
+from agdsl.model.dictionary.adding import Account, addition
 from agdsl.model.dictionary.counts import Sample
-from agdsl.model.dictionary.entries import read_dictionary
-from agdsl.model.dictionary.extension import extended, with_earlier_dictionary
+from agdsl.model.dictionary.entries import with_spellings
+from agdsl.model.dictionary.extension import with_earlier_dictionary
+from agdsl.model.dictionary.formats import read_entries
 from agdsl.model.learned import Learned
 from agdsl.model.levels import levels_of, with_morphs
 from agdsl.options import Options, resolve_options
@@ -51,6 +53,7 @@ class Setup:
     earlier_ends: tuple[int, ...] = ()  # Where the items of each data set from --from end.
     folds: Folds = Folds()  # Of the known items that chains withhold in the burn-in.
     warning: str = ""  # On known analyses that were left out. It is not stored.
+    dictionary: Account | None = None  # Nor is this.
 
     @cached_property
     def indexed(self) -> IndexedGrammar:
@@ -84,6 +87,11 @@ def set_up(
         raise OptionError(f"{grammar.name} takes its labels from examples; give them with --known")
     reading = ReadOptions.of(options, grammar.input, grammar.tokens, grammar.token_pattern)
     reading = cut_as(model.reading, reading) if model else reading
+    if options.dictionary is not None:
+        entries = read_entries(options.dictionary, options.dictionary_format)
+        reading = cut_as(old.options, reading) if old else reading
+        vocabulary = old.vocabulary if old else model.weighted.vocabulary if model else ()
+        reading = with_spellings(reading, entries[1], vocabulary)
     if isinstance(data, Treebank):
         corpus = treebank_corpus(data, reading)
     else:
@@ -99,12 +107,14 @@ def set_up(
         grammar = with_outputs(grammar, options.spans)
     if before := earlier or model:
         grammar = with_earlier_dictionary(grammar, before.grammar)
-    if options.dictionary:
-        dictionary = read_dictionary(options.dictionary, corpus.tokenizer)
-        grammar = extended(grammar, dictionary, Sample(corpus.vocabulary, corpus.items)).grammar
+    account = None
+    if options.dictionary is not None:
+        sample = Sample(corpus.vocabulary, corpus.items)
+        extension, _, reading, account = addition(grammar, corpus.options, *entries, sample)
+        grammar, corpus = extension.grammar, replace(corpus, options=reading)
     binarized, corpus = compile_for(grammar, corpus)
     options = scheduled(options, given, grammar.settings, len(corpus.items.symbols))
-    return Setup(grammar, binarized, corpus, options, given, earlier_ends=ends)
+    return Setup(grammar, binarized, corpus, options, given, earlier_ends=ends, dictionary=account)
 
 
 def _wants_morphs(options: Options, given: Mapping[str, Any], earlier: Setup | None) -> bool:

@@ -10,7 +10,7 @@ import pytest
 
 import agdsl
 from agdsl.model.dictionary.counts import Sample, usage_in, weighed
-from agdsl.model.dictionary.entries import read_dictionary
+from agdsl.model.dictionary.entries import Speller, dictionary_of
 from tests.support.cli import agc
 from tests.support.runs import LEXICON, WORDS, fit, sentences, write
 
@@ -78,14 +78,15 @@ def test_the_mixture_is_a_distribution(rules, tmp_path):
     assert chances[words.index("ab")] > 2 * chances[words.index("ba")]
 
 
-def test_counts_come_from_the_text_and_a_glossary_is_worth_little(tmp_path):
+def test_counts_come_from_the_text_and_a_glossary_is_worth_little():
     draw = random.Random(0)
     rare = sorted({"".join(draw.choices("qwxz", k=8)) for _ in range(2000)})
     setup = fit(TEXT, sweeps=2).setup
     sample = Sample(setup.corpus.vocabulary, setup.corpus.items)
 
     def counts(words):
-        dictionary = read_dictionary(write(tmp_path / "d", words), setup.corpus.tokenizer)
+        spelled = list(map(Speller(setup.corpus.options), words))
+        dictionary = dictionary_of("d", setup.corpus.tokenizer, spelled, [None] * len(words))
         usage = usage_in(sample, dictionary, setup.grammar.nonterminals[0].origin)
         return usage, weighed(dictionary, usage).counts
 
@@ -146,8 +147,8 @@ def test_the_command_line_keeps_it_for_later_runs(counted, tmp_path, monkeypatch
     ("grammar", "entries", "message"),
     [
         (WORDS, [], "the dictionary is empty"),
-        (WORDS, ["word\tcount", "a\t1", "b\t2"], "d:1: the line has no count"),
-        (WORDS.replace("adapt", "adapt limit(3)"), ["zebra"], "no entry, such as 'zebra'"),
+        (WORDS.replace("Char -> .", "Char -> /[a-y]/"), ["zebra"], "no entry, such as 'zebra'"),
+        (WORDS.replace("Char+", "Char"), ["dog"], "each output of <string> is one symbol"),
         ("S -> .+", ["dog"], "needs a grammar with outputs"),
     ],
 )

@@ -68,7 +68,9 @@ def learned_text(
     """A `fixed` grammar in which every item has the probability that these rules give it."""
     if grammar.family_names or grammar.symbol_per_document.any():
         what = "adaptors" if grammar.family_names else "a grammar for each document"
-        raise GrammarError(f"this model has {what}, so it cannot be written as a fixed grammar")
+        raise GrammarError(
+            f"--to ag and --to lt write a model as a fixed grammar, but this one has {what}"
+        )
     owners = np.sort(grammar.distribution_symbol[1:]).tolist()
     names = dict(zip(owners, _plain_names([grammar.symbol_names[s] for s in owners]), strict=True))
     rules, bodies, tokenizer = new_rules(), RuleBodies(grammar), options.tokenizer

@@ -6,6 +6,7 @@ words. So that is how an output is rewritten, and the engine needs to know nothi
 that a large dictionary lacks is thereby rare, however often the text has it.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from agdsl.compiler.front.expanded import (
     Nonterminal,
 )
 from agdsl.engine.weighted.parser import WeightedParser
-from agdsl.errors import DataError, OptionError
+from agdsl.errors import OptionError
 from agdsl.model.dictionary.counts import Sample, usage_in, weighed
 from agdsl.model.dictionary.entries import Dictionary
 from agdsl.model.dictionary.helpers import Helpers, is_helper
@@ -44,11 +45,25 @@ class Extension(NamedTuple):
     weights: dict[str, dict[str, float]]  # Per output: the uses of each alternative that it gained.
 
 
-def extended(grammar: ExpandedGrammar, dictionary: Dictionary, sample: Sample) -> Extension:
-    """Each innermost output lists the entries that it derives, and the one that derives the most
-    also spells new words as they are spelled. The `sample` shows what the dictionary is worth."""
-    derived = _derived_entries(grammar, dictionary)
-    main = max(derived, key=lambda name: np.count_nonzero(derived[name]))
+class Derived(NamedTuple):
+    """For the innermost outputs that can have several symbols."""
+
+    entries: dict[str, NDArray[np.bool_]]  # Those that each derives. The one with most is first.
+    longest: int
+
+
+def extended(
+    grammar: ExpandedGrammar,
+    dictionary: Dictionary,
+    derived: Mapping[str, NDArray[np.bool_]],
+    sample: Sample,
+) -> Extension:
+    """Each output lists the entries that it has `derived`, and the first also spells new words as
+    they are spelled. The `sample` shows what the dictionary is worth."""
+    derived = {name: entries for name, entries in derived.items() if entries.any()}
+    if not derived:
+        return Extension(grammar, {})
+    main = next(iter(derived))
     usage = usage_in(sample, dictionary, grammar.nonterminals[0].origin)
     dictionary = weighed(dictionary, usage)
     binds = usage.missed < _MOST_MISSED and dictionary.counts[derived[main]].sum() >= _LEAST_USES
@@ -96,29 +111,26 @@ def _shortened(grammar: ExpandedGrammar, share: float) -> dict[str, Any]:
     return limits
 
 
-def _derived_entries(
-    grammar: ExpandedGrammar, dictionary: Dictionary
-) -> dict[str, NDArray[np.bool_]]:
-    """For the innermost outputs that can have several symbols."""
+def derived_entries(grammar: ExpandedGrammar, dictionary: Dictionary) -> Derived:
     items = dictionary.items
     rules = binarize(grammar, dictionary.tokenizer, dictionary.vocabulary, items)
     symbols = index_grammar(rules).symbols
     innermost = (symbols["output"] != NONE) & (symbols["has_outputs"] == 0)
     if not innermost.any():
         raise OptionError("--dictionary needs a grammar with outputs; name some with --spans")
+    units = np.flatnonzero(innermost & (symbols["longest"] > 1)).tolist()
+    if not units:
+        raise OptionError(
+            f"--dictionary would have no effect, since each output of {grammar.name} is one symbol"
+        )
     derived = {}
-    for symbol in np.flatnonzero(innermost & (symbols["longest"] > 1)).tolist():
+    for symbol in units:
         fitting = np.flatnonzero(np.diff(items.offsets) <= symbols["longest"][symbol])
         parser = WeightedParser(index_grammar(replace(rules, start=symbol)))
         fitting = np.delete(fitting, parser.underivable(items.select(fitting)))
-        if len(fitting):
-            derived[rules.symbol_names[symbol]] = np.bincount(fitting, minlength=len(items)) > 0
-    if not derived:
-        raise DataError(
-            f"{dictionary.name}: no entry, such as {dictionary.texts[0][:40]!r}, can be a unit of"
-            f" {grammar.name} that may have several symbols"
-        )
-    return derived
+        derived[rules.symbol_names[symbol]] = np.bincount(fitting, minlength=len(items)) > 0
+    ranked = sorted(derived, key=lambda name: -np.count_nonzero(derived[name]))
+    return Derived({name: derived[name] for name in ranked}, int(symbols["longest"][units].max()))
 
 
 def with_earlier_dictionary(grammar: ExpandedGrammar, earlier: ExpandedGrammar) -> ExpandedGrammar:

@@ -17,25 +17,32 @@ from agdsl.corpus.tokens import Tokenizer
 from agdsl.engine.weighted.parser import WeightedParser, rule_table
 from agdsl.model.dictionary.counts import Sample
 from agdsl.model.dictionary.entries import Dictionary
-from agdsl.model.dictionary.extension import Extension, extended
+from agdsl.model.dictionary.extension import Extension
 from agdsl.model.dictionary.spelling import NUMERAL
 from agdsl.model.weighted_grammar import COUNT_STEP, OPEN_SET, UNSEEN, WeightedGrammar
 
 _DOUBT = 3  # The power of its share of the uses by which a remembered count is multiplied.
 
 
-def with_dictionary(
-    grammar: ExpandedGrammar, weighted: WeightedGrammar, dictionary: Dictionary
-) -> tuple[ExpandedGrammar, WeightedGrammar]:
-    """The terminals and the nonterminals keep their numbers, but for UNSEEN, which stays last."""
+def remembered_text(weighted: WeightedGrammar) -> Sample:
     lexicon = weighted.lexicon
-    remembered = Sample(weighted.vocabulary, lexicon.yields, np.ceil(lexicon.counts).astype(int))
-    extension = extended(grammar, dictionary, remembered)
+    return Sample(weighted.vocabulary, lexicon.yields, np.ceil(lexicon.counts).astype(int))
+
+
+def with_extension(
+    grammar: ExpandedGrammar,
+    weighted: WeightedGrammar,
+    dictionary: Dictionary,
+    extension: Extension,
+) -> WeightedGrammar:
+    """The terminals and the nonterminals keep their numbers, but for UNSEEN, which stays last."""
+    if not extension.weights:
+        return weighted
     known = {*weighted.vocabulary, UNSEEN}
     added = [symbol for symbol in dictionary.vocabulary if symbol not in known]
     weighted = _with_symbols(grammar, weighted, added, dictionary.tokenizer)
     mixed = _mixed(_recompiled(weighted, extension.grammar, dictionary.tokenizer), extension)
-    return extension.grammar, _without_overruled(_doubted(mixed, weighted.totals))
+    return _without_overruled(_doubted(mixed, weighted.totals))
 
 
 def _with_symbols(

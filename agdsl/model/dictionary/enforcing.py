@@ -1,0 +1,117 @@
+"""The last step of decoding: entries that are kept whole, and those that are forbidden.
+
+No rewriting of a grammar could take one string out of a nonterminal, or let one span cross a kept
+space. So these rules amend the analyses, of a run and of a model alike. Known ones stay as given.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agdsl.analysis.analyses import Analyses
+from agdsl.compiler.back.binarized import NONE
+from agdsl.compiler.back.indexed import IndexedGrammar
+from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.ragged import ranges
+from agdsl.corpus.settings import ReadOptions
+from agdsl.engine.state.span import SPAN
+from agdsl.engine.weighted.parser import Spans
+from agdsl.model.dictionary.entries import Speller
+from agdsl.model.dictionary.matching import Matcher
+from agdsl.render.tables import Table
+
+
+class Enforcer:
+    """It does nothing unless the dictionary's entries are units of these outputs."""
+
+    def __init__(self, reading: ReadOptions, indexed: IndexedGrammar) -> None:
+        rules, symbols, names = reading.rules, indexed.symbols, indexed.binarized.symbol_names
+        self._matcher: Matcher | None = None
+        self._innermost = (symbols["output"] != NONE) & (symbols["has_outputs"] == 0)
+        units = [names.index(name) for name in rules.outputs if name in names]
+        self._units = [symbol for symbol in units if self._innermost[symbol]]
+        if self._units and (rules.whole or rules.forbidden):
+            self._matcher = Matcher([*rules.whole, *rules.forbidden], reading.tokenizer)
+            self._cuts = np.array([*(NONE for _ in rules.whole), *rules.cuts], np.int32)
+
+    def __call__(self, analyses: Analyses) -> Analyses:
+        if self._matcher is None:
+            return analyses
+        corpus, samples = analyses.corpus, analyses.samples
+        matches = _outside_known(self._matcher.in_corpus(corpus), corpus)
+        matches = matches[matches["end"] - matches["start"] > 1]
+        if not len(matches):
+            return analyses
+        cuts = self._cuts[matches["entry"]]
+        spans = self._kept_whole(analyses.spans, _leftmost_longest(matches[cuts == NONE]), samples)
+        spans = self._without(spans, matches[cuts != NONE], cuts[cuts != NONE])
+        return Analyses(corpus, spans, analyses.labels, samples)
+
+    def _kept_whole(self, spans: Spans, matches: NDArray[np.void], samples: int) -> Spans:
+        """An edge inside an entry moves to its end, so that spans still nest."""
+        if not len(matches):
+            return spans
+        starts, ends, spans = matches["start"], matches["end"], spans.copy()
+        for edge in ("start", "end"):
+            last = starts.searchsorted(spans[edge]) - 1
+            spans[edge] = np.where(last >= 0, np.maximum(spans[edge], ends[last]), spans[edge])
+        spans = self._cut_at(spans[spans["start"] < spans["end"]], np.union1d(starts, ends))
+
+        replaced = self._innermost[spans["symbol"]] & np.isin(spans["start"], starts)
+        old, whole = spans[replaced], np.zeros(len(matches), SPAN)
+        whole["start"], whole["end"], whole["count"] = starts, ends, samples
+        whole["symbol"] = self._units[0]
+        old = old[np.isin(old["symbol"], self._units)]
+        whole["symbol"][starts.searchsorted(old["start"])] = old["symbol"]
+        return self._in_preorder(np.append(spans[~replaced], whole))
+
+    def _without(self, spans: Spans, matches: NDArray[np.void], cuts: NDArray[np.int32]) -> Spans:
+        """A part of a forbidden unit may be forbidden too."""
+        places = np.minimum(matches["start"] + cuts, matches["end"] - 1)
+        while True:
+            units = spans[self._innermost[spans["symbol"]]]
+            used = np.isin(_stretches(matches), _stretches(units))
+            if not used.any():
+                return spans
+            spans = self._cut_at(spans, np.unique(places[used]))
+
+    def _cut_at(self, spans: Spans, places: NDArray[np.int32]) -> Spans:
+        """Each innermost span in parts, at those of the sorted places that lie inside it."""
+        first, end = places.searchsorted(spans["start"], "right"), places.searchsorted(spans["end"])
+        inside = (end - first) * self._innermost[spans["symbol"]]
+        parts, numbers = spans.repeat(inside + 1), ranges(0 * inside, inside + 1)
+        cuts, later = places[ranges(first, inside)], np.flatnonzero(numbers)
+        parts["start"][later] = parts["end"][later - 1] = cuts
+        return self._in_preorder(parts)
+
+    def _in_preorder(self, spans: Spans) -> Spans:
+        keys = self._innermost[spans["symbol"]], -spans["end"], spans["start"]
+        return spans[np.lexsort(keys)]
+
+
+def without_forbidden(lexicon: Table, reading: ReadOptions) -> Table:
+    """A table of yields, less those that no analysis has."""
+    if not reading.rules.forbidden:
+        return lexicon
+    spell, forbidden = Speller(reading), set(reading.rules.forbidden)
+    rows = zip(lexicon["nonterminal"], lexicon["yield"], strict=True)
+    banned = [name in reading.rules.outputs and spell(text).key in forbidden for name, text in rows]
+    return lexicon[np.flatnonzero(np.logical_not(banned))]
+
+
+def _outside_known(matches: NDArray[np.void], corpus: Corpus) -> NDArray[np.void]:
+    items = corpus.items.offsets.searchsorted(matches["start"], "right") - 1
+    return matches[corpus.known_lines[items] == 0]
+
+
+def _leftmost_longest(matches: NDArray[np.void]) -> NDArray[np.void]:
+    longest = matches[np.diff(matches["start"], append=NONE) != 0]
+    chosen, done = [], 0
+    for number, (start, end, _) in enumerate(longest.tolist()):
+        if start >= done:
+            chosen.append(number)
+            done = end
+    return longest[np.array(chosen, np.intp)]
+
+
+def _stretches(spans: NDArray[np.void]) -> NDArray[np.int64]:
+    return spans["start"].astype(np.int64) << 32 | spans["end"]

@@ -1,0 +1,133 @@
+"""A table with a column of words, and perhaps one of counts. Tags and glosses are passed over."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from agdsl.counts import NUMBER
+from agdsl.errors import DataError
+from agdsl.language.files import literal_of
+from agdsl.model.dictionary.formats.file import (
+    IS_COUNT,
+    SAMPLE_LINES,
+    DictionaryFile,
+    Entry,
+    unquoted,
+)
+from agdsl.model.dictionary.formats.tools import credits_icu, is_icu
+from agdsl.options import WHOLE
+
+_WORD_COLUMNS = (
+    "word",
+    "entry",
+    "headword",
+    "lexeme",
+    "lemma",
+    "form",
+    "morph",
+    "morpheme",
+    "term",
+)
+_COUNT_COLUMNS = ("count", "frequency", "freq", "n")
+_ENDS_IN_COUNT = re.compile(rf"[^\s,;] +{NUMBER}$").search  # As `walk 1,200` does.
+_IS_FIGURE = re.compile(rf"[-+]?{NUMBER}|{WHOLE}").fullmatch
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:
+        return [cell.strip() for cell in line.split(delimiter)]
+    quoted = r'"(?:[^"\\]|\\.|"")*"'
+    cell = rf"(?:^|{delimiter}) *({quoted}(?= *(?:{delimiter}|$))|[^{delimiter}]*)"
+    return [text.strip() for text in re.findall(cell, line)]
+
+
+def delimiter_of(file: DictionaryFile) -> str | None:
+    if any("\t" in line for line in file.lines.values()):
+        return "\t"
+    lines = [line for line in file.sample if not _ENDS_IN_COUNT(line)]
+    for delimiter in ";,":
+        if file.mostly(len(_cells(line, delimiter)) > 1 for line in lines):
+            return delimiter
+    return None
+
+
+def is_table(file: DictionaryFile) -> bool:
+    return delimiter_of(file) is not None and not (credits_icu(file) and is_icu(file))
+
+
+def may_be_phrases(file: DictionaryFile, delimiter: str) -> bool:
+    """With no counts and no header, a comma may be a part of an entry."""
+    rows = [_cells(line, delimiter) for line in file.sample]
+    if delimiter == "\t" or all(len(list(filter(None, cells))) < 2 for cells in rows):
+        return False
+    return not _figure_columns(rows) and not _is_header(_names(rows[0]), ())
+
+
+def _names(cells: Sequence[str]) -> list[str]:
+    return [unquoted(cell).lower() for cell in cells]
+
+
+def read_table(file: DictionaryFile) -> list[Entry]:
+    delimiter = delimiter_of(file) or ","
+    rows = {number: _cells(line, delimiter) for number, line in file.lines.items()}
+    rows = {number: cells for number, cells in rows.items() if any(cells)}
+    header = _names(next(iter(rows.values()), []))
+    figures = _figure_columns(list(rows.values())[:SAMPLE_LINES])
+    if _is_header(header, figures):
+        del rows[min(rows)]
+    else:
+        header = []
+    word, count = _columns(file, header, figures, list(rows.values()))
+    entries = {}
+    for number, cells in rows.items():
+        text, cell = (cells[n] if n is not None and n < len(cells) else "" for n in (word, count))
+        cell = unquoted(cell)
+        if cell and not IS_COUNT(cell):
+            raise file.fault(number, f"has {cell[:20]!r} where a count should be")
+        # A spreadsheet doubles a quote, and a list for `file()` puts a backslash before it.
+        entries[number] = unquoted(text) if '""' in text else literal_of(text), cell
+    return file.entries(entries)
+
+
+def _figure_columns(rows: Sequence[Sequence[str]]) -> list[int]:
+    votes: Counter[int] = Counter()
+    for number, cells in enumerate(rows):
+        weight = 2 if number else 1  # The first row may be a header.
+        for column, cell in enumerate(map(unquoted, cells)):
+            if cell:
+                votes[column] += weight if _IS_FIGURE(cell) else -weight
+    return sorted(column for column, vote in votes.items() if vote > 0)
+
+
+def _is_header(first: Sequence[str], figures: Sequence[int]) -> bool:
+    if figures:
+        return any(first[n] and not _IS_FIGURE(first[n]) for n in figures if n < len(first))
+    return len(first) > 1 and not set(first).isdisjoint(_WORD_COLUMNS)
+
+
+def _columns(
+    file: DictionaryFile, header: list[str], figures: list[int], rows: Sequence[Sequence[str]]
+) -> tuple[int, int | None]:
+    """That of the words, and that of the counts."""
+    first = rows[0] if rows else []
+    texts = [column for column, cell in enumerate(first) if cell and column not in figures]
+    word = next((header.index(name) for name in _WORD_COLUMNS if name in header), None)
+    word = next(iter(texts), 0) if word is None else word
+    if named := [header.index(name) for name in _COUNT_COLUMNS if name in header]:
+        return word, named[0]
+    counts = [n for n in figures if n != word and not _numbers_the_rows(rows, n, header)]
+    if len(counts) > 1:
+        raise DataError(
+            f"{file.name}: {len(counts)} columns hold numbers; give the table a header, in which"
+            " that of the words is named `word` and that of the counts `count`"
+        )
+    return word, next(iter(counts), None)
+
+
+def _numbers_the_rows(rows: Sequence[Sequence[str]], column: int, header: list[str]) -> bool:
+    if header[column : column + 1] in (["id"], ["rank"], [""]):
+        return True
+    cells = [row[column] for row in rows if column < len(row)]
+    return len(cells) > 2 and any(
+        cells == [str(first + n) for n in range(len(cells))] for first in (0, 1)
+    )

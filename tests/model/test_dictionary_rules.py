@@ -1,0 +1,151 @@
+"""Entries with punctuation and spaces, in other widths and cases, kept whole and forbidden."""
+
+import itertools
+import math
+import pickle
+import random
+from pathlib import Path
+
+import pytest
+
+import agdsl
+from agdsl.corpus.reading import ReadOptions, read_corpus
+from agdsl.model.dictionary.matching import Matcher
+from tests.support.cli import agc
+from tests.support.runs import fit, sentences, write
+
+CHINESE = Path(__file__).parents[2] / "docs/examples/chinese.txt"
+LINES = CHINESE.read_text(encoding="utf-8").splitlines()
+BRIEFLY = {"chains": 2, "sweeps": 8, "quiet": True}
+
+# A dictionary's entry and its count, a row, and units that stand together in its analysis.
+CASES = [
+    ("A/B测试", None, "老师用Note 7X做A/B测试。", ["A/B测试", "。"]),
+    ("星河Note 7X", None, "我们喜欢星河Note 7X。", ["星河Note 7X", "。"]),
+    ("new york", None, "狐狸在New York。", ["New York"]),
+    ("K歌", None, "我们去Ｋ歌。", ["Ｋ歌"]),
+    ("Ｔ恤", 20, "我们喜欢t恤。", ["t恤"]),
+    ("c++", None, "学生喜欢Ｃ＋＋。", ["Ｃ＋＋"]),
+    ("ｶﾅ", None, "老师喜欢カナ。", ["カナ"]),
+    ("蓝莓酥饼", None, "兔子喜欢蓝莓酥饼。", ["蓝莓酥饼"]),
+    ("河边", 0, "狐狸去河边。", ["河", "边", "。"]),
+    ("住在森林", "!", "狐狸住在森林里。", ["住在森林"]),
+]
+DICTIONARY = {entry: count for entry, count, _, _ in CASES}
+ROWS = [row for _, _, row, _ in CASES]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return agdsl.fit("wordseg/text", LINES, **BRIEFLY)
+
+
+def assert_followed(analyses):
+    for (_, _, row, wanted), analysis in zip(CASES, analyses, strict=True):
+        assert "|".join(["", *wanted, ""]) in "|".join(["", *analysis.units, ""])
+        assert "".join(analysis.symbols) == row.replace(" ", "")
+
+
+def test_a_trained_model_follows_them_and_keeps_them(model):
+    assert_followed(model.parse(ROWS, dictionary=DICTIONARY))
+    copy = pickle.loads(pickle.dumps(model.with_dictionary(DICTIONARY)))
+    assert_followed(copy.parse([row])[0] for row in ROWS)
+    assert "河边" in model.lexicon("Word")["yield"] and "河边" not in copy.lexicon("Word")["yield"]
+
+
+@pytest.mark.parametrize("method", ["mh", "stream"])
+def test_a_run_follows_them_and_so_does_all_that_comes_of_it(method, tmp_path):
+    options = {"dictionary": DICTIONARY, "method": method, "out": tmp_path}
+    run = agdsl.fit("wordseg/text", [*ROWS, *LINES], **options, **BRIEFLY)
+    assert_followed(run.analyses[: len(ROWS)])
+    assert not any("河边" in row.units for row in run.analyses)
+    assert_followed(agdsl.resume(tmp_path).analyses[: len(ROWS)])
+    assert_followed(agdsl.load_model(tmp_path / "model.npz").parse(ROWS))
+    assert_followed(agdsl.fit("wordseg/text", ROWS, from_=tmp_path, **BRIEFLY).analyses)
+
+
+def test_an_entry_with_a_space_is_one_unit_in_every_format(model):
+    def printed(**options):
+        return "".join(model.parse_text(["在New York。"], dictionary=["New York"], **options))
+
+    assert printed() == "在 NewYork 。\n"
+    assert printed(separator="|") == "在|New York|。\n"
+    assert printed(format="labelled") == "在/Word NewYork/Word 。/Punctuation\n"
+    assert '[1, 9, "Word"]' in printed(format="offsets")
+    assert "在; New York" in printed(format="csv")
+
+
+def test_a_forbidden_word_is_cut_into_the_parts_that_occur_elsewhere():
+    rows = [*["catbird"] * 60, "catruns", "thebird", "bigcat", "birdsees"] * 2
+    assert fit(rows).analyses[0].units == ["catbird"]
+    assert fit(rows, dictionary={"catbird": 0}).analyses[0].units == ["cat", "bird"]
+    units = fit(rows, dictionary={"catbird": 0, "cat": 0}).analyses[0].units
+    assert len(units) == 3 and units[-1] == "bird"
+
+
+def test_a_later_dictionary_overrules_an_earlier_one(model):
+    first = model.with_dictionary({"河边": 0, "去河": math.inf})
+    assert first.parse(["狐狸去河边"])[0].units[-2:] == ["去河", "边"]
+    second = first.with_dictionary({"河边": 500, "去河": 0})
+    assert second.parse(["狐狸去河边"])[0].units[-2:] == ["去", "河边"]
+
+
+def test_a_known_row_stays_as_it_was_given(tmp_path):
+    known = write(tmp_path / "known", ["big dog"])
+    run = fit(["bigdog", "thebigdog", *sentences(40)], known=known, dictionary={"bigdog": "!"})
+    assert run.analyses[0].units == ["big", "dog"] and run.analyses[1].units[-1] == "bigdog"
+
+
+def test_spans_still_nest_when_a_morph_is_kept_whole():
+    grammar = "output Word, Morph\nS -> Word+\nadapt Word -> Morph+\nadapt Morph -> .+"
+    run = fit(sentences(80), grammar, dictionary={"gca": "!"})
+    for row in (row for row in run.analyses if "gca" in "".join(row.symbols)):
+        assert "gca" in row.units
+        words, morphs = ([s for s in row.spans if s.label == name] for name in ("Word", "Morph"))
+        for spans in (words, morphs):
+            assert [0, *(s.end for s in spans)] == [*(s.start for s in spans), len(row.symbols)]
+        assert {word.end for word in words} <= {morph.end for morph in morphs}
+
+
+def test_the_case_of_a_single_character_is_its_own_unless_it_is_folded():
+    rows = ["bItbIt", "bitbit"]
+    assert fit(rows, dictionary={"tb": "!", "Itb": "!"}).analyses[1].units.count("tb") == 1
+    assert "Itb" in fit(rows, dictionary={"ITB": "!"}, lowercase=True).analyses[0].units
+
+
+@pytest.mark.parametrize("command", ["parse", "run", "stream"])
+def test_the_entries_are_accounted_for(command, model, tmp_path):
+    model.save(tmp_path / "model.npz")
+    entries = write(tmp_path / "d", ["小船", "小船 3", "河边 0", "A/B测试", "鲸鱼", "。", "鱼 0"])
+    run = ["run", "wordseg/text", CHINESE, "--sweeps", 2, "--chains", 1]
+    words = {"parse": ["parse", tmp_path / "model.npz", CHINESE], "run": run}
+    words["stream"] = [*run, "--method", "stream"]
+    assert (
+        "Dictionary: read 7 entries (1 repeated or blank, 1 kept whole, 1 forbidden); dropped 2"
+        " that cannot be applied, such as '。'; found 2 in the data."
+    ) in agc(*words[command], "--dictionary", entries).err
+    assert not agc(*words[command], "--dictionary", entries, "--quiet").err
+
+
+@pytest.mark.parametrize("faulty", [[3], {"dog": -1}, {"dog": "many"}, [], ["a\nb"], 7, b"dog"])
+def test_what_is_no_dictionary_is_refused(faulty, model):
+    with pytest.raises(agdsl.AgdslError, match="dictionary"):
+        model.with_dictionary(faulty)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_matches_are_those_that_a_search_of_every_stretch_finds(seed):
+    draw = random.Random(seed)
+    rows = ["".join(draw.choices("aab ", k=draw.randint(1, 30))).strip() or "a" for _ in range(9)]
+    entries = sorted(
+        {" ".join("".join(draw.choices("aab ", k=4)).split()) for _ in range(40)} - {""}
+    )
+    corpus = read_corpus(rows, ReadOptions(keep_spaces=True))
+    wanted, origin = [], 0
+    for row in (" ".join(row.split()) for row in rows):
+        places = [place for place, letter in enumerate(row) if letter != " "]
+        for first, last in itertools.combinations_with_replacement(range(len(places)), 2):
+            if (text := row[places[first] : places[last] + 1]) in entries:
+                wanted.append((origin + first, origin + last + 1, entries.index(text)))
+        origin += len(places)
+    assert Matcher(entries, corpus.tokenizer).in_corpus(corpus).tolist() == wanted != []
