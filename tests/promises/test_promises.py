@@ -1,0 +1,259 @@
+"""What holds for every grammar, trainer, option and file.
+
+    pytest tests/promises --minutes 30 --first-seed 1000
+
+Every command here is also held to the first promise: a result, or a located error.
+"""
+
+import contextlib
+import os
+import pickle
+import shutil
+from pathlib import Path
+from unittest import mock
+
+from hypothesis import strategies as st
+
+import agdsl
+from agdsl.study import trials
+from tests.promises import printed
+from tests.promises.cases import cases, dictionary_files, known_files, rarely, raw_rows
+from tests.promises.harness import Refused, attempt, hold, result, small_batches, succeed, train
+from tests.promises.printed import SEPARATOR, bare
+
+
+def check_texts(case, rows, command, of_words):
+    """In each format, the output less its separators is the input."""
+    wanted = list(map(bare, rows))
+    if case.input == "wordlist" and not case.column:  # A list may have counts, commas and quotes.
+        wanted = [bare(r["text"]) for r in printed.records(command("--format", "offsets"))]
+        assert all(text.strip('"') in bare(row).replace('""', '"') or text in bare(row)
+                   for text, row in zip(wanted, rows, strict=True))  # fmt: skip
+
+    found = printed.records(command("--format", "jsonl"))
+    assert [bare("".join(record["symbols"])) for record in found] == wanted
+    assert [record["line"] for record in found] == list(range(1, len(rows) + 1))
+    for record in found:
+        assert all(0 <= a < b <= len(record["symbols"]) for _, a, b, _ in record["spans"])
+        assert all(0 < span[3] <= 1 for span in record["spans"])
+    assert [bare(r["text"]) for r in printed.records(command("--format", "offsets"))] == wanted
+
+    plain = command("--format", "plain", "--separator", SEPARATOR)
+    assert list(map(bare, printed.plain_texts(plain, case.input, of_words))) == wanted
+    if case.input == "text" and not case.column:
+        assert printed.plain_texts(plain, case.input, of_words) == rows
+    assert len(printed.lines_of(command("--format", "labelled"))) == len(rows)
+    assert len(printed.lines_of(command("--format", "trees"))) == len(rows)
+
+
+def check_cells(case, rows, out):
+    """A cell that a spreadsheet would run has gained an apostrophe."""
+    header, *found = printed.table(out)
+    assert header[:2] == ["note", "item"] and len(found) == len(rows)
+    for cells, note, row in zip(found, case.notes * len(rows), rows, strict=False):
+        assert cells[0] == note and cells[1] in (row, f"'{row}")
+
+
+def check_known(case, outcome):
+    if "left out" in outcome.err:
+        return
+    found = printed.records(succeed("resume", "run", "--format", "jsonl").out)
+    dropping = agdsl.load_model("run/model.npz").learned.reading
+    if dropping.tokenizer.documents or dropping.stop_words or dropping.tokens != "chars":
+        return
+    for row, units in case.known.items():
+        if bare("".join(found[row]["symbols"])) == bare("".join(units)) and "-" not in "".join(
+            units
+        ):
+            assert printed.span_edges(found[row]) <= printed.cuts_of(units)
+            kept = printed.cuts_of(case.rows[row].split())
+            assert printed.cuts_of(units) - kept <= printed.span_edges(found[row])
+
+
+def test_a_run_prints_its_input_and_its_known_rows_as_given(pytestconfig):
+    def promise(case, draw):
+        outcome = train(case, *(["--format", "csv"] if case.column else []))
+        model = agdsl.load_model("run/model.npz")
+        if case.column:
+            check_cells(case, case.rows, outcome.out)
+        of_words = model.learned.reading.tokenizer.of_words
+        with small_batches(draw(st.sampled_from([3, 10_000]))):
+            check_texts(
+                case, case.rows, lambda *more: succeed("resume", "run", *more).out, of_words
+            )
+        check_known(case, outcome)
+        for command in ("lexicon", "topics", "report", "generate"):
+            attempt(command, "run")
+        attempt("convert", "run", "--to", draw(st.sampled_from(["ag", "tokenizer"])))
+        new = case.write("new", draw(raw_rows(case.input)))
+        options = [word for word in case.options if word.startswith("-p")]
+        start = draw(st.sampled_from(["run", shutil.copy("run/model.npz", "model.npz")]))
+        attempt("run", case.grammar, *new, *options, "--from", start, "--sweeps", 2, "--out", "on")
+
+    hold(promise, cases(), pytestconfig, examples=60)
+
+
+def test_a_models_answer_for_a_row_is_the_same_however_it_is_asked(pytestconfig):
+    def promise(case, draw):
+        runs = []
+        with mock.patch("agdsl.cli.run.print_results", lambda run, *_: runs.append(run)):
+            train(case)
+        rows = draw(st.permutations([*case.rows[:6], *draw(raw_rows(case.input))]))
+        given, options = {"skip_unparsable": True}, ["--skip-unparsable"]
+        if draw(rarely(4)):
+            Path("dictionary").write_text(draw(dictionary_files(rows)), encoding="utf-8")
+            given, options = (
+                given | {"dictionary": "dictionary"},
+                [*options, "--dictionary", "dictionary"],
+            )
+        new = case.write("new", rows)
+
+        def parse(*more):
+            return succeed("parse", "run", *new, *options, *more).out
+
+        whole = result("parse", "run", *new, *options, "--format", "jsonl").out
+        saved = agdsl.load_model("run/model.npz")
+        check_texts(case, rows, parse, saved.learned.reading.tokenizer.of_words)
+        if case.column and saved.grammar.outputs:
+            check_cells(case, rows, parse("--format", "csv"))
+        with small_batches(draw(st.sampled_from([1, 2, 7]))):
+            assert parse("--format", "jsonl", "--jobs", draw(st.integers(1, 3))) == whole
+
+        if case.column:
+            source, given = [{"item": row} for row in rows], given | {"column": "item"}
+        elif case.input == "wordlist":  # The layout of a list is that of all its rows.
+            source = [{"item": r["text"]} for r in printed.records(parse("--format", "offsets"))]
+            given |= {"column": "item"}
+        else:
+            source = rows
+        for model in (runs[0], saved, pickle.loads(pickle.dumps(runs[0]))):
+            assert "".join(model.parse_text(source, format="jsonl", **given)) == whole
+        if "dictionary" in given:
+            saved = pickle.loads(pickle.dumps(saved.with_dictionary(given.pop("dictionary"))))
+        together = saved.parse(source, **given)
+        for row, record, analysis in zip(source, printed.records(whole), together, strict=True):
+            (alone,) = saved.parse([row], **given)
+            assert [list(span[:3]) for span in alone.spans] == [s[:3] for s in record["spans"]]
+            assert (alone.units, alone.labels) == (analysis.units, analysis.labels)
+            assert bare("".join(alone.symbols)) == bare("".join(record["symbols"]))
+        attempt("score", "run", *new)
+        attempt("topics", "run", *new)
+
+    hold(promise, cases(), pytestconfig, examples=60)
+
+
+def test_gold_and_jobs_change_nothing(pytestconfig):
+    def promise(case, draw):
+        first = train(case, "--jobs", 1).out
+        analyses = succeed("resume", "run", "--format", "jsonl").out
+        format = draw(st.sampled_from(["plain", "labelled", "interlinear", "jsonl", "offsets"]))
+        gold = result("resume", "run", "--format", format).out
+        Path("gold").write_text(gold, encoding="utf-8")
+        scored = train(case, "--gold", "gold", "--jobs", 3)
+        if "its own gold" not in scored.err:
+            assert scored.out == first
+            assert succeed("resume", "run", "--format", "jsonl").out == analyses
+
+    hold(promise, cases(), pytestconfig, examples=40)
+
+
+def test_held_out_rows_are_never_trained_on(pytestconfig):
+    def promise(case, draw):
+        # A letter of its own marks each row, wherever the row goes.
+        marks = [chr(0x0561 + number) for number in range(len(case.rows))]
+        marked = [row.strip() + mark if row.strip() else row
+                  for row, mark in zip(case.rows, marks, strict=True)]  # fmt: skip
+        if "known" in case.files:
+            grammar = agdsl.load(case.grammar)
+            known, _ = draw(known_files(marked, case.input, grammar))
+            Path("known").write_text(known, encoding="utf-8")
+        seen = []
+
+        def fit(grammar, rows, **options):
+            run = agdsl.fit(grammar, rows, **options)
+            seen.append((str(rows), "".join(run.learned.weighted.vocabulary)))
+            return run
+
+        data, *reading = case.write("data", marked)
+        options = [word for word in case.options if word != "--keep-rare"]
+        with mock.patch.object(trials, "fit", fit):
+            result("compare", case.grammar, "--data", data, *reading, *options, "--seeds", 1)
+        ((rows, vocabulary),) = seen
+        held_out = [m for m, row in zip(marks, marked, strict=True) if m in row and m not in rows]
+        assert held_out
+        written = "".join(text for name, text in case.files.items() if name != "known")
+        assert not [mark for mark in held_out if mark in vocabulary and mark not in written]
+
+    hold(promise, cases(least_rows=12), pytestconfig, examples=30)
+
+
+class Killed(BaseException):
+    """The process is gone: whatever it would still do to the disk is not done."""
+
+
+@contextlib.contextmanager
+def stopped_at(step, fault):
+    """The command meets the fault at that change to the disk. Gives the count of its changes."""
+    made = [0]
+
+    def counted(change):
+        def run(*arguments, **options):
+            made[0] += 1
+            if made[0] == step or (made[0] > step and fault is Killed):
+                raise fault
+            return change(*arguments, **options)
+
+        return run
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(contextlib.suppress(Killed))
+        for name in ("replace", "unlink", "rmdir", "mkdir", "fsync"):
+            stack.enter_context(mock.patch.object(os, name, counted(getattr(os, name))))
+        yield made
+
+
+def state_of(folder, data):
+    """What each command that reads a finished run gives, and its tables."""
+    answers = [
+        attempt("parse", folder, *data, "--skip-unparsable", "--format", "jsonl")[:2],
+        attempt("lexicon", folder)[:2],
+        "".join(agdsl.load_model(folder).text("jsonl")),
+    ]
+    tables = sorted(Path(folder).glob("*.tsv")) + sorted(Path(folder).glob("*.jsonl"))
+    return answers, {path.name: path.read_bytes() for path in tables}
+
+
+def test_a_command_that_fails_or_is_killed_leaves_a_finished_run_as_it_was(pytestconfig):
+    def promise(case, draw):
+        train(case)
+        data = case.write("data", case.rows)
+        known, _ = draw(known_files(case.rows, case.input, agdsl.load(case.grammar)))
+        Path("new").write_text(known, encoding="utf-8")
+        again = ["run", case.grammar, *data, *case.options, "--force", "--out"]
+        later = [
+            lambda folder: ["resume", folder, "--known", "new"],
+            lambda folder: ["resume", folder, "--sweeps", 12],
+            lambda folder: [*again, folder, "--method", "stream"],
+            lambda folder: [*again, folder, "--method", "mh"],
+        ]
+        command, before = draw(st.sampled_from(later)), state_of("run", data)
+
+        shutil.copytree("run", "whole")
+        with stopped_at(0, None) as steps:
+            outcome = attempt(*command("whole"))
+        after = state_of("whole", data)
+        if outcome.status:
+            assert after == before and not Path("whole/checkpoints").exists()
+        if not steps[0]:
+            raise Refused
+        fault = draw(st.sampled_from([Killed, OSError(28, "No space left"), KeyboardInterrupt]))
+        with stopped_at(draw(st.integers(1, steps[0])), fault):
+            from tests.support.cli import agc
+
+            agc(*command("run"))
+        assert state_of("run", data) in (before, after)
+        if not outcome.status and Path("run/checkpoints/start.npz").exists():
+            succeed("resume", "run")
+            assert state_of("run", data) == after
+
+    hold(promise, cases(), pytestconfig, examples=40)
