@@ -132,6 +132,27 @@ def test_letters_make_words_and_symbols(tmp_path, content):
     assert item_texts(read(["ta' wi'"], **DOCUMENTS, letters=letters)) == ["ta' wi'"]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Grapheme\tIPA\n'\tʔ\n,\tNULL\n^\tNULL\n",
+        "Grapheme\tfrequency\tmapping\n'\t3\tʔ\n,\t2\tNULL\n",
+        "Grapheme\tComment\tIPA\n'\tNULL\tʔ\n,\ta pause\tNULL\n",
+        "Grapheme\tCount\tPhoneme\tNote\n'\t3\tʔ\tNULL\n,\t2\tNULL\t\n",
+        'Grapheme, IPA\n\', ʔ\n",", NULL\n',
+    ],
+)
+def test_a_grapheme_with_no_sound_is_no_letter(tmp_path, content):
+    letters = read_letters(written(tmp_path, "letters", content))
+    assert letters == ("'",)
+    assert item_texts(read(["ta', wi"], input="text", letters=letters)) == ["t a '", "w i"]
+
+
+def test_a_writing_system_in_xml_is_no_list_of_letters(tmp_path):
+    with pytest.raises(DataError, match="letters:1: this is XML; --letters takes"):
+        read_letters(written(tmp_path, "letters", '<?xml version="1.0"?>\n<ldml/>'))
+
+
 def test_a_list_that_matches_little_is_mentioned(tmp_path):
     stop_words = written(tmp_path, "stop", "der die")
     assert "none of the 2 stop words" in account(read(["a"], **DOCUMENTS, stop_words=stop_words))
