@@ -34,6 +34,8 @@ def label_columns(block: Block, labels: Sequence[str]) -> list[list[Any]]:
     rows = np.repeat(np.arange(size), np.diff(block.span_offsets))
     starts, ends = (edges.tolist() for edges in character_spans(block))
     pieces: dict[tuple[int, int], list[str]] = {}
+    # The words of a name or a record make one field. Morphs and found words are each an entry.
+    joins_neighbours = block.options.input == "lines" and block.options.tokenizer.of_words
     done: dict[int, int] = {}
     for row, symbol, start, end in zip(
         rows.tolist(), spans["symbol"].tolist(), starts, ends, strict=True
@@ -43,8 +45,8 @@ def label_columns(block: Block, labels: Sequence[str]) -> list[list[Any]]:
         elif start < done[symbol]:
             continue  # It lies within a span of the same label.
         else:
-            adjacent = is_blank(text[done[symbol] : start])
-            pieces[row, symbol] += " " if adjacent else "; ", text[start:end]
+            joined = joins_neighbours and is_blank(text[done[symbol] : start])
+            pieces[row, symbol] += " " if joined else "; ", text[start:end]
         done[symbol] = end
     for (row, symbol), parts in pieces.items():
         columns[block.labels[symbol]][row] = "".join(parts)
