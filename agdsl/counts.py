@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 
 from agdsl.errors import DataError
 
@@ -32,9 +33,8 @@ def read_counts(cells: Sequence[str], lines: Sequence[int], name: str) -> list[f
     """
     if all(map(str.isdecimal, cells)):
         return list(map(float, cells))
-    distinct = dict.fromkeys(cells)
-    not_point = next((cell for cell in distinct if not _WITH_POINT.fullmatch(cell)), None)
-    not_comma = next((cell for cell in distinct if not _WITH_COMMA.fullmatch(cell)), None)
+    not_point = next(filterfalse(_WITH_POINT.fullmatch, cells), None)
+    not_comma = next(filterfalse(_WITH_COMMA.fullmatch, cells), None)
 
     def fault(cell: str, cause: str) -> DataError:
         return DataError(f"{name}:{lines[cells.index(cell)]}: the count {cell[:40]!r} {cause}")
@@ -53,17 +53,16 @@ def read_counts(cells: Sequence[str], lines: Sequence[int], name: str) -> list[f
         mark = ","
     elif not_comma is not None:
         mark = "."
-    elif not (mark := _customary_mark(list(distinct))):
+    elif not (mark := _customary_mark(set(cells))):
         raise fault(
-            next(cell for cell in distinct if "." in cell or "," in cell),
+            next(cell for cell in cells if "." in cell or "," in cell),
             "may be thousands or a fraction; write counts without thousands separators, and"
             " with a decimal point in all or none",
         )
-    values = {cell: float(cell.translate(_PLAIN[mark])) for cell in distinct}
-    return list(map(values.__getitem__, cells))
+    return list(map(float, " ".join(cells).translate(_PLAIN[mark]).split(" ")))
 
 
-def _customary_mark(cells: Sequence[str]) -> str:
+def _customary_mark(cells: set[str]) -> str:
     """The decimal mark when three digits follow every mark, as in `1,029`; "" if it is in doubt."""
     points = sum("." in cell for cell in cells)
     commas = sum("," in cell for cell in cells)

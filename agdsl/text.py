@@ -1,13 +1,15 @@
-"""The one place where bytes become text. Lines end in `\\n`, whatever the file has."""
+"""The one place where bytes become text. Lines end in `\\n`, except in a table."""
 
 import codecs
 import gzip
+import io
 import os
 import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import chain
 from typing import Any
 
 import webencodings
@@ -19,6 +21,10 @@ PathLike = str | os.PathLike[str]
 STDIN = "-"
 MAX_LINE = 20_000_000  # Characters.
 _BLOCK_BYTES = 1 << 18
+# A table's first row, over any line ends in its quoted cells. JSON has none in its strings.
+_FIRST_ROW = re.compile(
+    r'(?:\s*\{[^\r\n]*+|(?:(?<![^\t,;|])"(?:[^"]++|"")*+"?|[^\r\n])*+)(?P<end>\r*\n|\r(?=\r*[^\r]))'
+)
 _SIGNATURES = {
     b"PAR1": "a Parquet file whose name does not end in .parquet",
     b"ARROW1": "an Arrow file",
@@ -58,16 +64,45 @@ def read_blocks(path: PathLike, encoding: str | None = None) -> Iterator[list[st
     for text in _decoded(path, _bytes(path), encoding):
         unfinished += text
         if len(unfinished) > MAX_LINE:
-            raise DataError(
-                f"{name_of(path)}:{number}: the line is longer than the limit of"
-                f" {MAX_LINE:,} characters; cut it into shorter lines"
-            )
+            raise _too_long(path, number)
         if "\n" in text:
             *lines, unfinished = unfinished.split("\n")
             number += len(lines)
             yield lines
     if unfinished:
         yield [unfinished]
+
+
+def read_table_blocks(path: PathLike, encoding: str | None = None) -> Iterator[list[str]]:
+    """As `read_blocks`, but each line keeps its own end, which may lie in a quoted cell.
+
+    A lone carriage return ends lines only if one ends the first row.
+    """
+    texts, opening = _characters(path, _bytes(path), encoding), ""
+    for text in texts:
+        opening += text
+        if _FIRST_ROW.match(opening) or len(opening) > MAX_LINE:
+            break
+    first_row = _FIRST_ROW.match(opening)
+    newline = "\n" if "\n" in (first_row["end"] if first_row else opening) else ""
+    unfinished, number = "", 1
+    for text in chain([opening], texts):
+        unfinished += text
+        if "\n" in text or (not newline and "\r" in text):
+            lines = io.StringIO(unfinished, newline).readlines()
+            unfinished = "" if unfinished.endswith("\n") else lines.pop()
+            number += len(lines)
+            yield lines
+        if len(unfinished) > MAX_LINE:
+            raise _too_long(path, number)
+    yield io.StringIO(unfinished, newline).readlines()
+
+
+def _too_long(path: PathLike, line: int) -> DataError:
+    return DataError(
+        f"{name_of(path)}:{line}: the line is longer than the limit of {MAX_LINE:,} characters;"
+        " cut it into shorter lines"
+    )
 
 
 def _decoded(path: PathLike, blocks: Iterable[bytes], encoding: str | None) -> Iterator[str]:

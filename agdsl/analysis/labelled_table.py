@@ -5,13 +5,14 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from agdsl.analysis.analyses import Analyses
 from agdsl.corpus.frames import Frame, FrameRow, import_arrow
-from agdsl.corpus.table_rows import Cells, as_text, header_of
+from agdsl.corpus.table_rows import Cells, NoRows, as_text, header_of
 from agdsl.errors import DataError, OptionError
 from agdsl.render.analysis import Block
 from agdsl.render.label_columns import column_names, distinct_names, label_columns
@@ -45,21 +46,25 @@ class LabelledTable:
 
     def beside(self, frame: Any) -> Any:
         """A frame like the one that was the data. Without one, a Table."""
-        parts = list(self._parts(warns=frame is None))
-        header = parts[0].header if parts else []
-        header = header if frame is None else Frame(frame).header
-        names = column_names(self._labels, header)
-        added = {name: [cell for part in parts for cell in part.added[name]] for name in names}
+        parts = list(self._parts(warns=frame is None, prints=False))
+        results = list(map(_joined, zip(*(part.added.values() for part in parts), strict=True)))
         if frame is not None:
-            return Frame(frame).beside(added, reals=names[-1])
-        rows = [row for part in parts for row in as_text(part.rows, header)]
-        own = zip(distinct_names(header, names), map(list, zip(*rows, strict=True)), strict=True)
-        return Table({**dict(own), **added, names[-1]: np.array(added[names[-1]], float)})
+            names = column_names(self._labels, Frame(frame).header)
+            return Frame(frame).beside(dict(zip(names, results, strict=True)), reals=names[-1])
+        rows = _joined(part.rows for part in parts)
+        header = header_of(rows) or parts[0].header
+        names = column_names(self._labels, header)
+        columns: list[Any] = [*_columns(rows, header), *results[:-1], np.array(results[-1], float)]
+        return Table(dict(zip([*distinct_names(header, names), *names], columns, strict=True)))
 
-    def _parts(self, warns: bool = True) -> Iterator[_Part]:
+    def _parts(self, warns: bool = True, prints: bool = True) -> Iterator[_Part]:
+        """There is always one, so that a table with no rows has its header."""
         header, names = None, []
+        no_rows = NoRows.under([self._column or "text"])
         for analyses in self._chunks:
             corpus = analyses.corpus
+            if isinstance(corpus.rows.cells, NoRows):
+                no_rows = corpus.rows.cells
             for block in analyses.blocks():
                 rows = _input_rows(analyses, block, self._column or "text")
                 if header is None:
@@ -70,17 +75,22 @@ class LabelledTable:
                             "warning: only a run with --format csv, tsv or parquet keeps the"
                             " table's other columns; `agc parse` gives them too"
                         )
-                elif late := [name for name in header_of(rows) if name not in header]:
+                elif prints and (late := [name for name in header_of(rows) if name not in header]):
                     raise DataError(
                         f"{corpus.name}: the key {late[0]!r} first comes after the header was"
                         " written; give the first line every key"
                     )
                 columns = label_columns(block, self._labels)
                 yield _Part(header, rows, dict(zip(names, columns, strict=True)))
+        if header is None:
+            header = header_of(no_rows)
+            yield _Part(header, no_rows, {name: [] for name in column_names(self._labels, header)})
 
     def _text(self, delimiter: str) -> Iterator[str]:
         for number, (header, rows, added) in enumerate(self._parts()):
-            writer = csv.writer(text := io.StringIO(), delimiter=delimiter, lineterminator="\n")
+            # The writer quotes a cell with a lone CR only if its own lines end in CR LF.
+            lines: list[str] = []
+            writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter)
             if not number:
                 writer.writerow(_inert(str(name)) for name in (*header, *added))
             results = zip(*added.values(), strict=True)
@@ -88,20 +98,16 @@ class LabelledTable:
                 map(_inert, (*own, *found))
                 for own, found in zip(as_text(rows, header), results, strict=True)
             )
-            yield text.getvalue()
+            yield "\n".join([line[:-2] for line in lines]) + "\n"
 
     def _parquet(self) -> Iterator[bytes]:
-        pyarrow, sink, writer = import_arrow(), _Drained(), None
+        pyarrow, sink = import_arrow(), _Drained()
+        writer: Any = None
         for header, rows, added in self._parts():
             table = Frame(_arrow_table(header, rows, list(added))).beside(added, list(added)[-1])
             writer = writer or pyarrow.parquet.ParquetWriter(sink, table.schema)
             writer.write_table(table)
             yield sink.drain()
-        if writer is None:
-            names = column_names(self._labels, ())
-            empty = Frame(pyarrow.table({"text": pyarrow.array([], pyarrow.string())}))
-            table = empty.beside({name: [] for name in names}, names[-1])
-            writer = pyarrow.parquet.ParquetWriter(sink, table.schema)
         writer.close()
         yield sink.drain()
 
@@ -117,6 +123,15 @@ def _input_rows(analyses: Analyses, block: Block, column: str) -> Sequence[Cells
     return [{column: line} for line in block.lines]
 
 
+def _columns(rows: Sequence[Cells], header: Sequence[str]) -> list[list[str]]:
+    texts = as_text(rows, header)
+    return [[row[place] for row in texts] for place in range(len(header))]
+
+
+def _joined(parts: Iterable[Sequence[Any]]) -> list[Any]:
+    return [cell for part in parts for cell in part]
+
+
 def _inert(cell: Any) -> Any:
     """A cell that a spreadsheet would run gets an apostrophe."""
     runs = isinstance(cell, str) and is_formula(cell) and not _IS_FIGURES(cell)
@@ -126,10 +141,13 @@ def _inert(cell: Any) -> Any:
 def _arrow_table(header: list[str], rows: Sequence[Any], taken: Sequence[str]) -> Any:
     """Arrow's own columns keep their types. Others are text."""
     pyarrow = import_arrow()
-    if isinstance(rows[0], FrameRow) and rows[0].frame.library == "pyarrow":
+    if isinstance(rows, NoRows) and rows.arrow is not None:
+        return pyarrow.table(rows.arrow)
+    if rows and isinstance(rows[0], FrameRow) and rows[0].frame.library == "pyarrow":
         runs = (list(run) for _, run in groupby(rows, lambda row: row.frame))
-        return pyarrow.concat_tables(r[0].frame.native.slice(r[0].number, len(r)) for r in runs)
-    columns = zip(*as_text(rows, header), strict=True)
+        slices = (run[0].frame.native.slice(run[0].number, len(run)) for run in runs)
+        return pyarrow.concat_tables(map(pyarrow.table, slices))
+    columns = _columns(rows, header)
     arrays = [pyarrow.array(column, pyarrow.string()) for column in columns]
     return pyarrow.table(arrays, distinct_names(header, taken))
 

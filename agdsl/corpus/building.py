@@ -23,6 +23,7 @@ from agdsl.corpus.vocabulary import Codes
 from agdsl.errors import DataError
 
 _KEPT_CONSTANTS = 1024
+_LARGEST_COUNT = 1e15
 
 
 @dataclass(slots=True)
@@ -163,7 +164,7 @@ def corpus_of(
     rows, counts = _rows(cut, analysed, piece_items), np.ones(len(items), np.int64)
     if cut.running or cut.block.counts:
         filled = rows.item_offsets[1:] > rows.item_offsets[:-1]
-        weights = None if cut.running else np.array(cut.block.counts)[filled]
+        weights = None if cut.running else np.minimum(cut.block.counts, _LARGEST_COUNT)[filled]
         counts = np.bincount(rows.items, weights, len(items)).round().astype(np.int64).clip(1)
     corpus = Corpus(
         cut.name, options, vocabulary, items, rows, counts, np.zeros(len(items), np.int32)

@@ -1,99 +1,93 @@
 """Columns of CSV, TSV and JSON Lines tables."""
 
-import csv
 import json
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
-import regex
-
-from agdsl.corpus.table_rows import TableRow, is_missing
+from agdsl.corpus.delimited import DELIMITERS, NO_DELIMITER, Dialect, Lines
+from agdsl.corpus.table_rows import TableRow, decode_exactly, is_missing
 from agdsl.corpus.tokens import normalise
 from agdsl.errors import DataError
-from agdsl.text import MAX_LINE
 
 # A row's first line, its cells in the wanted columns, and all its cells.
 Record = tuple[int, list[Any], Mapping[str, Any]]
+Decode = Callable[[str], Any]  # For JSON.
 
-_DELIMITERS = "\t,;|"
-_NO_DELIMITER = "\x1f"
-_TITLE_LINES = 20  # How far down a header is looked for.
-# A cell that opens with a quotation and goes on after it, as only unquoted tables have.
-_BARE_QUOTE = regex.compile(r'(?:^|\t)"(?:[^"]|"")*+"(?!\t|$)')
-_PADDED_QUOTE = regex.compile(r'(?:^|[,;|]) +"')
-_OPEN_QUOTE = regex.compile(r'(?:^|\t)"(?:[^"]|"")*+$')
+_TITLE_ROWS = 20  # How far down a header is looked for.
+_BLOCK_LINES = 10_000
 
 
-class _Lines:
-    """Numbered lines, which know whether another has arrived yet."""
-
-    def __init__(self, blocks: Iterator[list[str]]) -> None:
-        self.blocks = blocks
-        self.waiting: deque[str] = deque()
-        self.number = 0
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        while not self.waiting:
-            self.waiting.extend(next(self.blocks))
-        self.number += 1
-        return self.waiting.popleft()
-
-    def peek(self) -> str | None:
-        """The next line that is not blank."""
-        while (line := next(filter(str.strip, self.waiting), None)) is None:
-            if (block := next(self.blocks, None)) is None:
-                break
-            self.waiting.extend(block)
-        return line
+def open_table(
+    name: str, blocks: Iterator[list[str]], columns: Sequence[str], decode: Decode = decode_exactly
+) -> tuple[list[str], Iterator[list[Record]]]:
+    """The header, which JSON Lines lack, and the rows under it, some at a time."""
+    lines = Lines(blocks)
+    lines.skip(len(list(takewhile(lambda line: not line.strip(), lines.ahead()))))
+    first = next(lines.ahead(), None)
+    if first is None:
+        return [], iter(())
+    if re.match(r"\s*\[\s*(?:\{|$)", first):
+        place = f"{name}:{lines.number + 1}"
+        raise DataError(f"{place}: this is a JSON array; save one object to a line")
+    if first.lstrip().startswith("{"):
+        return [], _in_blocks(_json_records(name, lines, columns, decode), lines)
+    dialect, header, wanted = _find_header(name, lines, columns)
+    return header, _in_blocks(_delimited_records(name, lines, dialect, header, wanted), lines)
 
 
 def read_table(
     name: str, blocks: Iterator[list[str]], columns: Sequence[str]
 ) -> Iterator[list[Record]]:
-    """The rows under the header, some at a time."""
-    lines = _Lines(blocks)
-    first = next((line for line in lines if line.strip()), None)
-    if first is None:
-        return
-    if regex.match(r"\s*\[\s*(?:\{|$)", first):
-        raise DataError(f"{name}:{lines.number}: this is a JSON array; save one object to a line")
-    rows = chain([first], lines)
-    read = _json_records if first.lstrip().startswith("{") else _delimited_records
-    block, block_start = [], 0
-    for record in read(name, rows, lines, columns):
-        block.append(record)
-        if not lines.waiting or lines.number - block_start > 10_000:
-            yield block
-            block, block_start = [], lines.number
-    if block:
-        yield block
+    """Rows to look cells up in: names have no spaces around them, and JSON's numbers are values."""
+    header, tables = open_table(name, blocks, columns, json.loads)
+    header[:] = [normalise(cell).strip() for cell in header]  # The rows share it.
+    yield from tables
+
+
+def column_places(header: Sequence[str], columns: Sequence[str], place: str) -> list[int]:
+    """Where the header has each of the wanted columns."""
+    places = []
+    for column in columns:
+        found = _places(header, column)
+        if not found:
+            raise _no_column(place, column, header)
+        if len(found) > 1:
+            raise DataError(f"{place}: two columns have the name {column!r}; rename one of them")
+        places += found
+    return places
 
 
 def cells_of(record: Mapping[Any, Any], columns: Sequence[str], place: str) -> list[Any]:
-    """The wanted values of a JSON object or a Python mapping. A missing value is blank."""
+    """The wanted values of a JSON object or a Python mapping."""
     cells = []
     for column in columns:
         if column not in record:
             raise _no_column(place, column, map(str, record))
-        value = record[column]
-        if is_missing(value):
-            value = ""
-        elif isinstance(value, Mapping):
-            raise DataError(f"{place}: {column!r} holds an object, not text")
-        cells.append(value if isinstance(value, Iterable) else str(value))
+        cells.append(wanted_cell(record[column], column, place))
     return cells
 
 
-def json_object(line: str, place: str) -> dict[str, Any]:
+def wanted_cell(value: Any, column: str, place: str) -> Any:
+    """Text, or else a list that may hold symbols. A missing value is blank."""
+    if type(value) is str:
+        return value
+    if is_missing(value):
+        return ""
+    if isinstance(value, bytes) and value.isascii():  # A JSON number; NaN is pandas's empty cell.
+        return "" if value == b"NaN" else value.decode()
+    if isinstance(value, Mapping):
+        raise DataError(f"{place}: {column!r} holds an object, not text")
+    return value if isinstance(value, Iterable) else str(value)
+
+
+def json_object(line: str, place: str, decode: Decode = json.loads) -> dict[str, Any]:
     try:
-        record = json.loads(line)
+        record = decode(line)
         if "\\ud" in line or "\\uD" in line:
-            json.dumps(record, ensure_ascii=False).encode()  # Half a pair cannot be printed.
+            # Half a pair cannot be printed.
+            json.dumps(record, ensure_ascii=False, default=str).encode()
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", None) or getattr(error, "reason", "too large")
         raise DataError(f"{place}: this line is not one whole JSON object ({cause})") from None
@@ -102,116 +96,94 @@ def json_object(line: str, place: str) -> dict[str, Any]:
     return record
 
 
+def _in_blocks(records: Iterator[Record], lines: Lines) -> Iterator[list[Record]]:
+    block, block_start = [], 0
+    for record in records:
+        block.append(record)
+        if not lines.waiting or lines.number - block_start > _BLOCK_LINES:
+            yield block
+            block, block_start = [], lines.number
+    if block:
+        yield block
+
+
 def _json_records(
-    name: str, rows: Iterator[str], lines: _Lines, columns: Sequence[str]
+    name: str, lines: Lines, columns: Sequence[str], decode: Decode
 ) -> Iterator[Record]:
-    for line in rows:
+    for line in lines:
         place = f"{name}:{lines.number}"
-        record = json_object(line, place) if line.strip() else dict.fromkeys(columns)
+        record = json_object(line, place, decode) if line.strip() else dict.fromkeys(columns)
         yield lines.number, cells_of(record, columns, place), record
 
 
 def _delimited_records(
-    name: str, rows: Iterator[str], lines: _Lines, columns: Sequence[str]
+    name: str, lines: Lines, dialect: Dialect, header: list[str], wanted: list[int]
 ) -> Iterator[Record]:
-    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-    delimiter, header, wanted = _find_header(name, rows, lines, columns)
-    width = len(header)
-    for line in rows:
-        number = lines.number
-        if '"' not in line or _is_unquoted(line, lines, delimiter, width):
-            cells = line.split(delimiter)
-        else:
-            cells = _quoted_cells(f"{name}:{number}", line, rows, delimiter)
-            if lines.number > number and _may_be_rows(name, cells, delimiter):
-                raise DataError(
-                    f'{name}:{number}: the quote (") on this line is closed on line'
-                    f" {lines.number}, and the lines between could be rows of their own. Save the"
-                    " table as .csv with each such cell quoted, or as JSON Lines"
-                )
-        if not "".join(cells).strip():
+    width, last_wanted = len(header), max(wanted)
+    for number, cells in dialect.rows(name, lines, width):
+        if len(cells) == width or (len(cells) > last_wanted and _are_blank(cells[width:])):
+            yield number, [cells[index] for index in wanted], TableRow(header, cells)
+        elif _are_blank(cells):
             yield number, [""] * len(wanted), TableRow(header, cells)
-        elif len(cells) <= max(wanted) or "".join(cells[width:]).strip():
+        else:
             raise DataError(
                 f"{name}:{number}: this row has {len(cells)} cells, but the header has {width};"
-                f" a cell that holds {delimiter!r} or a line break must be in double quotes"
+                f" a cell that holds {dialect.delimiter!r} or a line break must be in double quotes"
             )
-        else:
-            yield number, [cells[index] for index in wanted], TableRow(header, cells)
 
 
-def _is_unquoted(line: str, lines: _Lines, delimiter: str, width: int) -> bool:
-    """Whether a line's quotes are text, as they are in many tables with tabs."""
-    if delimiter not in ("\t", _NO_DELIMITER):
-        return False
-    if _BARE_QUOTE.search(line):
-        return True
-    if delimiter != "\t" or line.count("\t") + 1 != width or not _OPEN_QUOTE.search(line):
-        return False
-    following = lines.peek()  # A quoted cell would not go on with a whole row's tabs.
-    return following is None or following.count("\t") + 1 == width
-
-
-def _quoted_cells(place: str, first: str, rows: Iterator[str], delimiter: str) -> list[str]:
-    # A cell keeps its opening spaces, unless the row may have some before a quoted cell.
-    padded = delimiter not in ("\t", _NO_DELIMITER) and bool(
-        first.count('"') % 2 or _PADDED_QUOTE.search(first)
-    )
-    rest = (line.replace("\r", " ") + "\n" for line in chain([first], rows))
-    try:
-        return next(csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=padded))
-    except csv.Error:
-        raise DataError(
-            f'{place}: a quoted cell is not closed where it ends; a quote inside one is written ""'
-        ) from None
-
-
-def _may_be_rows(name: str, cells: list[str], delimiter: str) -> bool:
-    """Whether a row that has several lines may be several rows, with stray quotes."""
-    if delimiter == _NO_DELIMITER:
-        return not name.lower().removesuffix(".gz").endswith(".csv")
-    starts = [line.partition(delimiter) for line in delimiter.join(cells).split("\n") if line]
-    return len(starts) > 1 and all(first.isdigit() and found for first, found, _ in starts)
+def _are_blank(cells: list[str]) -> bool:
+    return not "".join(cells).strip()
 
 
 def _find_header(
-    name: str, rows: Iterator[str], lines: _Lines, columns: Sequence[str]
-) -> tuple[str, list[str], list[int]]:
-    """The delimiter, the header and the places of the wanted columns.
+    name: str, lines: Lines, columns: Sequence[str]
+) -> tuple[Dialect, list[str], list[int]]:
+    """The dialect, the header and the places of the wanted columns.
 
-    The header is the first line, unless each line above it has fewer cells, as a title has.
+    The header is the first row, unless each row above it has fewer cells, as a title has.
     """
-    widest: list[str] = []
-    place, most_above = name, dict.fromkeys(_DELIMITERS, 0)
-    for _, line in zip(range(_TITLE_LINES), rows, strict=False):
-        if regex.fullmatch(r"sep=.\W*", line):  # Excel's hint.
+    most_above = dict.fromkeys(map(Dialect, DELIMITERS), 0)
+    likeliest: list[str] = []  # The row that an error shows.
+    likeliest_place = name
+    for _ in range(_TITLE_ROWS):
+        if (line := next(lines.ahead(), None)) is None:
+            break
+        if re.fullmatch(r"sep=.\W*", line):  # Excel's hint.
+            lines.skip(1)
             continue
-        headers = {delimiter: _header(line, delimiter) for delimiter in _DELIMITERS}
-        for delimiter, header in headers.items():
-            found = [_places(header, column) for column in columns]
-            filled = sum(map(bool, header))
-            if all(found) and filled > most_above[delimiter]:
-                if any(len(places) > 1 for places in found):
-                    raise DataError(f"{name}:{lines.number}: two columns have the wanted name")
-                delimiter = delimiter if len(header) > 1 else _NO_DELIMITER
-                return delimiter, header, [places[0] for places in found]
-            most_above[delimiter] = max(most_above[delimiter], filled)
-        header = max(headers.values(), key=len)
-        if len(widest) < 2 and len(named := list(filter(None, header))) > len(widest):
-            widest, place = named, f"{name}:{lines.number}"
-    missing = next((column for column in columns if not _places(widest, column)), columns[0])
-    raise _no_column(place, missing, widest)
+        place = f"{name}:{lines.number + 1}"
+        readings = [(dialect, *dialect.header(lines)) for dialect in most_above]
+        readings.sort(key=lambda reading: -len(reading[1]))
+        for dialect, header, line_count in readings:
+            filled = len(_named(header))
+            if filled > most_above[dialect] and all(_places(header, each) for each in columns):
+                lines.skip(line_count)
+                dialect = dialect if len(header) > 1 else Dialect(NO_DELIMITER)
+                return dialect, header, column_places(header, columns, place)
+            most_above[dialect] = max(most_above[dialect], filled)
+        _, widest, line_count = readings[0]
+        lines.skip(line_count)
+        if len(likeliest) < 2 and len(_named(widest)) > len(likeliest):
+            likeliest, likeliest_place = _named(widest), place
+    missing = next((column for column in columns if not _places(likeliest, column)), columns[0])
+    raise _no_column(likeliest_place, missing, likeliest)
 
 
-def _header(line: str, delimiter: str) -> list[str]:
-    cells = csv.reader([line.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True)
-    return [normalise(cell).strip() for cell in next(cells, [])]
+def _named(header: list[str]) -> list[str]:
+    return list(filter(None, map(str.strip, header)))
 
 
-def _places(header: list[str], column: str) -> list[int]:
-    column = normalise(column).strip()
-    exact = [index for index, cell in enumerate(header) if cell == column]
-    return exact or [index for index, cell in enumerate(header) if cell.lower() == column.lower()]
+def _places(header: Sequence[str], column: str) -> list[int]:
+    """A name that no column has exactly is found whatever its spacing, and then its case."""
+    for spelled in (str, _spaced_alike, lambda name: _spaced_alike(name).lower()):
+        if found := [n for n, cell in enumerate(header) if spelled(cell) == spelled(column)]:
+            return found
+    return []
+
+
+def _spaced_alike(name: str) -> str:
+    return " ".join(normalise(name).split())
 
 
 def _no_column(place: str, column: str, header: Iterable[str]) -> DataError:

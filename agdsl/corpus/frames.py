@@ -1,10 +1,10 @@
-"""Frames of pandas, Polars and Arrow, and Parquet files. Each library is imported only if used."""
+"""Frames of pandas, Polars, Arrow and Dask, and Parquet files. A library is imported if used."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from agdsl.corpus.table_rows import TableRow
+from agdsl.corpus.table_rows import Cells, NoRows, TableRow
 from agdsl.errors import DataError
 from agdsl.text import PathLike
 
@@ -13,26 +13,32 @@ _BATCH_ROWS = 10_000
 
 
 def library_of(data: object) -> str | None:
-    """Whose frame or series this is. A subclass, such as GeoPandas's, counts."""
-    packages = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
-    if hasattr(type(data), "columns") or hasattr(type(data), "to_frame"):
+    """Whose frame or column this is. A subclass, such as GeoPandas's, counts."""
+    kind = type(data)
+    if any(hasattr(kind, name) for name in ("columns", "to_frame", "to_pylist")):
+        packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
         return next((name for name in ("pandas", "polars", "pyarrow") if name in packages), None)
     return None
 
 
 def collected(data: Any) -> Any:
-    """A lazy Polars frame is run once, so that it has the same rows wherever it is used."""
-    return data.collect() if library_of(data) and hasattr(type(data), "collect") else data
+    """Dask's data and a lazy Polars frame are run once, so that every use has the same rows."""
+    if hasattr(type(data), "__dask_graph__"):
+        return data.compute()
+    return data.collect() if hasattr(type(data), "collect") and library_of(data) else data
 
 
 def own_frame(data: Any) -> Any:
-    """A frame or series as a frame that its owner's later changes leave alone; else None."""
+    """A frame or column as a frame that its owner's later changes leave alone; else None."""
     library = library_of(data)
     if library is None:
         return None
-    if not hasattr(type(data), "columns"):
-        data = data.to_frame(data.name or "text")
-    return data.copy() if library == "pandas" else data.clone() if library == "polars" else data
+    is_column = not hasattr(type(data), "columns")
+    if library == "pyarrow":
+        return import_arrow().table({"text": data}) if is_column else data
+    if is_column:
+        data = data.to_frame(name=data.name or "text")
+    return data.copy() if library == "pandas" else data.clone()
 
 
 class Frame:
@@ -44,6 +50,12 @@ class Frame:
         self.header = list(map(str, names))
         self._columns: dict[int, list[Any]] = {}
 
+    def batches(self) -> Iterator["Frame"]:
+        """Its rows, some at a time. A frame with none is one batch."""
+        rows = self.native.iloc if self.library == "pandas" else self.native
+        for first in range(0, max(len(self.native), 1), _BATCH_ROWS):
+            yield Frame(rows[first : first + _BATCH_ROWS])
+
     def column(self, place: int) -> list[Any]:
         if place not in self._columns:
             if self.library == "pandas":
@@ -54,8 +66,10 @@ class Frame:
                 self._columns[place] = self.native.column(place).to_pylist()
         return self._columns[place]
 
-    def rows(self) -> Iterator["FrameRow"]:
-        return (FrameRow(self, number) for number in range(len(self.native)))
+    def rows(self) -> Sequence[Cells]:
+        if not len(self.native):
+            return NoRows.under(self.header, self.native if self.library == "pyarrow" else None)
+        return [FrameRow(self, number) for number in range(len(self.native))]
 
     def beside(self, columns: Mapping[str, Sequence[Any]], reals: str) -> Any:
         """A frame of the same kind with more columns. All are text but the one named `reals`."""
@@ -101,12 +115,15 @@ def is_parquet(path: PathLike) -> bool:
     return os.fspath(path).lower().endswith(PARQUET_SUFFIXES)
 
 
-def parquet_rows(path: PathLike) -> Iterator[FrameRow]:
+def parquet_batches(path: PathLike) -> Iterator[Frame]:
     pyarrow = import_arrow()
     try:
         with open(path, "rb") as file:  # Given a name, Arrow would also take it for an address.
-            for batch in pyarrow.parquet.ParquetFile(file).iter_batches(_BATCH_ROWS):
-                yield from Frame(pyarrow.Table.from_batches([batch])).rows()
+            table = pyarrow.parquet.ParquetFile(file)
+            if not table.metadata.num_rows:
+                yield Frame(table.schema_arrow.empty_table())
+            for batch in table.iter_batches(_BATCH_ROWS):
+                yield Frame(pyarrow.Table.from_batches([batch]))
     except (OSError, pyarrow.ArrowException) as error:
         cause = getattr(error, "strerror", None) or f"this is not a whole Parquet file ({error})"
         raise DataError(f"{os.fspath(path)}: {cause}") from None

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from agdsl.corpus.table_rows import NoRows
+
 Row = str | list[str]  # Text, or symbols that are already cut.
 
 
@@ -19,6 +21,8 @@ class RowBlock(NamedTuple):
 def merged(blocks: Iterable[RowBlock]) -> RowBlock:
     whole: Any = RowBlock(*([] for _ in RowBlock._fields))
     for block in blocks:
+        if isinstance(block.cells, NoRows):  # It is the only block.
+            return block
         if block.counts:  # Blank lines may have come before the layout showed.
             whole.counts.extend([0] * (len(whole.rows) - len(whole.counts)))
         for gathered, part in zip(whole, block, strict=True):

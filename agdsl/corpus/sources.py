@@ -1,27 +1,25 @@
 """Rows of text from files, folders, tables and Python objects."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
-from agdsl.corpus.columns import Record, cells_of, read_table
-from agdsl.corpus.frames import Frame, collected, is_parquet, library_of, parquet_rows
+from agdsl.corpus.columns import Record, cells_of, column_places, open_table, wanted_cell
+from agdsl.corpus.frames import Frame, collected, is_parquet, library_of, parquet_batches
+from agdsl.corpus.markup import checked_lines, checked_table, require_document
 from agdsl.corpus.row_block import Row, RowBlock
 from agdsl.corpus.row_block import merged as merged
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.table_rows import is_missing
+from agdsl.corpus.table_rows import NoRows, is_missing
 from agdsl.corpus.tokens import normalise
 from agdsl.corpus.wordlists import word_blocks
 from agdsl.errors import DataError
-from agdsl.text import STDIN, PathLike, name_of, read_blocks, read_text
+from agdsl.text import STDIN, PathLike, name_of, read_blocks, read_table_blocks, read_text
 
 _BLOCK_ROWS = 10_000
 _BLOCK_FILES = 100
-_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
-_IS_CHAT = re.compile(r"@(?:UTF8|Begin)\s*$|\*[A-Z]{3}:\t").match
 
 
 class StoredRows:
@@ -66,11 +64,9 @@ def row_blocks(source: Source, options: ReadOptions) -> Iterable[RowBlock]:
             raise DataError(
                 f"{source}: this is a table; name the column of the items with --column"
             )
-        blocks = _python_blocks(parquet_rows(source), options, name_of(source))
+        blocks = _frame_blocks(parquet_batches(source), name_of(source), options)
     elif options.column is not None:
-        name = name_of(source)
-        tables = read_table(name, read_blocks(source, options.encoding), _columns(options))
-        blocks = (_table_block(records, name, options) for records in tables)
+        blocks = _table_blocks(source, options)
     else:
         blocks = _line_blocks(source, options)
     if options.input == "wordlist" and options.column is None:
@@ -85,21 +81,33 @@ def _columns(options: ReadOptions) -> list[str]:
 
 
 def _line_blocks(path: PathLike, options: ReadOptions) -> Iterator[RowBlock]:
-    name, number = name_of(path), 1
-    is_table = name.lower().removesuffix(".gz").endswith(_TABLE_SUFFIXES)
-    for lines in read_blocks(path, options.encoding):
-        if is_table and (options.input != "wordlist" or lines[0].startswith("{")):
-            raise DataError(
-                f"{name}:1: this is a table; name the column of the items with --column. Its first"
-                f" line is {lines[0][:80]!r}. To read whole lines, give it on standard input"
-            )
-        if number == 1 and _IS_CHAT(lines[0]):
-            raise DataError(
-                f"{name}:1: this is a CHAT transcript, with headers and codes. Convert it to one"
-                " utterance a line first, for instance with CLAN's `flo +cr`"
-            )
+    number, blocks = 1, read_blocks(path, options.encoding)
+    for lines in checked_lines(blocks, path, options.input == "wordlist"):
         yield RowBlock(lines, range(number, number + len(lines)))
         number += len(lines)
+
+
+def _table_blocks(path: PathLike, options: ReadOptions) -> Iterator[RowBlock]:
+    name, lines = name_of(path), checked_table(read_table_blocks(path, options.encoding), path)
+    header, tables = open_table(name, lines, _columns(options))
+    has_rows = False
+    for records in tables:
+        has_rows = True
+        yield _table_block(records, name, options)
+    if header and not has_rows:
+        yield RowBlock([], [], cells=NoRows.under(header))
+
+
+def _frame_blocks(frames: Iterable[Frame], name: str, options: ReadOptions) -> Iterator[RowBlock]:
+    columns, first = _columns(options), 1
+    for frame in frames:
+        values = [frame.column(place) for place in column_places(frame.header, columns, name)]
+        rows, records = frame.rows(), []
+        for line, (row, *own) in enumerate(zip(rows, *values, strict=True), first):
+            wanted = list(map(wanted_cell, own, columns, repeat(f"{name}:{line}")))
+            records.append((line, wanted, row))
+        yield _table_block(records, name, options)._replace(cells=rows)
+        first += len(rows)
 
 
 def _table_block(records: list[Record], name: str, options: ReadOptions) -> RowBlock:
@@ -127,6 +135,8 @@ def _folder_blocks(folder: Path, options: ReadOptions) -> Iterator[RowBlock]:
     for start in range(0, len(names), _BLOCK_FILES):
         block = names[start : start + _BLOCK_FILES]
         texts = [read_text(folder / name, options.encoding) for name in block]
+        for name, text in zip(block, texts, strict=True):
+            require_document(text, os.path.join(folder, name))
         shown = [name.encode(errors="replace").decode() for name in block]
         yield RowBlock(texts, [1] * len(block), names=shown)
 
@@ -151,24 +161,44 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "__MACOSX")) or name.lower() in ("thumbs.db", "desktop.ini")
 
 
-def _python_blocks(source: Any, options: ReadOptions, name: str = "<data>") -> Iterator[RowBlock]:
-    columns = _columns(options)
-    if hasattr(source, "columns"):  # A data frame, which would iterate over its column names.
-        if not columns:
+def _python_blocks(source: Any, options: ReadOptions) -> Iterator[RowBlock]:
+    if isinstance(source, list):
+        return _listed_blocks(source, options)
+    source = collected(source)
+    library = library_of(source)
+    if hasattr(type(source), "columns"):  # A data frame, which would iterate over its columns.
+        if options.column is None:
             raise DataError("<data>: this is a table; name the column of the items with column=")
-        source = (
-            Frame(collected(source)).rows() if library_of(source) else source.to_dict("records")
-        )
-    if isinstance(source, bytes | Mapping) or not isinstance(source, Iterable):
+        if library:
+            return _frame_blocks(Frame(source).batches(), "<data>", options)
+        if not hasattr(source, "to_dict"):
+            raise DataError(
+                f"<data>: a {type(source).__name__} cannot be read; convert it to a frame of"
+                " pandas, Polars or Arrow"
+            )
+        source = source.to_dict("records")
+    elif library == "pyarrow":
+        source = source.to_pylist()
+    elif isinstance(source, bytes | Mapping) or not isinstance(source, Iterable):
         raise DataError(
             f"the data must be a path, strings or lists of symbols, not {type(source).__name__}"
         )
+    elif (dimensions := getattr(source, "ndim", 1)) != 1:
+        raise DataError(
+            f"<data>: this array has {dimensions} dimensions. Give one column, such as"
+            " data[:, 0], or data.tolist() if each row holds an item's symbols"
+        )
+    return _listed_blocks(source, options)
+
+
+def _listed_blocks(source: Iterable[Any], options: ReadOptions) -> Iterator[RowBlock]:
+    name, columns = "<data>", _columns(options)
     remaining, first = iter(source), 1
     while rows := list(islice(remaining, _BLOCK_ROWS)):
         lines = range(first, first := first + len(rows))
         if not columns:
             if set(map(type, rows)) != {str}:
-                rows = [_row(row, "<data>", line) for row, line in zip(rows, lines, strict=True)]
+                rows = [_row(row, name, line) for row, line in zip(rows, lines, strict=True)]
             yield RowBlock(rows, lines)
         elif all(isinstance(row, Mapping) for row in rows):
             numbered = zip(lines, rows, strict=True)

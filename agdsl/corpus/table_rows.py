@@ -2,9 +2,34 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
+import numpy as np
+
+from agdsl.errors import DataError
+
 Cells = Mapping[str, Any]
+
+# A JSON number is kept as the bytes that spell it, since a float would lose digits. A class of
+# its own would double the time that a file takes to read.
+decode_exactly = json.JSONDecoder(
+    parse_float=str.encode, parse_int=str.encode, parse_constant=str.encode
+).decode
+_json_scalar = json.JSONEncoder(ensure_ascii=False, default=str).encode
+
+
+class NoRows(tuple[Cells, ...]):
+    """The rows of a table that has only its header."""
+
+    header: Sequence[str]
+    arrow: Any  # The Arrow table, if it was one, whose columns have types.
+
+    @classmethod
+    def under(cls, header: Sequence[str], arrow: Any = None) -> "NoRows":
+        rows = cls()
+        rows.header, rows.arrow = header, arrow
+        return rows
 
 
 class TableRow(Mapping[str, Any]):
@@ -39,6 +64,8 @@ def is_missing(value: Any) -> bool:
 
 def header_of(rows: Sequence[Cells]) -> list[str]:
     """JSON objects need not all have the same keys."""
+    if isinstance(rows, NoRows):
+        return list(rows.header)
     if rows and isinstance(rows[0], TableRow):
         return list(rows[0].header)
     return list(dict.fromkeys(key for row in rows for key in row))
@@ -57,9 +84,29 @@ def as_text(rows: Sequence[Cells], header: Sequence[str]) -> list[list[str]]:
 def _text(value: Any) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        try:
+            return _json_text(value)
+        except RecursionError:
+            raise DataError("a cell of the table is nested too deeply to be written") from None
+    if isinstance(value, np.ndarray):  # Its own text leaves out the middle.
+        return _text(value.tolist())
+    if isinstance(value, Decimal):
+        return format(value, "f")
     return "" if is_missing(value) else str(value)
+
+
+def _json_text(value: Any) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, list):
+        return f"[{', '.join(map(_json_text, value))}]"
+    if isinstance(value, dict):
+        keys, values = map(_json_scalar, map(str, value)), map(_json_text, value.values())
+        return f"{{{', '.join(map('{}: {}'.format, keys, values))}}}"
+    return _json_scalar(value)
 
 
 def packed(rows: Sequence[Cells]) -> list[list[str]]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, compress, islice
+from itertools import compress
 from typing import Any, NamedTuple
 
 from agdsl.corpus.row_block import RowBlock, merged
@@ -18,7 +18,7 @@ _COUNT = rf'(?P<quote>"?)(?P<count>{NUMBER})(?P=quote)'
 _IS_NUMERIC = re.compile(rf"(?:(?:{NUMBER}|\"{NUMBER}\")(?!\d)|[\s,;])*+").fullmatch
 _MAY_BE_COLUMNS = re.compile(r"[\d,;]").search
 _BARE = rf'[^\s,;"\u200b\ufeff]{{1,{MAX_WORD_LINE - 20}}}+'
-_LARGEST_COUNT, _LEAST_TOTAL = 1e15, 20
+_LEAST_TOTAL = 20
 
 
 class _Layout(NamedTuple):
@@ -72,14 +72,14 @@ def word_blocks(blocks: Iterable[RowBlock], name: str, spaces: bool) -> Iterator
 
 def _with_sample(blocks: Iterator[RowBlock]) -> Iterator[RowBlock]:
     """The first block has the lines that decide the layout. Plain words in a pipe need not wait."""
-    opening: list[RowBlock] = []
-    sample: list[Any] = []
-    for block in blocks:
-        opening.append(block)
-        sample += islice(filter(None, block.rows), _SAMPLE_LINES)
-        if len(sample) >= _SAMPLE_LINES or (sample and not _MAY_BE_COLUMNS(str(sample[0]))):
-            break
-    return chain([merged(opening)] if len(opening) > 1 else opening, blocks)
+    for opening in blocks:
+        first = next(filter(None, opening.rows), None)
+        if isinstance(first, str) and _MAY_BE_COLUMNS(first):
+            while len(opening.rows) < _SAMPLE_LINES and (block := next(blocks, None)):
+                opening = merged([opening, block])
+        yield opening
+        if first:
+            yield from blocks
 
 
 def _counted(blocks: Iterable[RowBlock], word_list: "_WordList") -> Iterator[RowBlock]:
@@ -95,21 +95,17 @@ def _counted(blocks: Iterable[RowBlock], word_list: "_WordList") -> Iterator[Row
         else:
             if len(longest) < 4:
                 longest = max(longest, *cells, key=len)
-            yield _with_counts(block, [float(cell or 0) for cell in cells])
+            digits = cells if all(cells) else [cell or "0" for cell in cells]
+            yield block._replace(counts=list(map(float, digits)))
     if waiting:
         cells = [longest, *(cell for _, own in waiting for cell in own)]
         lines = [0, *(line for block, _ in waiting for line in block.lines)]
         filled = list(filter(None, cells))
-        counts = read_counts(filled, list(compress(lines, cells)), word_list.name)
-        values = {"": 0.0, **dict(zip(filled, counts, strict=True))}
+        counts = iter(read_counts(filled, list(compress(lines, cells)), word_list.name))
+        if longest:
+            next(counts)
         for block, own in waiting:
-            yield _with_counts(block, [values[cell] for cell in own])
-
-
-def _with_counts(block: RowBlock, counts: list[float]) -> RowBlock:
-    if max(counts) > _LARGEST_COUNT:
-        counts = [min(count, _LARGEST_COUNT) for count in counts]
-    return block._replace(counts=counts)
+            yield block._replace(counts=[next(counts) if cell else 0 for cell in own])
 
 
 class _WordList:
@@ -190,8 +186,8 @@ class _WordList:
         for number, line in zip(numbers, lines, strict=True):
             if _filled(line := self._trimmed(number, line)):
                 sample.append((number, line))
-                if len(sample) == _SAMPLE_LINES:
-                    break
+            if sample and number + 1 - sample[0][0] >= _SAMPLE_LINES:
+                break
         if not sample:
             return
         votes = Counter(

@@ -4,7 +4,10 @@ import datetime
 import io
 import json
 import sys
+from functools import partial
 
+import dask.dataframe
+import numpy as np
 import pandas
 import polars
 import pyarrow
@@ -158,3 +161,101 @@ def test_polars_and_arrow_come_back():
     assert run.parse_table(frame.lazy(), column="item").to_dict(as_series=False) == wanted
     assert run.parse_table(frame.to_arrow(), column="item").to_pydict() == wanted
     assert run.parse_table(frame["item"])["Word"].to_list() == ["hat", None]
+
+
+@pytest.mark.parametrize("method", ["mh", "stream"])
+def test_json_numbers_keep_their_digits(method):
+    line = '{"item": 1.10, "a": 12345678901234567890.12, "b": -1e5, "c": {"d": [1.10, "1.10"]}}'
+    wanted = ["1.10", "12345678901234567890.12", "-1e5", '{"d": [1.10, "1.10"]}']
+    command = f"run g.ag - --column item --format csv --method {method} --out o"
+    with open("g.ag", "w") as grammar:
+        grammar.write(GRAMMAR.replace("/\\d+/", "/\\d.*/"))
+    assert cells(command, stdin=line)[1][:4] == wanted
+    assert list(parquet("resume o").to_pylist()[0].values())[:4] == wanted
+
+
+def test_a_header_alone_gets_the_label_columns():
+    cells("run g.ag in.csv --column item --out o")
+    header = ["id", " item", "Code", "Word", "confidence"]
+    assert cells("parse o - --column item --format csv", stdin="id, item\n") == [header]
+    assert cells("parse o - --column item", stdin="id, item\n") == []
+    table = pyarrow.table({"id": [1], " item": ["a"]})[:0]
+    pyarrow.parquet.write_table(table, "in.parquet")
+    found = parquet("parse o in.parquet --column item")
+    assert found.schema.names == header and found.select([0, 1]).equals(table)
+    assert list(agdsl.load_model("o").parse_table("in.parquet", column="item").columns) == header
+    assert "no column 'name'" in agc("parse", "o", "in.parquet", "--column", "name").err
+
+
+def test_a_key_that_comes_late_is_a_column_in_python():
+    rows = [{"item": "a"}] * 10_000 + [{"item": "b", "n": 1}]
+    table = agdsl.fit("g.ag", ["a"], quiet=True).parse_table(rows, column="item")
+    assert table["n"][-2:].tolist() == ["", "1"]
+
+
+@pytest.mark.parametrize(
+    ("input", "item", "stems"),
+    [("text", "the birds asked", "the; bird; ask"), ("wordlist", "thebirds", "the; bird")],
+)
+def test_each_morph_is_an_entry(input, item, stems):
+    rules = 'Word -> Stem+ Suffix?\nStem -> "the" | "bird" | "ask"\nSuffix -> "s" | "ed"'
+    grammar = agdsl.loads(f"output Stem, Suffix\n{rules}")
+    run = agdsl.fit(grammar, [{"t": item}], column="t", input=input, sweeps=2, quiet=True)
+    assert run.table()["Stem"].tolist() == [stems]
+
+
+ITEMS = ["hat 1", None, "cap"]
+FRAME = pandas.DataFrame({"n": [1, 2, 3], "item": ITEMS})
+
+
+@pytest.mark.parametrize(
+    ("data", "column"),
+    [
+        (pyarrow.array(ITEMS), None),
+        (pyarrow.chunked_array([ITEMS[:1], ITEMS[1:]]).dictionary_encode(), None),
+        (pyarrow.RecordBatch.from_pandas(FRAME), "item"),
+        (pyarrow.table([[1, 2, 3], ITEMS, [4, 5, 6]], ["n", "item", "n"]), "item"),
+        (dask.dataframe.from_pandas(FRAME, npartitions=2), "item"),
+        (dask.dataframe.from_pandas(FRAME, npartitions=2)["item"], None),
+        (FRAME[["n", "item", "n"]], "item"),
+        (FRAME["item"].astype("category"), None),
+        (pandas.Index(ITEMS), None),
+        (polars.Series(ITEMS), None),
+        (polars.LazyFrame({"item": ITEMS}), "item"),
+        (np.array(ITEMS), None),
+        (np.array(["hat 1", "", "cap"]), None),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_columns_and_frames_are_data(data, column):
+    run = agdsl.fit("g.ag", data, column=column, quiet=True)
+    assert [row.text for row in run.parse(data, column=column)] == ["hat 1", "", "cap"]
+    assert np.isnan(agdsl.score(run, data, column=column)).tolist() == [False, True, False]
+    for table in (run.table(), run.parse_table(data, column=column)):
+        assert list(map(str, table["Word"]))[::2] == ["hat", "cap"]
+    assert b"".join(run.text("parquet")).startswith(b"PAR1")
+
+
+@pytest.mark.parametrize(
+    ("data", "column", "message"),
+    [
+        (FRAME[["item", "item"]], "item", "two columns have the name 'item'"),
+        (pyarrow.table([ITEMS, ITEMS], ["item", "item"]), "item", "two columns"),
+        (dask.dataframe.from_pandas(FRAME), None, "column="),
+        (FRAME[:0], "name", "no column 'name'"),
+        (FRAME.to_numpy(str), None, "2 dimensions"),
+        (np.array("hat"), None, "0 dimensions"),
+        (pyarrow.array([1]), None, "<data>:1: an item is a string"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_faulty_frames_are_named(data, column, message):
+    model = agdsl.fit("g.ag", ["a"], quiet=True)
+    for use in (
+        partial(agdsl.fit, "g.ag"),
+        model.parse,
+        model.parse_table,
+        partial(agdsl.score, model),
+    ):
+        with pytest.raises(agdsl.DataError, match=message):
+            use(data, column=column)

@@ -20,6 +20,37 @@ def test_tables_as_people_save_them(tmp_path, content):
     assert (len(corpus.rows), corpus.items.documents.tolist()) == (4, [0, 1, 0])
 
 
+@pytest.mark.parametrize(
+    ("content", "column", "header"),
+    [
+        ('id,name,"gift\n(EUR)"\n1,Ana,5\n', "name", ["id", "name", "gift\n(EUR)"]),
+        ('"donor\r\nid",name\r\n1,Ana\r\n', "name", ["donor\r\nid", "name"]),
+        ('id\t"full\nname"\n1\tAna\n', "Full name", ["id", "full\nname"]),
+        ('"Gifts by\nname, 2020"\nid, name\n1,Ana\n', "name", ["id", " name"]),
+        ('"Gifts\nid,name\n1,"Ana"\n', "name", ["id", "name"]),
+        ('id,"a\nb",name\r1,"c\nd",Ana\r', "name", ["id", "a\nb", "name"]),
+        ("name, first;name;x\nA, B;Ana;1\n", "name", ["name, first", "name", "x"]),
+    ],
+)
+def test_a_header_stays_as_it_came(tmp_path, content, column, header):
+    corpus = read(written(tmp_path, "t", content), tokens="words", column=column)
+    assert (item_texts(corpus), corpus.rows.cells[0].header) == (["Ana"], header)
+
+
+@pytest.mark.parametrize(
+    ("row", "cells"),
+    [
+        ('  1, Ana Cruz,"a\nb"', ["  1", " Ana Cruz", "a\nb"]),
+        (' 1, "Cruz,\n, ""A""", "a, b"', [" 1", 'Cruz,\n, "A"', "a, b"]),
+        (' 1, Ana "Annie" Cruz, 5"', [" 1", ' Ana "Annie" Cruz', ' 5"']),
+        ('a\rb,"c\rd","e\r\nf"', ["a\rb", "c\rd", "e\r\nf"]),
+    ],
+)
+def test_rows_typed_by_hand(tmp_path, row, cells):
+    (found,) = read(written(tmp_path, "t", f"a,b,c\n{row}\n"), column="b").rows.cells
+    assert list(found.values()) == cells
+
+
 def test_unquoted_tables(tmp_path):
     tabs = written(tmp_path, "t", 'n\ttext\n1\t"Hi" he said\n2\tso\n')
     assert item_texts(read(tabs, tokens="words", column="text")) == ['"Hi" he said', "so"]
