@@ -31,10 +31,23 @@ def announcing_compilation(note: Callable[[str], None]) -> Iterator[None]:
         def on_start(self, _: object) -> None:
             if not self.given:
                 self.given = True
-                note("Compiling the engine for this machine; later runs reuse it.")
+                note(_compilation_notice())
 
         def on_end(self, _: object) -> None:
             pass
 
     with event.install_listener("numba:compile", Notice()):
         yield
+
+
+def _compilation_notice() -> str:
+    from agdsl.engine.runtime.cache import cache_folder, write_error
+
+    error = write_error()
+    if error is None:
+        return "Compiling the engine for this machine; later runs reuse it."
+    return (
+        f"Compiling the engine for this machine. Nothing can be kept in {cache_folder()}"
+        f" ({error.strerror}), so every run will compile it again; set AGDSL_CACHE to a folder"
+        " that you can write."
+    )

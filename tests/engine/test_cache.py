@@ -9,6 +9,7 @@ import numba
 import pytest
 
 from agdsl.engine.runtime.fingerprints import fingerprint
+from agdsl.render.progress import announcing_compilation
 
 SOURCE = """
 import numpy as np
@@ -90,6 +91,20 @@ def test_a_cache_that_cannot_be_written_leaves_nothing(folder, install, tmp_path
     monkeypatch.setattr("tempfile.tempdir", str(temporary))
     assert was_compiled(install())
     assert not list(temporary.iterdir())
+
+
+def test_the_notice_says_whether_the_code_is_kept(folder, install, monkeypatch):
+    notes = []
+    with announcing_compilation(notes.append):
+        was_compiled(install())
+    (kernel_file,) = folder.iterdir()
+    monkeypatch.setenv("AGDSL_CACHE", str(kernel_file / "under a file"))
+    with announcing_compilation(notes.append):
+        was_compiled(install())
+    kept, lost = notes
+    assert "later runs reuse it" in kept
+    assert "Nothing can be kept" in lost and "under a file" in lost and "AGDSL_CACHE" in lost
+    assert "reuse" not in lost
 
 
 def test_writers_at_once_leave_one_whole_file(folder, install):

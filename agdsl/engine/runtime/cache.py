@@ -8,7 +8,8 @@ damaged is compiled again, and where nothing can be written the code lives only 
 import hashlib
 import os
 import pickle
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,26 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 def cache_folder() -> Path:
     return Path(os.environ.get("AGDSL_CACHE") or user_cache_path("agdsl"))
+
+
+def write_error() -> OSError | None:
+    """Why no kernel can be kept, if none can."""
+    try:
+        with _partial_file(b"A full disk still takes an empty file."):
+            return None
+    except OSError as error:
+        return error
+
+
+@contextmanager
+def _partial_file(content: bytes) -> Iterator[Path]:
+    partial = cache_folder() / f"{os.urandom(8).hex()}.partial"
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        partial.write_bytes(content)
+        yield partial
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 class KernelCache(NullCache):
@@ -52,14 +73,8 @@ class KernelCache(NullCache):
         # Loading an environment imports its module, and one without constants is never read.
         code = dumps((*parts, tuple(each for each in environments if each.consts)))
         # Renaming is atomic, so that of several writers one wins whole.
-        partial = path.with_suffix(f".{os.urandom(8).hex()}.partial")
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                partial.write_bytes(_checksum(path, code) + code)
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+        with suppress(OSError), _partial_file(_checksum(path, code) + code) as partial:
+            partial.replace(path)
 
     def _path(self, argument_types: Any, context: Any) -> Path:
         key = fingerprint(self.function, argument_types, context.codegen().magic_tuple())
