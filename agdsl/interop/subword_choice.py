@@ -19,8 +19,11 @@ _SPARE = {35: 6, 80: 3}  # After these rounds, so many times the wanted pieces s
 
 
 class Choice(NamedTuple):
-    pieces: list[str]  # The likeliest first.
-    scores: list[float]
+    pieces: NDArray[np.intp]  # The longer ones, from the least worth up, and then the alphabet.
+    scores: Reals  # Of all the lattice's pieces.
+
+
+class Fit(NamedTuple):
     tokens: float  # Per word of running text.
     agreement: float  # BPR against the model's cuts.
 
@@ -80,8 +83,14 @@ def choose_pieces(lattice: Lattice, alphabet: int, size: int, morph_weight: floa
         found = search.improve(morph_weight, _STEP * max(left, 0.25), _SWAPPED * left**2)
         if number in _SPARE:
             search.narrow(found.worth, _SPARE[number])
-    found = lattice.appraise(search.scores, search.chosen, morph_weight)
-    pieces = np.flatnonzero(search.chosen)
-    pieces = pieces[np.argsort(-search.scores[pieces], kind="stable")]
-    scores = search.scores[pieces].round(5).tolist()
-    return Choice(lattice.spell(pieces), scores, found.tokens, lattice.agreement(found.cuts))
+    worth = lattice.appraise(search.scores, search.chosen, morph_weight).worth
+    longer = np.flatnonzero(search.chosen)[alphabet:]
+    longer = longer[np.argsort(worth[longer], kind="stable")]
+    return Choice(np.append(longer, np.arange(alphabet)), search.scores)
+
+
+def fit_of(lattice: Lattice, choice: Choice) -> Fit:
+    chosen = np.zeros(lattice.size, np.bool_)
+    chosen[choice.pieces] = True
+    found = lattice.appraise(choice.scores, chosen, morph_weight=0.0)
+    return Fit(found.tokens, lattice.agreement(found.cuts))

@@ -15,6 +15,10 @@ from agdsl.model.generating import new_process
 from agdsl.model.model import Model
 from agdsl.render.trees import GAP_TEXT
 
+# What the tokenizer cuts into pieces, one at a time. A "<" stands alone, or a text that spells
+# "<0x41>" would be read as that byte.
+STRETCH = r" ?[^\s<]+| ?<"
+_STRETCH_OR_SPACE = regex.compile(rf"{STRETCH}|\s+?(?= \S)|\s+")
 _MOST_CHARACTERS = 1_000_000  # The commonest forms that fit are enough for any vocabulary.
 _DRAWN_PER_PIECE = 75  # Characters.
 _LEAST_FORMS = 50
@@ -53,8 +57,8 @@ def _drawn(model: Model, room: int) -> Iterator[str]:
         yield from (" " * reading.distinct + line for line in lines)
 
 
-def cut_words(model: Model, forms: Counter[str], stretch: "regex.Pattern[str]") -> list[Word]:
-    """No piece will cross the edge of a `stretch`, so forms are parted there."""
+def cut_words(model: Model, forms: Counter[str]) -> list[Word]:
+    """No piece will cross the edge of a STRETCH, so forms are parted there."""
     parsed = [
         form
         for form in forms
@@ -65,7 +69,7 @@ def cut_words(model: Model, forms: Counter[str], stretch: "regex.Pattern[str]") 
     words: dict[str, Word] = {}
     for form, count in forms.items():
         cuts = _starts(form, units.get(form, []))[1:]
-        for start, end in _parts(form, cuts, stretch):
+        for start, end in _parts(form, cuts):
             text, inside = form[start:end], [cut - start for cut in cuts if start < cut < end]
             earlier = words.get(text, Word(text, 0, inside))
             words[text] = Word(text, earlier.uses + count, earlier.cuts)
@@ -81,10 +85,8 @@ def _starts(form: str, units: list[str]) -> list[int]:
     return starts
 
 
-def _parts(form: str, cuts: list[int], stretch: "regex.Pattern[str]") -> Iterator[tuple[int, int]]:
-    for match in stretch.finditer(form):
-        if match.lastgroup == "special":
-            continue
+def _parts(form: str, cuts: list[int]) -> Iterator[tuple[int, int]]:
+    for match in _STRETCH_OR_SPACE.finditer(form):
         edges, end = [match.start()], match.end()
         while end - edges[-1] > LONGEST_WORD:
             limit = edges[-1] + LONGEST_WORD

@@ -91,6 +91,7 @@ TRICKY = [
     "👩‍👩‍👧",
     "\x00",
     "İ",
+    "\uffff",
 ]
 TEXTS = st.lists(st.text(max_size=5) | st.sampled_from([*TRICKY, *SPECIALS, *STEMS]), max_size=8)
 
@@ -108,6 +109,48 @@ def test_any_text_comes_back(kind, specials, parts):
 @cache
 def cache_loaded(kind, specials):
     return loaded(exported(kind, specials))
+
+
+@cache
+def with_added_tokens(kind):
+    tokenizer = tokenizers.Tokenizer.from_str(exported(kind, ("<s>",)))
+    tokenizer.add_special_tokens(["[MASK]", "</s>"])
+    tokenizer.add_tokens(["walk", "▁", "New York"])
+    return loaded(tokenizer.to_str())
+
+
+@pytest.mark.parametrize("kind", ["text", "chinese"])
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(parts=TEXTS)
+@example(parts=["the [MASK] rose"])
+@example(parts=[" [MASK]rose in New York [MASK]  walked"])
+def test_text_comes_back_around_tokens_that_are_added_later(kind, parts):
+    tokenizer, text = with_added_tokens(kind), "".join(parts)
+    assert tokenizer.decode(tokenizer.encode(text).ids, skip_special_tokens=False) == text
+
+
+def test_a_word_has_the_same_tokens_after_an_added_token():
+    tokenizer = with_added_tokens("text")
+    assert tokenizer.encode("[MASK] hunted").ids[1:] == tokenizer.encode("hunted").ids
+
+
+def test_an_added_token_may_start_with_a_space():
+    tokenizer = tokenizers.Tokenizer.from_str(exported("text", SPECIALS))
+    tokenizer.add_tokens([" rose"])
+    tokenizer, text = loaded(tokenizer.to_str()), "the rose[MASK] rose"
+    assert tokenizer.decode(tokenizer.encode(text).ids, skip_special_tokens=False) == text
+
+
+@pytest.mark.parametrize("kind", ["text", "chinese"])
+def test_one_more_special_token_takes_one_id_and_moves_none(kind):
+    before, after = pieces(exported(kind, SPECIALS)), pieces(exported(kind, (*SPECIALS, "<pad>")))
+    assert after == [*before[:4], "<pad>", *before[5:]]
+
+
+def test_a_special_token_that_is_a_piece_keeps_its_id():
+    plain = pieces(exported("chinese"))
+    after = pieces(exported("chinese", ("<unk>", "狐", plain[2], "<s>", "</s>")))
+    assert after == ["<unk>", "<s>", plain[2], "</s>", *plain[4:]]
 
 
 @pytest.mark.parametrize("kind", ["counts", "bare", "text", "chinese"])
