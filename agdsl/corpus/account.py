@@ -9,6 +9,7 @@ from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import GAP
 from agdsl.corpus.scripts import UNSEGMENTED
 from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.stop_words import found_stop_words
 from agdsl.corpus.tokens import lowered, without_spaces
 from agdsl.errors import DataError
 
@@ -50,15 +51,20 @@ def account(corpus: Corpus) -> str:
     rows, options = corpus.rows, corpus.options
     filled, emptied = _filled_and_emptied(corpus)
     read = f"Read {_counted(len(rows), 'file' if rows.names else 'row')}"
-    read += f" ({len(rows) - filled:,} blank)" * (filled < len(rows))
-    read += f" of column {options.column!r}" * (options.column is not None)
-    read += f" in {_counted(len(corpus.groups), 'group')}" * bool(corpus.groups)
-    read += " of phones between spaces" * (options.tokens == "phones")
-    read += f" in language {options.language}" * (options.language is not None)
+    if filled < len(rows):
+        read += f" ({len(rows) - filled:,} blank)"
+    if options.column is not None:
+        read += f" of column {options.column!r}"
+    if corpus.groups:
+        read += f" in {_counted(len(corpus.groups), 'group')}"
+    if options.tokens == "phones":
+        read += " of phones between spaces"
+    if options.language is not None:
+        read += f" in language {options.language}"
     if options.distinct:
         distinct = len(np.unique(rows.items))
         read += f": {_counted(len(rows.items), 'word')}, {distinct:,} distinct"
-    parts = [read, _dropped(corpus, "dropped {}")]
+    parts = [read, _dropped(corpus, "dropped {}"), _found_stop_words(corpus)]
     if options.stop_words and corpus.stop_words and "stop word" not in corpus.dropped:
         parts.append(f"none of the {_counted(len(corpus.stop_words), 'stop word')} was dropped")
     if options.letters and not corpus.tokenizer.spaced:
@@ -71,6 +77,24 @@ def account(corpus: Corpus) -> str:
     elif emptied:
         parts.append(f"{_counted(emptied, 'row')} had nothing to analyse")
     return "; ".join(filter(None, parts)) + "."
+
+
+def stream_account(sample: Corpus) -> str:
+    """What a stream's sample settled for all its documents. It is empty for other data."""
+    if not sample.tokenizer.documents or sample.options.stop_words:
+        return ""
+    parts = [f"Reading in language {sample.options.language or 'en'}", _found_stop_words(sample)]
+    return "; ".join(filter(None, parts)) + "."
+
+
+def _found_stop_words(corpus: Corpus) -> str:
+    found = found_stop_words(corpus.options, corpus.stop_words)
+    if not found:
+        return ""
+    return (
+        f"took {' '.join(found)} for stop words too, since they are so common"
+        " (--stop-words names a list that is used as it is)"
+    )
 
 
 def _filled_and_emptied(corpus: Corpus) -> tuple[int, int]:

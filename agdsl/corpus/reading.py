@@ -19,7 +19,7 @@ from agdsl.corpus.known import KnownAnalysis, hold_items, read_known
 from agdsl.corpus.pieces import cut_rows, joined
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import Row, Source, merged, row_blocks, source_name
-from agdsl.corpus.stop_words import read_stop_words, with_language
+from agdsl.corpus.stop_words import stop_words_for, with_language
 from agdsl.corpus.tagged import are_phones, is_tagged
 from agdsl.corpus.vocabulary import (
     Codes,
@@ -87,20 +87,23 @@ def read_corpus(
     gold: str | None = None,
     takes_labels: bool = False,
     levels: Levels = Levels(),  # noqa: B008
+    stop_words: frozenset[str] | None = None,
 ) -> Corpus:
     """All the data. An `earlier` corpus's vocabulary and items come first, but not its rows.
 
     If `lenient`, a least count that would leave next to nothing is not applied. Unless
     `tokens_given`, lines of phones between spaces are read as such. If the data is the `gold`
     file's text, its spaces are the answers, and `keep_spaces_at` keeps none. `takes_labels` says
-    that the grammar has its labels from the known analyses.
+    that the grammar has its labels from the known analyses. `stop_words` are an earlier model's.
     """
     if earlier:
         options = cut_as(earlier.options, options)
     name, block = source_name(source), merged(row_blocks(source, options))
     options = options if earlier else with_language(options, block.rows)
-    same = earlier and options.stop_words == earlier.options.stop_words
-    stop_words = earlier.stop_words if earlier and same else read_stop_words(options)
+    if earlier and options.stop_words == earlier.options.stop_words:
+        stop_words = earlier.stop_words
+    elif stop_words is None:
+        stop_words = stop_words_for(options, block.rows)
     sample = [row for row in block.rows[:_SAMPLE_ROWS] if isinstance(row, str)]
     if not tokens_given and not earlier and _are_phones(sample, options):
         options = replace(options, tokens="phones")

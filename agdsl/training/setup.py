@@ -90,8 +90,9 @@ def set_up(
         lenient, tokens_given = "min_count" not in given, options.tokens is not None
         takes_labels = grammar.labels is not None
         levels = levels_of(shown, grammar.outputs, options) if options.known else Levels()
+        kept = model.stop_words if model and "stop_words" not in given else None
         corpus = read_corpus(
-            data, reading, old, lenient, tokens_given, options.gold, takes_labels, levels
+            data, reading, old, lenient, tokens_given, options.gold, takes_labels, levels, kept
         )
         corpus = without_earlier_data(corpus, ends) if ends else corpus
     grammar = _with_known_labels(grammar, corpus)

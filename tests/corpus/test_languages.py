@@ -71,3 +71,29 @@ def test_a_stored_model_reads_new_text_in_its_language(tmp_path, options):
     for model in (run, pickle.loads(pickle.dumps(run))):
         (span,) = model.parse(["L'économie"])[0].spans
         assert (span.start, span.end) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "left"),
+    [
+        ("ro", "pâine și vin şi apă aveți aveţi", "pâine vin apă"),
+        ("zh-TW", "我們 喜歡 這 城市 因為 這裡 我们", "喜歡 城市"),
+        ("el", "είναι δηλαδή καφές όπως ειναι", "καφές"),
+        ("fa", "اين این كتاب كه که", "كتاب"),
+    ],
+)
+def test_a_listed_word_is_dropped_however_it_is_spelled(language, text, left):
+    assert words(read([text], language=language)) == left.split()
+
+
+def test_a_list_that_lacks_the_texts_letters_is_not_chosen():
+    ukrainian = [
+        "Я не знаю, чи він сьогодні прийде на збори, а ми з ним уже говорили про ціни в місті.",
+        "Ви б могли піти до річки по воду, бо у криниці її немає і за день не буде.",
+    ]
+    bulgarian = [
+        "Аз не знам дали той ще дойде на събранието, а ние вече говорихме за цените в града.",
+        "Вие може да отидете до реката за вода, защото в кладенеца няма и това е от вчера.",
+    ]
+    assert read(ukrainian).options.language == "uk"
+    assert read(bulgarian).options.language == "bg"
