@@ -9,6 +9,7 @@ from typing import Any
 from agdsl.api.gold import gold_of, scores_of
 from agdsl.api.streamed_run import StreamedRun
 from agdsl.compiler.front.expanded import ExpandedGrammar
+from agdsl.corpus.account import stream_account
 from agdsl.corpus.sources import Source
 from agdsl.errors import OptionError, printable
 from agdsl.model.levels import spans_to_show
@@ -43,6 +44,8 @@ def fit_stream(
     plan, taught = make_plan(grammar, data, given, earlier.learned if earlier else None), None
     setup = plan.setup
     check_options_apply(setup, given)
+    if reading := stream_account(setup.corpus):
+        progress.note(reading)
     folder = RunFolder(setup.options.out) if setup.options.out else None
     check_not_inputs(folder.files if folder else [], inputs_of(setup, source))
     try:
