@@ -96,10 +96,9 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return len(self.components_)
 
     def _params(self) -> dict[str, Any]:
-        topics: Any = self.topics
-        if not isinstance(topics, Real) or topics < 1 or topics % 1:
-            raise OptionError(f"topics must be a whole number from 1, not {topics!r}")
-        return _plain({"topics": int(topics), **(self.params or {})})
+        if not isinstance(self.topics, Real) or self.topics < 1 or self.topics % 1:
+            raise OptionError(f"topics must be a whole number from 1, not {self.topics!r}")
+        return _plain({"topics": int(self.topics), **(self.params or {})})
 
     def _options(self) -> dict[str, Any]:
         own = {"language": self.language, "stop_words": self.stop_words, "sweeps": self.sweeps}

@@ -43,7 +43,7 @@ def function_words(
     # English, where the list leaves only such words as "go" and "tv".
     if is_thin or tokenizer.language != "en":
         found |= {word for word in sample.uses if _is_tiny(word) and sample.is_frequent(word)}
-    found -= set(filter(sample.is_capitalised, found))
+    found -= {word for word in found if sample.is_capitalised(word)}
     # Beside a whole list, or among bare keywords, a word such as "oil" is the documents' subject.
     if is_thin:
         short = {word for word in common if _length(word) <= _SHORT}
