@@ -20,7 +20,7 @@ from agdsl.study.page import comparison_html
 from agdsl.study.settings import Setting, read_data, settings_of
 from agdsl.study.trials import Trial, metric_for, read_trial, run_trial, trial_file, write_trial
 from agdsl.text import PathLike
-from agdsl.training.cluster import connected
+from agdsl.training.cluster import check_cluster, connected
 from agdsl.training.methods import check_method
 
 MOST_RUNS = 100_000
@@ -46,6 +46,7 @@ def compare(
     `params` may be a list. `options` go to every run.
     """
     given = check_options(options, COMPARE_OPTIONS)
+    check_cluster(client)
     progress = progress or default_progress(given.pop("quiet", False), lines=True)
     out, first_seed = given.pop("out", None), given.pop("seed", Options.seed)
     values = {name: list(dict.fromkeys(_several(v))) for name, v in (params or {}).items()}
@@ -140,8 +141,8 @@ def _trials(
         return trial
 
     with ExitStack() as stack:
-        if (address := given.pop("scheduler", None)) and len(trials) < len(tasks):
-            client = stack.enter_context(connected(address))
+        target = given.pop("scheduler", client)
+        client = stack.enter_context(connected(target if len(trials) < len(tasks) else None))
         # Each run spreads its own chains, so only enough run at once to fill the cores.
         cores = sum(client.nthreads().values()) if client else given.get("jobs", usable_cores())
         pool = ThreadPoolExecutor(max(1, cores // given.get("chains", Options.chains)))

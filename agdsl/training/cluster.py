@@ -5,11 +5,12 @@ dies, and only the client touches the run's files.
 """
 
 import pickle
+import sys
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -21,28 +22,63 @@ from agdsl.training.checkpoints import ChainStore, next_interval
 from agdsl.training.threads import REFRESH_SECONDS
 
 CONNECT_SECONDS = 10
+_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+# A worker hangs on a task that it cannot unpickle, and bytecode can crash another Python. So a task
+# is only bytes and this source, and a worker that joins after the checks gives an error.
+_TASK = "__import__('importlib').import_module('agdsl.training.cluster').run_task(*arguments)"
+
+
+def check_cluster(target: Any) -> None:
+    """Refuse what `connected` would, before any work is done."""
+    with connected(target):
+        pass
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Any]:
-    """A client of the scheduler at this address."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise OptionError("--scheduler needs Dask: install agdsl with its [dask] extra") from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise AgdslError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-    with client:
+def connected(target: Any) -> Iterator[Any]:
+    """A client that can run agdsl, from a client, a cluster or an address; None from None."""
+    if target is None:
+        yield None
+        return
+    with _client_of(target) as client:
+        try:
+            _check_pythons(client)
+            _check_installed(client)
+        except OSError as error:
+            raise AgdslError(f"the cluster does not answer: {error}") from error
         yield client
 
 
+def _client_of(target: Any) -> AbstractContextManager[Any]:
+    """Leaving it closes only a client that was made here."""
+    try:
+        from distributed import Client, deploy
+    except ImportError:
+        raise OptionError("a cluster needs Dask: install agdsl with its [dask] extra") from None
+    if not isinstance(target, str | Client | deploy.Cluster) or target == "":
+        raise OptionError(
+            "client must be a Client or a cluster of dask.distributed, or a scheduler's address,"
+            f" not {target!r:.60}; for threads on this machine, give jobs"
+        )
+    if not isinstance(target, str):
+        kind = type(target).__name__
+        if target.asynchronous:
+            raise OptionError(f"this {kind} is asynchronous; make one without asynchronous=True")
+        if getattr(target.status, "name", target.status) in ("closing", "closed"):
+            raise OptionError(f"this {kind} is closed; train inside its `with` block")
+    if isinstance(target, Client):
+        return nullcontext(target)
+    try:
+        return closing(Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
+    except (OSError, ValueError) as error:
+        address = getattr(target, "scheduler_address", target)
+        raise AgdslError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+
+
 class Cluster:
-    """Runs agdsl's functions on a client's workers."""
+    """Runs agdsl's functions on the workers of a client from `connected`."""
 
     def __init__(self, client: Any, progress: Progress) -> None:
-        _check_installed(client)
         if not client.nthreads():
             progress.note("Waiting for the cluster's first worker.")
         self._client = client
@@ -53,15 +89,8 @@ class Cluster:
 
     def start(self, function: Callable[..., Any], shared: Sequence[Any], *own: Any) -> Any:
         """Its arguments are those that were shared, and then its own."""
-
-        # A worker hangs on a task that it cannot unpickle. So a task is only bytes and this local
-        # function, which is sent as code, and a worker that joins without agdsl gives an error.
-        def task(*arguments: Any) -> Any:
-            from agdsl.training.cluster import run_task
-
-            return run_task(*arguments)
-
-        return self._submit(task, agdsl.__version__, pickle.dumps((function, own)), *shared)
+        arguments = [_PYTHON, agdsl.__version__, pickle.dumps((function, own)), *shared]
+        return self._submit(eval, _TASK, {"arguments": arguments})
 
     def result(self, task: Any, name: str) -> Any:
         from concurrent.futures import CancelledError
@@ -122,6 +151,15 @@ def run_on_cluster(job: Job, store: ChainStore, progress: Progress, client: Any)
             progress.advance(sum(store.sweeps()), options.chains * options.sweeps)
 
 
+def _check_pythons(client: Any) -> None:
+    """Dask's own question sends no code."""
+    versions = client.get_versions()
+    for who, answer in _by_name(versions["scheduler"], versions["workers"]).items():
+        python = ".".join(answer["host"]["python"].split(".")[:2])
+        if python != _PYTHON:
+            raise _other_python(who, python, _PYTHON)
+
+
 def _check_installed(client: Any) -> None:
     def installed() -> str:
         try:
@@ -130,15 +168,21 @@ def _check_installed(client: Any) -> None:
             return f"cannot import agdsl ({error})"
         return f"has agdsl {agdsl.__version__}"
 
-    try:
-        found = {"the scheduler": client.run_on_scheduler(installed)}
-        answers = client.run(installed, on_error="ignore")
-    except OSError as error:
-        raise AgdslError(f"the cluster does not answer: {error}") from error
-    found |= {f"the worker at {address}": answers[address] for address in answers}
+    found = _by_name(client.run_on_scheduler(installed), client.run(installed, on_error="ignore"))
     for who, answer in found.items():
         if answer != f"has agdsl {agdsl.__version__}":
             raise _lacking(who, answer)
+
+
+def _by_name(scheduler: Any, workers: dict[str, Any]) -> dict[str, Any]:
+    return {"the scheduler": scheduler} | {f"the worker at {a}": workers[a] for a in workers}
+
+
+def _other_python(who: str, theirs: str, ours: str) -> AgdslError:
+    return AgdslError(
+        f"{who} runs Python {theirs}, and this machine {ours}; the Dask scheduler and every worker"
+        f" need Python {ours}"
+    )
 
 
 def _lacking(who: str, answer: str) -> AgdslError:
@@ -150,7 +194,9 @@ def _lacking(who: str, answer: str) -> AgdslError:
 _unpickled = lru_cache(maxsize=3)(pickle.loads)  # A job, and the models of two rounds.
 
 
-def run_task(version: str, call: bytes, *shared: bytes) -> Any:
+def run_task(python: str, version: str, call: bytes, *shared: bytes) -> Any:
+    if python != _PYTHON:
+        raise _other_python("a worker", _PYTHON, python)
     if version != agdsl.__version__:
         raise _lacking("a worker", f"has agdsl {agdsl.__version__}, not {version}")
     function, own = pickle.loads(call)

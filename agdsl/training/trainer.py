@@ -80,10 +80,8 @@ class ChainTrainer:
         for number, state in enumerate(store.states):
             if state and job.finished(state.trace):
                 job.learner(job, number, state)  # No sweep is left to check it.
-        if client is not None:
-            run_on_cluster(job, store, progress, client)
-        elif job.options.scheduler:
-            with connected(job.options.scheduler) as client:
+        with connected(job.options.scheduler if client is None else client) as client:
+            if client is None:
+                run_on_threads(job, store, progress)
+            else:
                 run_on_cluster(job, store, progress, client)
-        else:
-            run_on_threads(job, store, progress)

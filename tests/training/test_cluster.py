@@ -1,8 +1,10 @@
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_client
 
 import agdsl
 from agdsl.training import cluster as cluster_module
@@ -69,6 +71,65 @@ def test_a_cluster_without_agdsl_says_so_before_sampling(lacking, client, tmp_pa
     assert not (tmp_path / "checkpoints").exists()
 
 
+def test_a_cluster_or_an_address_may_stand_for_a_client(client, tmp_path):
+    local, streamed = fit().analyses, fit(method="stream").analyses
+    for target in (client.cluster, client.scheduler.address):
+        assert fit(client=target).analyses == local
+    assert fit(method="stream", client=client.cluster).analyses == streamed
+    fit(out=tmp_path / "run", sweeps=10)
+    assert agdsl.resume(tmp_path / "run", sweeps=12, client=client.cluster).options.sweeps == 12
+    grammar, data = write(tmp_path / "words.ag", WORDS), {"rows": sentences(40)}
+    assert (
+        len(agdsl.compare(grammar, data, seeds=1, sweeps=2, quiet=True, client=client.cluster)) == 1
+    )
+    assert client.status == "running" and client.nthreads()
+    with pytest.raises(ValueError, match="No global client"):
+        get_client()
+
+
+def test_what_is_no_client_is_refused_before_anything_is_read_or_written(client, tmp_path):
+    (closed := Client(client.cluster, set_as_default=False)).close()
+    fit(out=tmp_path / "run", sweeps=10)
+    before, missing, out = sorted(tmp_path.rglob("*")), tmp_path / "missing", tmp_path / "out"
+    for target, cause in [
+        (ThreadPoolExecutor(), "not <concurrent.futures"),
+        (LocalCluster, "not <class"),
+        (False, "not False"),
+        (closed, "this Client is closed"),
+    ]:
+        for command in (
+            partial(agdsl.fit, "wordseg/unigram", missing, out=out),
+            partial(agdsl.fit, "wordseg/unigram", missing, out=out, method="stream"),
+            partial(agdsl.resume, tmp_path / "run", sweeps=20),
+            partial(agdsl.compare, "wordseg/unigram", missing, out=out),
+        ):
+            with pytest.raises(agdsl.OptionError, match=cause):
+                command(client=target)
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("other", ["the scheduler", "the worker"])
+def test_another_python_is_sent_no_code(other, client, tmp_path, monkeypatch):
+    versions = client.get_versions()
+    answer = (
+        versions["scheduler"] if other == "the scheduler" else [*versions["workers"].values()][1]
+    )
+    answer["host"]["python"] = "3.99.1.final.0"
+    monkeypatch.setattr(Client, "get_versions", lambda _: versions)
+    for sending in ("run", "run_on_scheduler", "submit"):
+        monkeypatch.delattr(Client, sending)
+    with pytest.raises(agdsl.AgdslError, match=f"{other} .*runs Python 3.99, and this machine 3."):
+        fit(scheduler=client.scheduler.address, out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_worker_that_joins_with_another_python_says_so(client, monkeypatch):
+    monkeypatch.setattr(cluster_module, "_check_pythons", lambda _: None)
+    monkeypatch.setattr(cluster_module, "_PYTHON", "3.99")
+    with pytest.raises(agdsl.AgdslError, match="a worker runs Python 3.*this machine 3.99"):
+        fit(client=client)
+
+
 def killing_a_busy_worker(client, workers, killed):
     def kill_a_busy_worker(done, total):
         busy = [address for address, tasks in client.processing().items() if tasks]
@@ -107,3 +168,5 @@ def test_a_scheduler_that_has_stopped(monkeypatch):
     monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.2)
     with pytest.raises(agdsl.AgdslError, match="cannot reach a Dask scheduler"):
         fit(scheduler=address)
+    with pytest.raises(agdsl.OptionError, match="this LocalCluster is closed"):
+        fit(client=cluster)

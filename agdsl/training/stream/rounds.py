@@ -52,8 +52,7 @@ def run_rounds(
 
     with ExitStack() as stack:
         stack.callback(progress.close)
-        if client is None and options.scheduler:
-            client = stack.enter_context(connected(options.scheduler))
+        client = stack.enter_context(connected(options.scheduler if client is None else client))
         cluster = Cluster(client, progress) if client is not None else None
         shared_job = cluster.share(job) if cluster else None
         for each in plan.rounds[state.rounds :]:
