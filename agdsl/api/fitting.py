@@ -28,6 +28,7 @@ from agdsl.store.folder import RunFolder
 from agdsl.store.outputs import check_not_inputs
 from agdsl.text import PathLike
 from agdsl.training.checkpoints import ChainStore
+from agdsl.training.cluster import check_cluster
 from agdsl.training.correcting import with_corrections
 from agdsl.training.driver import telling_what_is_kept, train
 from agdsl.training.methods import check_method, check_options_apply, trainer_for
@@ -50,7 +51,7 @@ def fit(
 ) -> Run | StreamedRun:
     """Train a model on a path, on strings, on lists of symbols or on a table.
 
-    `options` are the fields of `agdsl.Options`. `client` is a `dask.distributed.Client`.
+    `options` are the fields of `agdsl.Options`. `client` is a Dask client or cluster.
     Every fault that can be found before sampling is raised before it.
     """
     model = options.get("from_") if isinstance(options.get("from_"), Model) else None
@@ -70,6 +71,7 @@ def fit(
     settled = check_method(grammar, given)
     for warning in grammar.warnings:
         progress.warn(str(warning))
+    check_cluster(given.get("scheduler") if client is None else client)
     frame = own_frame(data := collected(data))
     streams, rows = choose_method(grammar, data, given)
     if streams:
@@ -98,6 +100,7 @@ def resume(
     With `known`, a finished run takes those corrections, in `sweeps` new sweeps or a few.
     """
     given = check_options(options, RESUME_OPTIONS)
+    check_cluster(given.get("scheduler") if client is None else client)
     progress = progress or default_progress(given.get("quiet", False))
     if (folder := RunFolder(out)).is_streamed:
         with announcing_compilation(progress.note):
