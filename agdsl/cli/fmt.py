@@ -1,7 +1,6 @@
 """`agc fmt`"""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -59,6 +58,5 @@ def _format(path: str, check: bool) -> bool:
         if not os.path.isfile(path) or not os.access(path, os.W_OK):
             raise GrammarError(f"{path}: the file cannot be written")
         with replacing(Path(path)) as file:
-            shutil.copymode(path, file.name)
             file.write(formatted.encode())
     return formatted != text

@@ -5,6 +5,9 @@ import json
 import os
 import secrets
 import shutil
+import sys
+import tempfile
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -22,6 +25,7 @@ from agdsl.store.migration import kind_of, migrate
 
 FORMAT_VERSION = 2
 PARTIAL = ".partial"
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0)  # Seconds.
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -45,16 +49,38 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(target)
+            move(partial, target)
         finally:
             partial.unlink(missing_ok=True)
 
 
 def copy_access(old: Path, new: Path) -> None:
     """Give a new file the mode and the group of an old one."""
-    with suppress(OSError, LookupError):  # There is none, or no modes on this disk.
+    if os.name == "nt":  # Its only mode is read-only, which would keep the file from being removed.
+        return
+    with suppress(OSError):  # There is none, or no modes on this disk.
         shutil.copymode(old, new)
-        shutil.chown(new, group=old.stat().st_gid)
+        if hasattr(os, "chown"):
+            os.chown(new, -1, old.stat().st_gid)
+
+
+def move(source: Path, target: Path) -> None:
+    """Windows refuses while either is open, as a new file is for a moment in a virus scanner."""
+    for seconds in _PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)
+
+
+def nameless_file(folder: Path) -> IO[bytes]:
+    """A file on this folder's disk that is gone once it is closed, or its process dies."""
+    if sys.platform != "win32":
+        return tempfile.TemporaryFile(dir=folder)
+    # In a folder that it may not write, tempfile would try two billion names before it gave up.
+    flags = os.O_RDWR | os.O_CREAT | os.O_EXCL | os.O_BINARY | os.O_TEMPORARY
+    return open(os.open(folder / f".{secrets.token_hex(8)}.tmp", flags), "r+b")
 
 
 @contextmanager

@@ -1,12 +1,11 @@
 """Checks on the files that a command is about to write."""
 
 import os
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from agdsl.errors import ModelError, OptionError
-from agdsl.store.archive import writing
+from agdsl.store.archive import nameless_file, writing
 from agdsl.store.folder import RunFolder
 
 _SAMPLE_OPENING = b'{"chain": '
@@ -25,8 +24,8 @@ def check_samples_file(path: Path, folder: RunFolder | None, force: bool) -> Non
     if str(path) == "-":
         raise OptionError("--samples needs a file, since the analyses go to standard output")
     if folder and (
-        path.resolve() in map(Path.resolve, [folder.path, *folder.files])
-        or path.resolve().is_relative_to(folder.checkpoints.resolve())
+        _caseless(path) in map(_caseless, [folder.path, *folder.files])
+        or _caseless(path).is_relative_to(_caseless(folder.checkpoints))
     ):
         raise OptionError(f"--samples names {path}, which --out writes too")
     if path.is_dir():
@@ -37,4 +36,9 @@ def check_samples_file(path: Path, folder: RunFolder | None, force: bool) -> Non
                 if file.read(len(_SAMPLE_OPENING)) not in (b"", _SAMPLE_OPENING):
                     raise ModelError(f"{path} is not a samples file; replace it with --force")
         if path.is_file() or not path.exists():
-            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+            nameless_file(path.resolve().parent).close()
+
+
+def _caseless(path: Path) -> Path:
+    """On macOS and Windows, Model.npz is model.npz."""
+    return Path(str(path.resolve()).casefold())

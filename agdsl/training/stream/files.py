@@ -1,5 +1,6 @@
 """A streamed run in its folder: its sample, its rows and its counts, finished or not."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from agdsl.errors import ModelError
 from agdsl.store.archive import (
     Arrays,
     interpreting,
+    nameless_file,
     prefixed,
     read_archive,
     replacing,
@@ -86,6 +88,10 @@ def load_stream(folder: RunFolder, unfinished: bool) -> SavedStream:
         raise ModelError(f"cannot read {home / STREAM_ROWS}: {error.strerror}") from error
     with interpreting(path):
         data = Spool.reopened(setup.corpus.name, rows, header["rows"])
+        # Windows will not replace or delete a file that is open. A folder that takes no copy is
+        # read-only or full, so nothing could take the file's place anyway.
+        with suppress(OSError):
+            data.move_to(nameless_file(folder.path))
         plan = Plan(setup, data, **{name: kind(header[name]) for name, kind in _FACTS.items()})
         trace = arrays["trace"].astype(np.float64).reshape(-1, len(TRACE_COLUMNS))
         state = StreamState(_counts(arrays, setup), int(header["rounds"]), trace)

@@ -20,7 +20,7 @@ from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import HeldRows, Source, row_blocks, source_name
 from agdsl.model.learned import Learned
 from agdsl.options import TABLE_FORMATS, resolve_options
-from agdsl.store.archive import writing
+from agdsl.store.archive import nameless_file, writing
 from agdsl.training.pooling import voted_symbols
 from agdsl.training.schedule import scheduled
 from agdsl.training.setup import Setup, check_sources, compile_for, set_up
@@ -185,7 +185,7 @@ def _spooled(name: str, blocks: Any, out: str | None) -> Spool:
     near = (Path(out).absolute(), *Path(out).absolute().parents) if out else ()
     folder = next(filter(Path.is_dir, near), Path(tempfile.gettempdir()))
     with writing(folder):
-        return Spool.written(name, blocks, tempfile.TemporaryFile(dir=folder))  # noqa: SIM115
+        return Spool.written(name, blocks, nameless_file(folder))
 
 
 def _shuffled(spool: Spool, seed: int, turn: int) -> NDArray[np.intp]:

@@ -6,6 +6,7 @@ import weakref
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from typing import IO, Any
 
 import numpy as np
@@ -60,6 +61,17 @@ class Spool(StoredRows):
 
     def copy_to(self, file: IO[bytes]) -> None:
         file.writelines(map(self._line, range(len(self))))
+
+    def move_to(self, file: IO[bytes]) -> None:
+        """Go on with a copy in this file, and close the old one. If that fails, nothing changes."""
+        with ExitStack() as on_failure:
+            on_failure.enter_context(file)
+            self.copy_to(file)
+            file.flush()
+            on_failure.pop_all()
+        self.file.close()
+        self.file = file
+        weakref.finalize(self, file.close)
 
     def _index(self, line: bytes) -> None:
         self._offsets.append(self._offsets[-1] + len(line))
