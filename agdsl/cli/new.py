@@ -1,7 +1,6 @@
 """`agc new`"""
 
 import re
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ import typer
 from agdsl.errors import GrammarError, OptionError
 from agdsl.language.library import GRAMMARS
 from agdsl.language.skeleton import library_files
+from agdsl.shell import quoted
 
 
 def command(
@@ -30,8 +30,8 @@ def command(
     for relative, text in library_files(name).items():
         path = folder / relative
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+        path.write_text(text, encoding="utf-8", newline="\n")
         print(path)
     # A bare name would make pip look for a package of that name in its index.
     local = str(folder) if folder.is_absolute() else f"./{folder}"
-    print(f"\nNext: pip install {shlex.quote(local)} && agc show {name}/example")
+    print(f"\nNext: pip install {quoted(local)}\nThen: agc show {name}/example")

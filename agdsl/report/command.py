@@ -1,9 +1,9 @@
 """The command, or the Python call, that repeats a run."""
 
-import shlex
 from typing import Any
 
 from agdsl.options import OPTIONS, resolve_options, spelling
+from agdsl.shell import quoted
 from agdsl.training.methods import trainer_for
 from agdsl.training.run_file import TRANSIENT
 from agdsl.training.setup import Setup
@@ -34,7 +34,7 @@ def repeating_command(setup: Setup) -> str:
             words.append(f"--{'' if value else 'no-'}{spelling(name)}")
         else:
             words += [f"--{spelling(name)}", str(value)]
-    return shlex.join(words)
+    return " ".join(map(quoted, words))
 
 
 def _path(name: str) -> str:

@@ -1,6 +1,5 @@
 """Training, new or resumed, with what it tells the user on the way."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
@@ -9,6 +8,7 @@ from agdsl.engine.chain import InvalidSnapshot, Underivable
 from agdsl.errors import ModelError, printable
 from agdsl.render.progress import Progress
 from agdsl.render.progress_bars import counted, skipped_warning
+from agdsl.shell import quoted
 from agdsl.training.chains import ChainState
 from agdsl.training.checkpoints import ChainStore
 from agdsl.training.derivability import unmet_spans
@@ -54,7 +54,7 @@ def telling_what_is_kept(store: ChainStore, progress: Progress) -> Iterator[None
 def _kept(store: ChainStore) -> str:
     if not store.folder:
         return "Nothing was kept; with --out DIR, a run can be resumed."
-    options, path = store.run.setup.options, shlex.quote(str(store.folder.path))
+    options, path = store.run.setup.options, quoted(store.folder.path)
     if not store.begun:
         return f"Nothing was kept, and the earlier run in {path} is as it was."
     return (
