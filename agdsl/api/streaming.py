@@ -1,6 +1,5 @@
 """Starting, resuming and finishing a run of `--method stream`."""
 
-import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -16,6 +15,7 @@ from agdsl.model.levels import spans_to_show
 from agdsl.model.model import Model
 from agdsl.render.progress import Progress
 from agdsl.render.progress_bars import counted
+from agdsl.shell import quoted
 from agdsl.store.folder import RunFolder
 from agdsl.store.outputs import check_not_inputs
 from agdsl.training.methods import check_method_options, check_options_apply
@@ -74,7 +74,7 @@ def resume_stream(folder: RunFolder, given: Given, progress: Progress, client: A
     for name in sorted({"sweeps", "known"} & set(given)):
         raise OptionError(
             f"a stream's batches are not kept, so --{name} cannot change them; to learn more, give"
-            f" `agc run` --from {shlex.quote(str(folder.path))}"
+            f" `agc run` --from {quoted(folder.path)}"
         )
     spans, given = given.get("spans"), {n: given[n] for n in given if n != "spans"}
     with ExitStack() as stack:
@@ -157,7 +157,7 @@ def _scored(
 def _kept(stream: SavedStream, folder: RunFolder | None, begun: bool) -> str:
     if not folder:
         return "Nothing was kept; with --out DIR, a run can be resumed."
-    path = shlex.quote(str(folder.path))
+    path = quoted(folder.path)
     if not begun:
         return f"Nothing was kept, and the earlier run in {path} is as it was."
     return (
