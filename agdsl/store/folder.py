@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import shlex
 import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agdsl.errors import ModelError
-from agdsl.store.archive import PARTIAL, copy_access, replacing, write_archive, writing
+from agdsl.shell import quoted
+from agdsl.store.archive import PARTIAL, copy_access, move, replacing, write_archive, writing
 
 MODEL, TRAINING_DATA, REPORT, SAMPLES = (
     "model.npz",
@@ -31,7 +31,7 @@ _CHECKPOINT = re.compile(
 _STAGES = ("results.partial", "results")
 _GONE = ".gone"  # Among new results, marks an old one that has no successor.
 _PARTIAL = re.compile(rf"\.(.+)\.[0-9a-f]{{8}}{re.escape(PARTIAL)}")
-_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
 
 
 def samples_part(folder: Path, chain: int) -> Path:
@@ -137,7 +137,7 @@ class RunFolder:
             except Timeout:
                 raise ModelError(
                     f"{self.path} is in use by another run; if that run has died, on this machine"
-                    f" or another, clear its lock with `rm {shlex.quote(str(path))}`"
+                    f" or another, delete its lock, {path}"
                 ) from None
         try:
             self._place_results()
@@ -193,7 +193,7 @@ class RunFolder:
                         file.writelines(block.encode() for block in blocks)
                 self._succeed_old_files()
                 last()
-                stage.replace(self._written)
+                move(stage, self._written)
         finally:
             shutil.rmtree(stage, ignore_errors=True)
         self._place_results()
@@ -218,7 +218,7 @@ class RunFolder:
             for old in self.files[1:]:
                 new = self.own(self._written / old.name)
                 if new.exists():
-                    new.replace(old)
+                    move(new, old)
                 elif (mark := new.with_name(old.name + _GONE)).exists():
                     old.unlink(missing_ok=True)
                     mark.unlink()
@@ -239,7 +239,7 @@ class RunFolder:
 
     @property
     def _resume(self) -> str:
-        return f"`agc resume {shlex.quote(str(self.path))}`"
+        return f"`agc resume {quoted(self.path)}`"
 
     def _checkpoint_files(self) -> list[Path]:
         files = self.checkpoints.glob("*")

@@ -167,7 +167,7 @@ def test_without_flock_a_dead_runs_lock_is_named(code, monkeypatch):
     assert run().status == 0
     with RunFolder("o").locked():
         err = agc("resume", "o", "--sweeps", 6).err
-        lock = Path(err.partition("`rm ")[2].partition("`")[0])
+        lock = Path(err.partition("its lock, ")[2].strip())
         assert lock.is_file()
     write(lock, ["1", "another-node"])
     assert str(lock) in agc("resume", "o", "--sweeps", 6).err
