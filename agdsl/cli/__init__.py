@@ -1,11 +1,14 @@
 """The `agc` command: a thin layer over the API, one module per command."""
 
+import errno
 import gc
 import io
 import os
 import signal
+import stat
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
 
@@ -75,6 +78,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is not None:
         return _exit_status([str(argument) for argument in arguments])
 
+    # A log is UTF-8 like the results, and not in the code page that Windows would give it.
+    if isinstance(sys.stderr, io.TextIOWrapper) and not sys.stderr.isatty():
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     guard_terminal()
     received: list[int] = []
 
@@ -82,8 +88,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         received.append(number)
         raise KeyboardInterrupt
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, interrupt)
+    for name in ("SIGINT", "SIGTERM", "SIGBREAK"):  # The last is Windows's Ctrl-Break.
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), interrupt)
     # Importing Numba makes many lasting objects, and collecting among them is a waste of time.
     gc.set_threshold(200_000)
     status = _exit_status(sys.argv[1:])
@@ -108,11 +115,11 @@ def _exit_status(arguments: list[str]) -> int:
         if isinstance(stop.__context__, BrokenPipeError):  # Which Typer turns into status 1.
             return _close_pipe()
         return stop.code if isinstance(stop.code, int) else 0
-    except BrokenPipeError:
-        return _close_pipe()
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except (AgdslError, OSError, MemoryError) as error:
+        if _is_closed_pipe(error):
+            return _close_pipe()
         print(_message(error), *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return WRONG_USAGE if isinstance(error, OptionError) else FAULT
     return 0
@@ -124,6 +131,14 @@ def _message(error: Exception) -> str:
     if isinstance(error, OSError):
         return f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}"
     return str(error) if getattr(error, "diagnostics", ()) else f"error: {error}"
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as an invalid argument."""
+    if isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename:
+        with suppress(OSError):  # Standard output may be no file at all.
+            return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def _close_pipe() -> int:

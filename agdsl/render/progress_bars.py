@@ -126,6 +126,6 @@ def default_progress(quiet: bool | None, lines: bool = False) -> Progress:
     ipython = sys.modules.get("IPython")
     if ipython and hasattr(ipython.get_ipython(), "kernel"):
         return NotebookBar()
-    if sys.stderr.isatty():
+    if sys.stderr and sys.stderr.isatty():  # Under pythonw there is none.
         return TerminalBar()
     return Lines() if lines else Problems()

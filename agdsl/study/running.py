@@ -2,11 +2,12 @@
 
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from itertools import groupby
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from agdsl.compiler.front.expanded import ExpandedGrammar
@@ -22,6 +23,7 @@ from agdsl.study.trials import Trial, metric_for, read_trial, run_trial, trial_f
 from agdsl.text import PathLike
 from agdsl.training.cluster import check_cluster, connected
 from agdsl.training.methods import check_method
+from agdsl.training.threads import REFRESH_SECONDS
 
 MOST_RUNS = 100_000
 _TABLE, _PAGE, _TRIALS = "comparison.csv", "comparison.html", "comparison-runs"
@@ -149,8 +151,19 @@ def _trials(
         stack.callback(pool.shutdown, cancel_futures=True)
         stack.callback(watch.stop.set)
         running = {pool.submit(run, task): task for task in tasks if task not in trials}
-        for future in as_completed(running):
+        for future in _as_completed(running):
             trial = trials[task := running[future]] = future.result()
             took = duration(trial.seconds)
             progress.note(f"{len(trials):,} of {len(tasks):,}: {task[0]}, seed {task[1]}, {took}")
     return trials
+
+
+def _as_completed(futures: Collection[Future[Trial]]) -> Iterator[Future[Trial]]:
+    """In short waits, since on Windows Ctrl-C cannot end one."""
+    done, left = SimpleQueue[Future[Trial]](), len(futures)
+    for future in futures:
+        future.add_done_callback(done.put)
+    while left:
+        with suppress(Empty):
+            yield done.get(timeout=REFRESH_SECONDS)
+            left -= 1

@@ -1,6 +1,7 @@
 """A trial of a grammar on data: what does not parse, and how long a run would take."""
 
 import math
+import os
 import time
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -23,6 +24,8 @@ EXPLAINED = 20
 _TRIAL_SYMBOLS, _TRIAL_SWEEPS, _TRIAL_SECONDS = 100_000, 20, 1.0
 _WARMING_SYMBOLS, _POOLED_CHAINS = 100, 16
 _START_SECONDS = 1.0  # Python, Numba and the kernels take about this long to load.
+# Windows counts a thread's time in steps of 16 ms, and many a sweep is shorter.
+_clock = time.perf_counter if os.name == "nt" else time.thread_time
 
 
 @dataclass(frozen=True)
@@ -78,18 +81,18 @@ def _sampled(setup: Setup, symbols: int, sweeps: int) -> Setup:
 
 
 def _costs(trainer: ChainTrainer, setup: Setup, poll: Poll) -> _Costs:
-    job, started = trainer.job(setup), time.thread_time()
+    job, started = trainer.job(setup), _clock()
     try:
         chain = RunningChain(job, 0, None, poll)
-        marks = [time.thread_time()]
+        marks = [_clock()]
         while not chain.finished and (len(marks) < 4 or marks[-1] - marks[0] < _TRIAL_SECONDS):
             chain.sweep()
-            marks.append(time.thread_time())
+            marks.append(_clock())
     except Underivable as error:
         raise unmet_spans(setup.indexed, setup.corpus, error.item) from None
     state, chains = chain.state(), setup.options.chains
-    saved, pooled = time.thread_time(), min(chains, _POOLED_CHAINS)
+    saved, pooled = _clock(), min(chains, _POOLED_CHAINS)
     if setup.grammar.outputs and isinstance(trainer, MetropolisHastings):
         trainer.chosen_spans(Trained(setup, [state] * pooled))
-    pooling = (time.thread_time() - saved) * chains / pooled
+    pooling = (_clock() - saved) * chains / pooled
     return _Costs(marks[0] - started + saved - marks[-1], np.diff(marks).tolist(), pooling)
