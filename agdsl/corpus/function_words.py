@@ -21,7 +21,8 @@ _MOST_EMPTIED = 0.2  # Of the passages.
 _THIN_LIST = 0.2  # It covers less of the text. A whole list covers a quarter to a half.
 _TINY, _SHORT = 2, 3  # Letters.
 _FREQUENT_PASSAGES, _FREQUENT_SHARE = 4, 0.003
-_LEAST_SUBJECT, _FEWEST_EXPECTED, _SHUNNING = 0.1, 5, 0.1
+_LEAST_SUBJECT = 0.1  # Of the text.
+_FEWEST_EXPECTED, _SHUNNING = 5, 0.1  # Uses within a subject, and the share of them that is found.
 
 _IS_WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]*").fullmatch
 _SYLLABLES = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]").findall
@@ -33,8 +34,6 @@ def function_words(
     """Those that are not `listed`, in the form of `Tokenizer.stop_key`."""
     sample = _Sample(_passages(rows), tokenizer, listed)
     common = {word for word in sample.uses if sample.is_in_most(word)}
-    if sum(sample.uses[word] for word in common) > _MOST_COMMON * sample.uses.total():
-        return frozenset()  # There are so few words that the common ones are the text.
     if len(sample) < _FEWEST_PASSAGES:
         common = set()
     found = {word for word in common if _length(word) <= _TINY}
@@ -44,8 +43,9 @@ def function_words(
     if is_thin or tokenizer.language != "en":
         found |= {word for word in sample.uses if _is_tiny(word) and sample.is_frequent(word)}
     found -= {word for word in found if sample.is_capitalised(word)}
-    # Beside a whole list, or among bare keywords, a word such as "oil" is the documents' subject.
-    if is_thin:
+    # A word such as "oil" is the documents' subject if the list is whole, if the vocabulary is so
+    # small that the common words are the text, or if it is bare keywords, with no tiny words.
+    if is_thin and sum(sample.uses[word] for word in common) <= _MOST_COMMON * sample.uses.total():
         short = {word for word in common if _length(word) <= _SHORT}
         if found or any(map(_SYLLABLES, short)):
             found |= {word for word in short if not sample.is_capitalised(word)}

@@ -80,6 +80,7 @@ def test_a_word_of_the_larger_subject_stays():
 def test_a_small_corpus_and_a_small_vocabulary_lose_nothing():
     assert found(documents([MONEY], ["газ", "на"], 9), language="uk") == ["на"]
     assert found(documents([ENGLISH], ["oil"])) == []
+    assert found(documents(["газ нафта ціна ринок труба"], ["на"]), language="uk") == ["на"]
     assert found(["ab cd"] * 30 + ["ab cd long word", "long word list"] * 10) == []
     assert found(documents(["cat dog pig hen fox"], [])) == []
 
