@@ -97,6 +97,6 @@ def generated_blocks(
         rules, tokenizer = compile_sets(opened, data, given)
         weighted = WeightedGrammar.untrained(rules)
     process = new_process(weighted, trained=isinstance(opened, Model))
-    return generated_text(
-        process, weighted.rules, tokenizer, count, given.get("seed", Options.seed)
-    )
+    name = (opened.grammar if isinstance(opened, Model) else opened).name
+    seed = given.get("seed", Options.seed)
+    return generated_text(process, weighted.rules, tokenizer, count, seed, name)

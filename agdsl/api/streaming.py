@@ -1,6 +1,5 @@
 """Starting, resuming and finishing a run of `--method stream`."""
 
-import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,12 +8,14 @@ from typing import Any
 from agdsl.api.gold import gold_of, scores_of
 from agdsl.api.streamed_run import StreamedRun
 from agdsl.compiler.front.expanded import ExpandedGrammar
+from agdsl.corpus.account import stream_account
 from agdsl.corpus.sources import Source
 from agdsl.errors import OptionError, printable
 from agdsl.model.levels import spans_to_show
 from agdsl.model.model import Model
 from agdsl.render.progress import Progress
 from agdsl.render.progress_bars import counted
+from agdsl.shell import quoted
 from agdsl.store.folder import RunFolder
 from agdsl.store.outputs import check_not_inputs
 from agdsl.training.methods import check_method_options, check_options_apply
@@ -43,6 +44,8 @@ def fit_stream(
     plan, taught = make_plan(grammar, data, given, earlier.learned if earlier else None), None
     setup = plan.setup
     check_options_apply(setup, given)
+    if reading := stream_account(setup.corpus):
+        progress.note(reading)
     if setup.dictionary:
         setup.dictionary.tell(plan.job.reader.chunks(plan.sampled), progress)
     folder = RunFolder(setup.options.out) if setup.options.out else None
@@ -73,7 +76,7 @@ def resume_stream(folder: RunFolder, given: Given, progress: Progress, client: A
     for name in sorted({"sweeps", "known"} & set(given)):
         raise OptionError(
             f"a stream's batches are not kept, so --{name} cannot change them; to learn more, give"
-            f" `agc run` --from {shlex.quote(str(folder.path))}"
+            f" `agc run` --from {quoted(folder.path)}"
         )
     spans, given = given.get("spans"), {n: given[n] for n in given if n != "spans"}
     with ExitStack() as stack:
@@ -156,7 +159,7 @@ def _scored(
 def _kept(stream: SavedStream, folder: RunFolder | None, begun: bool) -> str:
     if not folder:
         return "Nothing was kept; with --out DIR, a run can be resumed."
-    path = shlex.quote(str(folder.path))
+    path = quoted(folder.path)
     if not begun:
         return f"Nothing was kept, and the earlier run in {path} is as it was."
     return (

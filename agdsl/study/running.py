@@ -2,11 +2,12 @@
 
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from itertools import groupby
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from agdsl.compiler.front.expanded import ExpandedGrammar
@@ -20,8 +21,9 @@ from agdsl.study.page import comparison_html
 from agdsl.study.settings import Setting, read_data, settings_of
 from agdsl.study.trials import Trial, metric_for, read_trial, run_trial, trial_file, write_trial
 from agdsl.text import PathLike
-from agdsl.training.cluster import connected
+from agdsl.training.cluster import check_cluster, connected
 from agdsl.training.methods import check_method
+from agdsl.training.threads import REFRESH_SECONDS
 
 MOST_RUNS = 100_000
 _TABLE, _PAGE, _TRIALS = "comparison.csv", "comparison.html", "comparison-runs"
@@ -46,6 +48,7 @@ def compare(
     `params` may be a list. `options` go to every run.
     """
     given = check_options(options, COMPARE_OPTIONS)
+    check_cluster(client)
     progress = progress or default_progress(given.pop("quiet", False), lines=True)
     out, first_seed = given.pop("out", None), given.pop("seed", Options.seed)
     values = {name: list(dict.fromkeys(_several(v))) for name, v in (params or {}).items()}
@@ -140,16 +143,27 @@ def _trials(
         return trial
 
     with ExitStack() as stack:
-        if (address := given.pop("scheduler", None)) and len(trials) < len(tasks):
-            client = stack.enter_context(connected(address))
+        target = given.pop("scheduler", client)
+        client = stack.enter_context(connected(target if len(trials) < len(tasks) else None))
         # Each run spreads its own chains, so only enough run at once to fill the cores.
         cores = sum(client.nthreads().values()) if client else given.get("jobs", usable_cores())
         pool = ThreadPoolExecutor(max(1, cores // given.get("chains", Options.chains)))
         stack.callback(pool.shutdown, cancel_futures=True)
         stack.callback(watch.stop.set)
         running = {pool.submit(run, task): task for task in tasks if task not in trials}
-        for future in as_completed(running):
+        for future in _as_completed(running):
             trial = trials[task := running[future]] = future.result()
             took = duration(trial.seconds)
             progress.note(f"{len(trials):,} of {len(tasks):,}: {task[0]}, seed {task[1]}, {took}")
     return trials
+
+
+def _as_completed(futures: Collection[Future[Trial]]) -> Iterator[Future[Trial]]:
+    """In short waits, since on Windows Ctrl-C cannot end one."""
+    done, left = SimpleQueue[Future[Trial]](), len(futures)
+    for future in futures:
+        future.add_done_callback(done.put)
+    while left:
+        with suppress(Empty):
+            yield done.get(timeout=REFRESH_SECONDS)
+            left -= 1

@@ -137,9 +137,8 @@ def test_what_is_no_dictionary_is_refused(faulty, model):
 def test_matches_are_those_that_a_search_of_every_stretch_finds(seed):
     draw = random.Random(seed)
     rows = ["".join(draw.choices("aab ", k=draw.randint(1, 30))).strip() or "a" for _ in range(9)]
-    entries = sorted(
-        {" ".join("".join(draw.choices("aab ", k=4)).split()) for _ in range(40)} - {""}
-    )
+    texts = ("".join(draw.choices("aab ", k=4)) for _ in range(40))
+    entries = sorted({" ".join(text.split()) for text in texts} - {""})
     corpus = read_corpus(rows, ReadOptions(keep_spaces=True))
     wanted, origin = [], 0
     for row in (" ".join(row.split()) for row in rows):

@@ -153,10 +153,9 @@ def dictionary_files(draw, rows):
     for row in draw(st.lists(st.sampled_from(rows), max_size=4)):
         start = draw(st.integers(0, len(row)))
         entries.append(row[start : start + draw(st.integers(2, 8))].strip())
-    counts = st.sampled_from(["", " 1", " 20 n", " 5000"])
+    counts = st.sampled_from(["", "", " 1", " 20 n", " 5000", " 0", " !"])
     quoted = [json.dumps(entry, ensure_ascii=False) for entry in entries if entry]
-    count = draw(counts)
-    return "".join(f"{entry}{count}\n" for entry in quoted)
+    return "".join(f"{entry}{draw(counts)}\n" for entry in quoted)
 
 
 _ready_made = cache(agdsl.load)

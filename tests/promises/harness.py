@@ -17,8 +17,8 @@ from tests.support.cli import agc
 _SHARES = 5  # The tests among which --minutes are shared.
 # A file of the case or of its grammar, a grammar's name, or an option.
 _PLACE = re.compile(
-    r"\b(data|new|known|dictionary|gold|letters|run|model\.npz|\w+\.ag|[a-z]+/[a-z0-9-]+)\b"
-    r"|--\w|<data>"
+    r"\b(data|new|known|dictionary|gold|letters)[:>]|error: (run|whole|model\.npz)\b"
+    r"|\w\.ag\b|\b[a-z]+/[a-z]|--\w"
 )
 
 

@@ -51,7 +51,7 @@ def table(out):
 def cuts_of(units):
     """Where each unit ends in the bare text."""
     ends, size = set(), 0
-    for unit in units:
+    for unit in " ".join(units).replace("\u200b", " ").split():
         ends.add(size := size + len(bare(unit)))
     return ends - {0}
 

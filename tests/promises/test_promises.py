@@ -20,6 +20,7 @@ from tests.promises import printed
 from tests.promises.cases import cases, dictionary_files, known_files, rarely, raw_rows
 from tests.promises.harness import Refused, attempt, hold, result, small_batches, succeed, train
 from tests.promises.printed import SEPARATOR, bare
+from tests.support.cli import agc
 
 
 def check_texts(case, rows, command, of_words):
@@ -248,8 +249,6 @@ def test_a_command_that_fails_or_is_killed_leaves_a_finished_run_as_it_was(pytes
             raise Refused
         fault = draw(st.sampled_from([Killed, OSError(28, "No space left"), KeyboardInterrupt]))
         with stopped_at(draw(st.integers(1, steps[0])), fault):
-            from tests.support.cli import agc
-
             agc(*command("run"))
         assert state_of("run", data) in (before, after)
         if not outcome.status and Path("run/checkpoints/start.npz").exists():
