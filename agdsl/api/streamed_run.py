@@ -131,7 +131,7 @@ class StreamedRun(Model):
         return with_findings(self, [line], [])
 
     def report(self, path: str | os.PathLike[str]) -> NoReturn:
-        raise ModelError("a streamed run has no chains, so it has no report; see its tables")
+        raise ModelError("a run with --method stream has no chains, so no report; see its tables")
 
     def _learned(self, keep_rare: bool, keep_literals: bool) -> Learned:
         plan, state, taught = self.stream[:3]

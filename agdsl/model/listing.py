@@ -34,8 +34,9 @@ def lexicon_table(learned: Learned, spans: str | Sequence[str] | None) -> Table:
         named = np.isin(names, with_outputs(learned.grammar, spans).outputs)
         for symbol in np.flatnonzero(named & ~wanted):
             raise OptionError(
-                f"'{names[symbol]}' is not adapted, so the model remembers none of its yields;"
-                " the run's folder has those of every output"
+                f"'{names[symbol]}' is not adapted in {learned.grammar.name}, so the model"
+                " remembers none of its yields; the folder of a run that did not stream has those"
+                " of every output"
             )
         wanted = named
     kept = np.flatnonzero(wanted[lexicon.symbols])

@@ -22,6 +22,8 @@ from tests.promises.harness import Refused, attempt, hold, result, small_batches
 from tests.promises.printed import SEPARATOR, bare
 from tests.support.cli import agc
 
+PLAIN = {"format": "plain", "separator": SEPARATOR}
+
 
 def check_texts(case, rows, command, of_words):
     """In each format, the output less its separators is the input."""
@@ -132,6 +134,8 @@ def test_a_models_answer_for_a_row_is_the_same_however_it_is_asked(pytestconfig)
         if "dictionary" in given:
             saved = pickle.loads(pickle.dumps(saved.with_dictionary(given.pop("dictionary"))))
         together = saved.parse(source, **given)
+        alone = ["".join(saved.parse_text([row], **given, **PLAIN)) for row in source]
+        assert "".join(alone) == "".join(saved.parse_text(source, **given, **PLAIN))
         for row, record, analysis in zip(source, printed.records(whole), together, strict=True):
             (alone,) = saved.parse([row], **given)
             assert [list(span[:3]) for span in alone.spans] == [s[:3] for s in record["spans"]]

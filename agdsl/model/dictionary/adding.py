@@ -84,14 +84,13 @@ def addition(
 ) -> Addition:
     """An entry that no output derives is kept whole, if its spaces, marks or length are why."""
     spelled, counts = _distinct(name, entries, Speller(reading))
-    listed = [key for key in spelled if counts[key] != 0]
-    evidence = dictionary_of(
-        name, reading.tokenizer, [spelled[key] for key in listed], [counts[key] for key in listed]
-    )
+    weights = [count or None for count in counts.values()]
+    evidence = dictionary_of(name, reading.tokenizer, list(spelled.values()), weights)
     derived = derived_entries(grammar, evidence)
-    joined = np.array([not spelled[key].has_kept_space for key in listed], np.bool_)
-    by_output = {output: own & joined for output, own in derived.entries.items()}
-    derivable = set(compress(listed, np.any(list(by_output.values()), axis=0)))
+    usable = np.array([counts[key] != 0 and not spelled[key].has_kept_space for key in spelled])
+    evidence = evidence.only(usable)
+    by_output = {output: own[usable] for output, own in derived.entries.items()}
+    derivable = set(compress(compress(spelled, usable), np.any(list(by_output.values()), axis=0)))
 
     def is_whole(entry: Spelled) -> bool:
         if counts[entry.key] == math.inf or entry.has_kept_space:
@@ -102,7 +101,7 @@ def addition(
         has_marks = len(entry.key) > 1 and _HAS_PUNCTUATION(entry.key)
         return bool(has_marks) or len(entry.symbols) > derived.longest
 
-    whole = [key for key in listed if is_whole(spelled[key])]
+    whole = [key for key in spelled if counts[key] != 0 and is_whole(spelled[key])]
     forbidden = [key for key in spelled if counts[key] == 0 and len(spelled[key].symbols) > 1]
     kept = derivable.union(whole, forbidden)
     dropped = [entry.text for key, entry in spelled.items() if key not in kept]
