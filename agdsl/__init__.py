@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from agdsl.study.running import compare
     from agdsl.training.convergence import Convergence
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AgdslError",
     "Analysis",

@@ -23,7 +23,7 @@ from agdsl import __version__
 from agdsl.errors import ModelError
 from agdsl.store.migration import kind_of, migrate
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 PARTIAL = ".partial"
 _PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0)  # Seconds.
 

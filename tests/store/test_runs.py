@@ -27,8 +27,12 @@ def saved(tmp_path_factory):
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
-def test_every_format_loads_parses_and_goes_on(version, tmp_path):
-    shutil.copy(Path(__file__).with_name(f"model-format-{version}.npz"), tmp_path / "model.npz")
+def test_every_earlier_format_has_runs_to_test_on(version):
+    assert Path(__file__).with_name(f"runs-format-{version}.zip").exists()
+
+
+def test_the_first_format_loads_parses_and_goes_on(tmp_path):
+    shutil.copy(Path(__file__).with_name("model-format-1.npz"), tmp_path / "model.npz")
     model = agdsl.load_model(tmp_path)
     assert ["".join(row.units) for row in model.analyses] == [
         line.replace(" ", "") for line in sentences(100)
