@@ -74,9 +74,7 @@ def scored_chunks(
             yield opened.parser.scores(chunk, best)
         return
     setup = set_up(opened, data, given)
-    parser = Parser(
-        setup.grammar, WeightedGrammar.untrained(setup.binarized), setup.corpus.tokenizer
-    )
+    parser = Parser(setup.grammar, WeightedGrammar.untrained(setup.binarized), setup.corpus.options)
     yield parser.scores(setup.corpus, best)
 
 
@@ -99,6 +97,6 @@ def generated_blocks(
         rules, tokenizer = compile_sets(opened, data, given)
         weighted = WeightedGrammar.untrained(rules)
     process = new_process(weighted, trained=isinstance(opened, Model))
-    return generated_text(
-        process, weighted.rules, tokenizer, count, given.get("seed", Options.seed)
-    )
+    name = (opened.grammar if isinstance(opened, Model) else opened).name
+    seed = given.get("seed", Options.seed)
+    return generated_text(process, weighted.rules, tokenizer, count, seed, name)

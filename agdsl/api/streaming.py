@@ -1,6 +1,5 @@
 """Starting, resuming and finishing a run of `--method stream`."""
 
-import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,6 +8,7 @@ from typing import Any
 from agdsl.api.gold import gold_of, scores_of
 from agdsl.api.streamed_run import StreamedRun
 from agdsl.compiler.front.expanded import ExpandedGrammar
+from agdsl.corpus.account import stream_account
 from agdsl.corpus.known import known_summary
 from agdsl.corpus.sources import Source
 from agdsl.errors import OptionError, printable
@@ -17,6 +17,7 @@ from agdsl.model.model import Model
 from agdsl.options import SCORING_OPTIONS, with_new_files
 from agdsl.render.progress import Progress
 from agdsl.render.progress_bars import counted
+from agdsl.shell import quoted
 from agdsl.store.folder import RunFolder
 from agdsl.store.outputs import check_not_inputs
 from agdsl.training.methods import check_method_options, check_options_apply
@@ -45,10 +46,14 @@ def fit_stream(
     plan, taught = make_plan(grammar, data, given, earlier.learned if earlier else None), None
     setup = plan.setup
     check_options_apply(setup, given)
+    if reading := stream_account(setup.corpus):
+        progress.note(reading)
+    if setup.dictionary:
+        setup.dictionary.tell(plan.job.reader.chunks(plan.sampled), progress)
     folder = RunFolder(setup.options.out) if setup.options.out else None
     check_not_inputs(folder.files if folder else [], inputs_of(setup, source))
     try:
-        start = counts_of(earlier.learned.weighted, setup.indexed) if earlier else None
+        start = counts_of(earlier.learned, setup.indexed, plan.topic_family) if earlier else None
     except LookupError as error:
         raise other_grammar(setup, error) from None
     with ExitStack() as stack:
@@ -61,7 +66,9 @@ def fit_stream(
             progress.note("Learning from the known analyses, with a sample of the data.")
             setup, taught = teach(setup, progress, client)
             plan = replace(plan, setup=setup)
-            start = counts_of(earlier.learned.weighted, setup.indexed) if earlier else None
+            start = (
+                counts_of(earlier.learned, setup.indexed, plan.topic_family) if earlier else None
+            )
         state = StreamState(start or Counts.empty(setup.binarized))
         gold = gold_bytes(setup.options.gold) if folder else b""
         return _completed(
@@ -73,13 +80,13 @@ def resume_stream(folder: RunFolder, given: Given, progress: Progress, client: A
     for name in sorted({"sweeps", "known"} & set(given)):
         raise OptionError(
             f"a stream's batches are not kept, so --{name} cannot change them; to learn more, give"
-            f" `agc run` --from {shlex.quote(str(folder.path))}"
+            f" `agc run` --from {quoted(folder.path)}"
         )
     spans, given = given.get("spans"), {n: given[n] for n in given if n != "spans"}
     with ExitStack() as stack:
         if unfinished := folder.unfinished:
             stack.enter_context(folder.locked())
-        stream = load_stream(folder)
+        stream = load_stream(folder, unfinished)
         setup = stream.plan.setup
         options = replace(setup.options, **with_new_files(given))
         setup = replace(setup, options=options, given={**setup.given, **given})
@@ -155,7 +162,7 @@ def _scored(
 def _kept(stream: SavedStream, folder: RunFolder | None, begun: bool) -> str:
     if not folder:
         return "Nothing was kept; with --out DIR, a run can be resumed."
-    path = shlex.quote(str(folder.path))
+    path = quoted(folder.path)
     if not begun:
         return f"Nothing was kept, and the earlier run in {path} is as it was."
     return (

@@ -15,7 +15,12 @@ MOST_ITEMS = 100_000_000
 
 
 def generated_text(
-    process: Process, grammar: BinarizedGrammar, tokenizer: Tokenizer, count: int, seed: int
+    process: Process,
+    grammar: BinarizedGrammar,
+    tokenizer: Tokenizer,
+    count: int,
+    seed: int,
+    name: str = "the grammar",
 ) -> Iterator[str]:
     """Blocks of lines, each an item as a data file would hold it."""
     if (
@@ -34,6 +39,6 @@ def generated_text(
         count -= len(offsets) - 1
     if count:
         raise GrammarError(
-            "the grammar almost never finishes an item: millions of steps in a row ran into a"
+            f"{name} almost never finishes an item: millions of steps in a row ran into a"
             " limit(N), an empty set or a symbol that the model lacks"
         )

@@ -10,6 +10,7 @@ from agdsl.compiler.front.load import with_outputs
 from agdsl.corpus.ragged import offsets_of
 from agdsl.corpus.settings import ReadOptions
 from agdsl.errors import OptionError
+from agdsl.model.dictionary.enforcing import without_forbidden
 from agdsl.model.learned import Learned
 from agdsl.model.weighted_grammar import WeightedGrammar
 from agdsl.render.tables import Table
@@ -33,8 +34,9 @@ def lexicon_table(learned: Learned, spans: str | Sequence[str] | None) -> Table:
         named = np.isin(names, with_outputs(learned.grammar, spans).outputs)
         for symbol in np.flatnonzero(named & ~wanted):
             raise OptionError(
-                f"'{names[symbol]}' is not adapted, so the model remembers none of its yields;"
-                " the run's folder has those of every output"
+                f"'{names[symbol]}' is not adapted in {learned.grammar.name}, so the model"
+                " remembers none of its yields; the folder of a run that did not stream has those"
+                " of every output"
             )
         wanted = named
     kept = np.flatnonzero(wanted[lexicon.symbols])
@@ -51,7 +53,7 @@ def lexicon_table(learned: Learned, spans: str | Sequence[str] | None) -> Table:
         "count": np.ceil(counts).astype(np.int64),
         "probability": counts / weighted.totals[symbols],
     }
-    return Table(columns)[np.lexsort((-counts, symbols))]
+    return without_forbidden(Table(columns)[np.lexsort((-counts, symbols))], learned.reading)
 
 
 def rule_table(learned: Learned) -> Table:

@@ -26,7 +26,7 @@ from agdsl.training.result import TrainingResult
 from agdsl.training.setup import Setup
 
 _PLACES = ("column", "group", "id_column", "encoding", "scheduler", "jobs", "force", "quiet")
-_FILE_FORMATS = ("known_format", "gold_format", "tiers")
+_FILE_FORMATS = ("known_format", "gold_format", "dictionary_format", "tiers")
 
 
 def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:

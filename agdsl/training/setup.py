@@ -26,9 +26,11 @@ from agdsl.corpus.tokens import Tokenizer
 from agdsl.corpus.tree_corpus import treebank_corpus
 from agdsl.corpus.treebank import Treebank
 from agdsl.errors import DataError, OptionError
+from agdsl.model.dictionary.adding import Account, addition
 from agdsl.model.dictionary.counts import Sample
-from agdsl.model.dictionary.entries import read_dictionary
-from agdsl.model.dictionary.extension import extended, with_earlier_dictionary
+from agdsl.model.dictionary.entries import with_spellings
+from agdsl.model.dictionary.extension import with_earlier_dictionary
+from agdsl.model.dictionary.formats import read_entries
 from agdsl.model.learned import Learned
 from agdsl.options import Options, resolve_options
 from agdsl.training.annotated import with_annotations
@@ -50,6 +52,7 @@ class Setup:
     earlier_ends: tuple[int, ...] = ()  # Where the items of each data set from --from end.
     folds: Folds = Folds()  # Of the known items that chains withhold in the burn-in.
     warning: str = ""  # On known analyses that were left out. It is not stored.
+    dictionary: Account | None = None  # Nor is this.
 
     @cached_property
     def indexed(self) -> IndexedGrammar:
@@ -83,13 +86,18 @@ def set_up(
     formats = options.format, earlier and earlier.options.format
     wants_morphs = "morphs" in given or "interlinear" in formats
     data, options, levels = with_annotations(grammar, data, options, reading, wants_morphs)
+    if options.dictionary is not None:
+        entries = read_entries(options.dictionary, options.dictionary_format)
+        vocabulary = old.vocabulary if old else model.weighted.vocabulary if model else ()
+        reading = with_spellings(reading, entries[1], vocabulary)
     if isinstance(data, Treebank):
         corpus = treebank_corpus(data, reading)
     else:
         lenient, tokens_given = "min_count" not in given, options.tokens is not None
         takes_labels = grammar.labels is not None
+        kept = model.stop_words if model and "stop_words" not in given else None
         corpus = read_corpus(
-            data, reading, old, lenient, tokens_given, options.gold, takes_labels, levels
+            data, reading, old, lenient, tokens_given, options.gold, takes_labels, levels, kept
         )
         corpus = without_earlier_data(corpus, ends) if ends else corpus
     grammar = _with_known_labels(grammar, corpus)
@@ -97,12 +105,14 @@ def set_up(
         grammar = with_outputs(grammar, options.spans)
     if before := earlier or model:
         grammar = with_earlier_dictionary(grammar, before.grammar)
-    if options.dictionary:
-        dictionary = read_dictionary(options.dictionary, corpus.tokenizer)
-        grammar = extended(grammar, dictionary, Sample(corpus.vocabulary, corpus.items)).grammar
+    account = None
+    if options.dictionary is not None:
+        sample = Sample(corpus.vocabulary, corpus.items)
+        extension, _, reading, account = addition(grammar, corpus.options, *entries, sample)
+        grammar, corpus = extension.grammar, replace(corpus, options=reading)
     binarized, corpus = compile_for(grammar, corpus)
     options = scheduled(options, given, grammar.settings, len(corpus.items.symbols))
-    return Setup(grammar, binarized, corpus, options, given, earlier_ends=ends)
+    return Setup(grammar, binarized, corpus, options, given, earlier_ends=ends, dictionary=account)
 
 
 def _with_known_labels(grammar: ExpandedGrammar, corpus: Corpus) -> ExpandedGrammar:

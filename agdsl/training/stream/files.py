@@ -1,5 +1,6 @@
 """A streamed run in its folder: its sample, its rows and its counts, finished or not."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from agdsl.errors import ModelError
 from agdsl.store.archive import (
     Arrays,
     interpreting,
+    nameless_file,
     prefixed,
     read_archive,
     replacing,
@@ -73,9 +75,9 @@ def save_counts(home: Path, stream: SavedStream) -> None:
     write_archive(home / STREAM_COUNTS, "stream", header, arrays)
 
 
-def load_stream(folder: RunFolder) -> SavedStream:
+def load_stream(folder: RunFolder, unfinished: bool) -> SavedStream:
     """Every number is checked, since the kernels check none."""
-    home = folder.checkpoints if folder.unfinished else folder.path
+    home = folder.checkpoints if unfinished else folder.path
     sample, path = load_run(folder.own(home / TRAINING_DATA)), folder.own(home / STREAM_COUNTS)
     setup, (header, arrays) = sample.setup, read_archive(path, "stream")
     # A folder may be someone else's, so nothing is written where it says that it once lay.
@@ -86,6 +88,10 @@ def load_stream(folder: RunFolder) -> SavedStream:
         raise ModelError(f"cannot read {home / STREAM_ROWS}: {error.strerror}") from error
     with interpreting(path):
         data = Spool.reopened(setup.corpus.name, rows, header["rows"])
+        # Windows will not replace or delete a file that is open. A folder that takes no copy is
+        # read-only or full, so nothing could take the file's place anyway.
+        with suppress(OSError):
+            data.move_to(nameless_file(folder.path))
         plan = Plan(setup, data, **{name: kind(header[name]) for name, kind in _FACTS.items()})
         trace = arrays["trace"].astype(np.float64).reshape(-1, len(TRACE_COLUMNS))
         state = StreamState(_counts(arrays, setup), int(header["rounds"]), trace)
