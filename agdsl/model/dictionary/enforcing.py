@@ -36,15 +36,34 @@ class Enforcer:
     def __call__(self, analyses: Analyses) -> Analyses:
         if self._matcher is None:
             return analyses
-        corpus, samples = analyses.corpus, analyses.samples
-        matches = _outside_known(self._matcher.in_corpus(corpus), corpus)
-        matches = matches[matches["end"] - matches["start"] > 1]
-        if not len(matches):
+        corpus, spans, samples = analyses.corpus, analyses.spans, analyses.samples
+        matches = self._matcher.in_corpus(corpus)
+        if not len(matches := matches[matches["end"] - matches["start"] > 1]):
             return analyses
-        cuts = self._cuts[matches["entry"]]
-        spans = self._kept_whole(analyses.spans, _leftmost_longest(matches[cuts == NONE]), samples)
-        spans = self._without(spans, matches[cuts != NONE], cuts[cuts != NONE])
+        matches = matches[corpus.known_lines[_items_of(matches, corpus)] == 0]
+        is_whole = self._cuts[matches["entry"]] == NONE
+        whole, forbidden = _leftmost_longest(matches[is_whole]), matches[~is_whole]
+        whole = whole[~self._are_units(whole, spans)]
+
+        # Few items break a rule, and only theirs are gone through.
+        broken = np.zeros(len(corpus.items), np.bool_)
+        broken[_items_of(whole, corpus)] = True
+        broken[_items_of(forbidden[self._are_units(forbidden, spans)], corpus)] = True
+        if not broken.any():
+            return analyses
+        affected = broken.repeat(np.diff(spans["start"].searchsorted(corpus.items.offsets)))
+        mended = self._without(self._kept_whole(spans[affected], whole, samples), forbidden)
+        spans = spans.compress(~affected)
+        spans = np.insert(spans, spans["start"].searchsorted(mended["start"]), mended)
         return Analyses(corpus, spans, analyses.labels, samples)
+
+    def _are_units(self, matches: NDArray[np.void], spans: Spans) -> NDArray[np.bool_]:
+        """Of the spans with one start, the last is the innermost."""
+        if not len(spans):
+            return np.zeros(len(matches), np.bool_)
+        last = spans[spans["start"].searchsorted(matches["start"], "right") - 1]
+        same = (last["start"] == matches["start"]) & (last["end"] == matches["end"])
+        return same & self._innermost[last["symbol"]]
 
     def _kept_whole(self, spans: Spans, matches: NDArray[np.void], samples: int) -> Spans:
         """An edge inside an entry moves to its end, so that spans still nest."""
@@ -64,15 +83,12 @@ class Enforcer:
         whole["symbol"][starts.searchsorted(old["start"])] = old["symbol"]
         return self._in_preorder(np.append(spans[~replaced], whole))
 
-    def _without(self, spans: Spans, matches: NDArray[np.void], cuts: NDArray[np.int32]) -> Spans:
+    def _without(self, spans: Spans, matches: NDArray[np.void]) -> Spans:
         """A part of a forbidden unit may be forbidden too."""
-        places = np.minimum(matches["start"] + cuts, matches["end"] - 1)
-        while True:
-            units = spans[self._innermost[spans["symbol"]]]
-            used = np.isin(_stretches(matches), _stretches(units))
-            if not used.any():
-                return spans
+        places = np.minimum(matches["start"] + self._cuts[matches["entry"]], matches["end"] - 1)
+        while (used := self._are_units(matches, spans)).any():
             spans = self._cut_at(spans, np.unique(places[used]))
+        return spans
 
     def _cut_at(self, spans: Spans, places: NDArray[np.int32]) -> Spans:
         """Each innermost span in parts, at those of the sorted places that lie inside it."""
@@ -98,9 +114,8 @@ def without_forbidden(lexicon: Table, reading: ReadOptions) -> Table:
     return lexicon[np.flatnonzero(np.logical_not(banned))]
 
 
-def _outside_known(matches: NDArray[np.void], corpus: Corpus) -> NDArray[np.void]:
-    items = corpus.items.offsets.searchsorted(matches["start"], "right") - 1
-    return matches[corpus.known_lines[items] == 0]
+def _items_of(matches: NDArray[np.void], corpus: Corpus) -> NDArray[np.intp]:
+    return corpus.items.offsets.searchsorted(matches["start"], "right") - 1
 
 
 def _leftmost_longest(matches: NDArray[np.void]) -> NDArray[np.void]:
@@ -111,7 +126,3 @@ def _leftmost_longest(matches: NDArray[np.void]) -> NDArray[np.void]:
             chosen.append(number)
             done = end
     return longest[np.array(chosen, np.intp)]
-
-
-def _stretches(spans: NDArray[np.void]) -> NDArray[np.int64]:
-    return spans["start"].astype(np.int64) << 32 | spans["end"]

@@ -33,6 +33,8 @@ def _jieba_row(line: str) -> tuple[str, str, str]:
 
 def _jieba_signs(file: DictionaryFile) -> tuple[bool, float]:
     """Whether some line cannot be an entry as it stands; and the share of lines with counts."""
+    if file.mostly(_jieba_row(line)[1] for line in file.sample):
+        return True, 1.0
     rows = [_jieba_row(line) for line in file.lines.values() if " " in line]
     counts = sum(bool(count) for _, count, _ in rows)
     is_sure = any(
