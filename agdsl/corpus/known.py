@@ -44,20 +44,27 @@ def known_analyses(
     if may_refine and file.complete and file.filled:
         options = with_fine_symbols(options, file.filled)
     alike = {item_key(item, options): item for item in dict.fromkeys(items_of(rows, options))}
-    analyses = [
-        _analysis(row, file, _tokens(row, alike.get(item_key(row.text, options)), options))
-        for row in file.filled
-    ]
-    return analyses, options, file.note
+    analyses, misfits = [], []
+    for row in file.filled:
+        # Spaces can decide where symbols end. Those of the data's item do, if the cuts fit them.
+        item = None if options.tokenizer.of_words else alike.get(item_key(row.text, options))
+        tokens = options.spell(item) if item else []
+        if not set(edges_of(tokens)).issuperset(row.cuts):
+            tokens = options.spell(" ".join(row.symbols or row.units))
+            if item:
+                misfits.append(row.line)
+        analyses.append(_analysis(row, file, tokens))
+    return analyses, options, "; ".join(filter(None, [file.note, _misfit_note(file, misfits)]))
 
 
-def _tokens(row: AnalysedRow, item: str | None, options: ReadOptions) -> list[str]:
-    """Spaces can decide where symbols end. Those of the data's `item` do, if the cuts fit them."""
-    if item is not None and not options.tokenizer.of_words:
-        tokens = options.spell(item)
-        if set(edges_of(tokens)).issuperset(row.cuts):
-            return tokens
-    return options.spell(" ".join(row.symbols or row.units))
+def _misfit_note(file: AnalysedFile, lines: Sequence[int]) -> str:
+    """Such an analysis, as `2019 2020` of the symbol `20192020`, joins the data as another item."""
+    if not lines:
+        return ""
+    return (
+        f"an analysis that cuts a symbol of its row is left out of the matches ({len(lines):,},"
+        f" first at {file.name}:{lines[0]})"
+    )
 
 
 def known_summary(corpus: Corpus) -> str:

@@ -109,6 +109,7 @@ def test_clusters(files):
         ("a/X\nb/Y", "class\nx\ny", "clusters", "header"),
         ("a/X b/Y", "x", "roles", "gold:1: there are 1 roles for the 2 words"),
         ("a b\nc d", "x\nx", "clusters", "have no labels"),
+        ("a\ta", "a\ta", None, "gold: BPR needs a gold word of more"),
         ("(S (W a))", "a", None, "--spans"),
         ("a", "\n", None, "gold: there is nothing to score"),
     ],

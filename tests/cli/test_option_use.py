@@ -36,6 +36,7 @@ VALUES = {
     "max_sweeps": 9,
     "language": "tr", "id_column": "text",
     "known_format": "plain", "gold_format": "plain", "tiers": "text=t",
+    "dictionary_format": "list",
 }  # fmt: skip
 
 

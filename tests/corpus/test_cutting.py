@@ -127,6 +127,7 @@ def test_real_gold_is_a_known_analysis(tmp_path, data):
     known = written(tmp_path, "known", "2019 2020 年")
     corpus = read_corpus([data], reading_of("wordseg/text").for_new_data(known=known))
     assert item_texts(corpus)[-1] == "2019 2020 年" and corpus.known_lines[-1] == 1
+    assert ("cuts a symbol of its row" in corpus.known_note) == (" " not in data)
 
 
 def test_no_symbol_crosses_a_kept_space(tmp_path):

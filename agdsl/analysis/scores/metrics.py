@@ -40,7 +40,7 @@ def score_files(
         scores = score_levels(scored)
     elif metric == "bpr":
         counts = zip(found.rows, found.counts, strict=False)
-        scores = score_bpr(scored, {row.text: count for row, count in counts})
+        scores = score_bpr(scored, wanted.name, {row.text: count for row, count in counts})
     else:
         scores = score_segments(scored)
     notes = list(filter(None, [scores.note, wanted.note]))

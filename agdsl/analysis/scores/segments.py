@@ -68,11 +68,11 @@ def score_segments(pairs: Pairs) -> Scores:
     )
 
 
-def score_bpr(pairs: Pairs, counts: Mapping[str, int] | None = None) -> Scores:
+def score_bpr(pairs: Pairs, gold_name: str, counts: Mapping[str, int] | None = None) -> Scores:
     """With the `counts` of the found rows' texts, it is also given as a mean over tokens."""
     pairs = [(found, wanted) for found, wanted in pairs if len(composed(wanted.text)) > 1]
     if not pairs:
-        raise DataError("BPR needs a gold word of more than one letter")
+        raise DataError(f"{gold_name}: BPR needs a gold word of more than one letter")
     shares = np.empty((len(pairs), 2))
     for number, (found, wanted) in enumerate(pairs):
         cuts = [set(row.cuts[1:-1]) for row in found.analyses]
