@@ -12,8 +12,8 @@ File = TypeVar("File")
 Reading = TypeVar("Reading")
 
 _SAMPLE_LINES = 200
-_XML_OPENING = re.compile(r"""<\?xml\s|<!(?i:doctype)\s|<!--|<[\w:.-]+\s+[\w:.-]+=["']""")
-_XML_ELEMENT = re.compile(r"<([\w:.-]+)>")
+_XML_DECLARATION = re.compile(r"(?s:<!--.*?-->\s*)?<(?:\?xml\s|(?i:!doctype\s|html\b))")
+_XML_TAG = re.compile(r"(?s:<!--.*?-->\s*)?<(?P<name>[\w:.-]+)(?P<attributes>\s[^<>]*)?>")
 _XML_KINDS = {
     "<interlinear-text": "FLEx's interlinear XML (.flextext)",
     "<annotation_document": "an ELAN file (.eaf)",
@@ -21,6 +21,21 @@ _XML_KINDS = {
     "<html": "HTML",
 }
 _JSON_OPENING = re.compile(r'[\[\s]*\{\s*"(?:[^"\\]|\\.)*"\s*:|\[[\[\s]*"(?:[^"\\]|\\.)*"\s*[,\]]')
+# Text that opens as markup does: `<s> <unk> said`, or `["Hi"] she said`.
+_IS_TEXT = re.compile(
+    r'<(?:s|unk|bos|eos)>|\["[^"]*"(?:\]|,) *(?!true|false|null)[^\W\d]', re.I
+).match
+# Of CoNLL-U's ten columns, the seventh and the ninth name heads.
+_CONLLU_WORD = r"\d+(?:[-.]\d+)?\t(?:[^\t\n]+\t){5}(?:\d+|_)\t[^\t\n]+\t(?:_|\d[^\t\n]*)\t"
+# Formats that nothing here reads, and how each opens.
+_FOREIGN = (
+    ("chat", "a CHAT transcript", r"@(?:UTF8|Begin)$|\*[A-Z\d]{3}:\t"),
+    ("textgrid", "a Praat TextGrid", r'(?:File type ?= ?)?"ooTextFile'),
+    ("rtf", "an RTF document", r"\{\\rtf\d"),
+    ("subtitles", "a file of WebVTT subtitles", r"WEBVTT\b"),
+    ("subtitles", "a file of SubRip subtitles", r"\d+\n\d\d:\d\d:\d\d,\d{3} --> "),
+    ("conllu", "CoNLL-U, with a word's annotations on each line", rf"(?:#.*\n)*+{_CONLLU_WORD}"),
+)
 _TIER = re.compile(r"\\(?:[^\W_][\w@.-]*|_sh)(?:\s|$)")
 
 
@@ -57,7 +72,7 @@ def read_as(
 
 
 class Markup(NamedTuple):
-    kind: str  # xml, json or tiers
+    kind: str  # xml, json, tiers, or that of a format in _FOREIGN
     description: str  # It completes "this is ...".
     line: int  # Where it opens.
 
@@ -69,6 +84,11 @@ def markup_of(lines: Sequence[str]) -> Markup | None:
     if not sample:
         return None
     line, opening = min(sample), "\n".join(text[:1000] for text in sample.values())
+    if _IS_TEXT(opening):
+        return None
+    for kind, description, pattern in _FOREIGN:
+        if re.match(pattern, opening, re.MULTILINE):
+            return Markup(kind, description, line)
     if _is_xml(opening):
         known = (kind for tag, kind in _XML_KINDS.items() if tag in opening.lower())
         return Markup("xml", next(known, "XML"), line)
@@ -81,8 +101,16 @@ def markup_of(lines: Sequence[str]) -> Markup | None:
 
 
 def _is_xml(opening: str) -> bool:
-    """Text may open with a mark such as `<unk>`, which no other follows and nothing closes."""
-    if _XML_OPENING.match(opening):
+    """A document has a root. Text may open with a tag too, as `<b>Good</b> value` does."""
+    if _XML_DECLARATION.match(opening):
         return True
-    element = _XML_ELEMENT.match(opening)
-    return bool(element and re.match(r"\s*<", opening[element.end() :]) and "</" in opening)
+    if not (root := _XML_TAG.match(opening)):
+        return False
+    first, line_end, rest = opening[root.end() :].partition("\n")
+    closing = f"</{root['name']}>"
+    if closing in first:
+        return not line_end and first.startswith("<") and first.endswith(closing)
+    if first:
+        return first.lstrip().startswith("<") and first.count("<") > 1
+    is_named = any(tag in root[0].lower() for tag in _XML_KINDS)
+    return is_named or rest.startswith("<") or closing in rest

@@ -35,6 +35,10 @@ def test_a_named_format_settles_it():
         ('<lift version="0.13">', "LIFT"),
         ("<!DOCTYPE html>\n<html>", "HTML"),
         ("<words>\n<w>walk</w>\n</words>", "XML"),
+        ("<words><w>walk</w></words>", "XML"),
+        ('<doc id="1">\nSome text\n</doc>', "XML"),
+        ("@UTF8\n@Begin", "CHAT"),
+        ("# text = a\n1\ta\ta\tDET\t_\t_\t0\troot\t_\t_", "CoNLL-U"),
         ('{"walk": 3}', "JSON"),
         ('{\n  "walk": 3\n}', "JSON"),
         ('[\n  "walk",\n  "talk"\n]', "JSON"),
@@ -56,6 +60,12 @@ def test_markup_is_named(text, description):
         "{x} is a set",
         "\\o/ yes\nno",
         "a\n<b>",
+        "<b>Good</b> value\n<i>Bad</i>",
+        '<img src="x">\nso',
+        "<script>alert(1)</script>",
+        "<!-- a --> b",
+        "<s> <unk> barks </s>",
+        '["Hi"] she said',
     ],
 )
 def test_text_that_opens_with_a_mark_is_text(text):

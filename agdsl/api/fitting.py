@@ -16,7 +16,6 @@ from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import Params
 from agdsl.corpus.account import account
 from agdsl.corpus.frames import collected, own_frame
-from agdsl.corpus.known import known_summary
 from agdsl.corpus.sources import Source
 from agdsl.errors import ModelError, OptionError
 from agdsl.model.levels import spans_to_show
@@ -30,7 +29,7 @@ from agdsl.text import PathLike
 from agdsl.training.checkpoints import ChainStore
 from agdsl.training.cluster import check_cluster
 from agdsl.training.correcting import with_corrections
-from agdsl.training.driver import telling_what_is_kept, train
+from agdsl.training.driver import tell_of_known, telling_what_is_kept, train
 from agdsl.training.methods import check_method, check_options_apply, trainer_for
 from agdsl.training.result import TrainingResult
 from agdsl.training.run_file import SavedRun, save_run
@@ -158,8 +157,7 @@ def _review(setup: Setup, given: Mapping[str, Any], progress: Progress) -> None:
     for name, (found, total) in coverage.items():
         progress.note(f"-p {name}: {found:,} of {total:,} occur in the data")
     if corpus.options.known:
-        matched = corpus.known_lines[corpus.rows.items].any()
-        (progress.note if matched else progress.warn)(known_summary(corpus))
+        tell_of_known(corpus, progress)
     if setup.dictionary:
         setup.dictionary.tell([corpus], progress)
     rows = corpus.rows.items

@@ -96,7 +96,7 @@ def generated_blocks(
     else:
         rules, tokenizer = compile_sets(opened, data, given)
         weighted = WeightedGrammar.untrained(rules)
-    process = new_process(weighted, trained=isinstance(opened, Model))
     name = (opened.grammar if isinstance(opened, Model) else opened).name
+    process = new_process(weighted, isinstance(opened, Model), name)
     seed = given.get("seed", Options.seed)
     return generated_text(process, weighted.rules, tokenizer, count, seed, name)

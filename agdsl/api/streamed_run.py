@@ -60,6 +60,10 @@ class StreamedRun(Model):
         same = keep_rare in (None, self.options.keep_rare)
         Model(self.learned if same else self._learned(bool(keep_rare), bool(keep_rare))).save(path)
 
+    def with_spans(self, spans: str) -> "StreamedRun":
+        """The same run with other outputs."""
+        return StreamedRun(self.stream, spans)
+
     def text(self, format: str | None = None, separator: str | None = None) -> Iterator[Any]:
         """What `agc run` prints, as blocks of whole lines, or of bytes for Parquet."""
         options = replace(self.options, **check_options({"format": format, "separator": separator}))

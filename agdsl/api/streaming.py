@@ -9,7 +9,6 @@ from agdsl.api.gold import gold_of, scores_of
 from agdsl.api.streamed_run import StreamedRun
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.account import stream_account
-from agdsl.corpus.known import known_summary
 from agdsl.corpus.sources import Source
 from agdsl.errors import OptionError, printable
 from agdsl.model.levels import spans_to_show
@@ -20,6 +19,7 @@ from agdsl.render.progress_bars import counted
 from agdsl.shell import quoted
 from agdsl.store.folder import RunFolder
 from agdsl.store.outputs import check_not_inputs
+from agdsl.training.driver import tell_of_known
 from agdsl.training.methods import check_method_options, check_options_apply
 from agdsl.training.run_store import gold_bytes, inputs_of
 from agdsl.training.stream.counts import Counts
@@ -61,8 +61,7 @@ def fit_stream(
             stack.enter_context(folder.locked())
             folder.check_vacant(setup.options.force)
         if setup.corpus.known_lines.any():
-            matched = setup.corpus.known_lines[setup.corpus.rows.items].any()
-            (progress.note if matched else progress.warn)(known_summary(setup.corpus))
+            tell_of_known(setup.corpus, progress)
             progress.note("Learning from the known analyses, with a sample of the data.")
             setup, taught = teach(setup, progress, client)
             plan = replace(plan, setup=setup)

@@ -29,6 +29,8 @@ _OPENS = 5  # The token pattern may match from it.
 
 # With these, whether a match can start at a character depends on what stands before it.
 _LOOKS_BACK = re.compile(r"\(\?<[=!]|\(\?\w*r|\\[bBmMGK]").search
+_MARK, _BLANK = f"[{SILENT}{NON_JOINER}]", rf"(?:[^\S\n]|{ZERO_WIDTH_SPACE})"
+_OPENING_MARKS = re.compile(rf"(?m)^{_BLANK}*+({_MARK})(?:{_MARK}|{_BLANK})*+").finditer
 _NO_TOKEN = np.array(NO_TOKEN, np.int32)  # NumPy compares with this sooner than with a number.
 
 Tokens = tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int64]]
@@ -45,12 +47,13 @@ class Cutter:
 
     def cut(self, text: str, codes: Codes) -> Tokens:
         """Each token's start and code, and the tokens that follow a kept space."""
-        points = code_points(text).astype(np.intp)
+        source, points = text, code_points(text).astype(np.intp)
         kinds = self._kinds[points].tobytes()
         if _UNSORTED in kinds:
             kinds = self._sort(points)
+        has_silent = _SILENT in kinds
         places = kept = None
-        if _SPACE in kinds or _SILENT in kinds:
+        if _SPACE in kinds or has_silent:
             points, places, kept = self._without_blanks(text, points, kinds)
             text, kinds = text_of(points), self._kinds[points].tobytes()
         if _JOINS in kinds and not unicodedata.is_normalized("NFC", text):
@@ -66,7 +69,10 @@ class Cutter:
             starts, found = _by_characters(text, points, longer, codes)
         if places is not None:
             starts = places[starts]
-        return starts, found, NO_PLACES if kept is None else np.unique(starts.searchsorted(kept))
+        after_spaces = NO_PLACES if kept is None else np.unique(starts.searchsorted(kept))
+        if has_silent and not self.tokenizer.spaced:
+            _take_opening_marks(source, starts)
+        return starts, found, after_spaces
 
     def _sort(self, points: NDArray[np.intp]) -> bytes:
         for character in set(text_of(points[self._kinds[points] == _UNSORTED])):
@@ -179,6 +185,14 @@ def _by_characters(
         return counting(len(text)), found
     starts = (found != _NO_TOKEN).nonzero()[0]
     return starts, found[starts]
+
+
+def _take_opening_marks(text: str, starts: NDArray[np.int64]) -> None:
+    """A mark of direction goes with the token before it or, if it opens a line, with the first."""
+    for match in _OPENING_MARKS(text):
+        first = starts.searchsorted(match.end())
+        if first < len(starts) and starts[first] == match.end():
+            starts[first] = match.start(1)
 
 
 def _line_at(text: str, place: int) -> tuple[int, int]:

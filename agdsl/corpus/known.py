@@ -21,6 +21,12 @@ from agdsl.corpus.settings import ReadOptions
 from agdsl.errors import DataError
 from agdsl.garbage import collector_paused
 
+IMPOSSIBLE_SHARE = 0.15  # Real annotation has a few analyses that no run can take.
+
+
+class _CutsASymbol(DataError):
+    pass
+
 
 class KnownAnalysis(NamedTuple):
     line: int
@@ -44,7 +50,7 @@ def known_analyses(
     if may_refine and file.complete and file.filled:
         options = with_fine_symbols(options, file.filled)
     alike = {item_key(item, options): item for item in dict.fromkeys(items_of(rows, options))}
-    analyses, misfits = [], []
+    analyses, misfits, faults = [], [], []
     for row in file.filled:
         # Spaces can decide where symbols end. Those of the data's item do, if the cuts fit them.
         item = None if options.tokenizer.of_words else alike.get(item_key(row.text, options))
@@ -53,12 +59,19 @@ def known_analyses(
             tokens = options.spell(" ".join(row.symbols or row.units))
             if item:
                 misfits.append(row.line)
-        analyses.append(_analysis(row, file, tokens))
+        try:
+            analyses.append(_analysis(row, file, tokens))
+        except _CutsASymbol as fault:
+            faults.append(fault)
+            if not item:
+                misfits.append(row.line)
+    if faults and len(faults) > IMPOSSIBLE_SHARE * len(file.filled):
+        raise faults[0]
     return analyses, options, "; ".join(filter(None, [file.note, _misfit_note(file, misfits)]))
 
 
 def _misfit_note(file: AnalysedFile, lines: Sequence[int]) -> str:
-    """Such an analysis, as `2019 2020` of the symbol `20192020`, joins the data as another item."""
+    """If it has symbols of its own, as `2019 2020` has, it joins the data as another item."""
     if not lines:
         return ""
     return (
@@ -90,7 +103,7 @@ def _analysis(row: AnalysedRow, file: AnalysedFile, tokens: list[str]) -> KnownA
     def token_of(offset: int) -> int:
         if offset not in token_at:
             inside = tokens[max(token for start, token in token_at.items() if start < offset)]
-            raise DataError(f"{place}: this analysis cuts {inside!r}, which is one symbol")
+            raise _CutsASymbol(f"{place}: this analysis cuts {inside!r}, which is one symbol")
         return token_at[offset]
 
     # Of alternative analyses, only what they share is required.

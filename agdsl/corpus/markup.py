@@ -12,15 +12,17 @@ from agdsl.text import STDIN, PathLike, name_of
 _OPENING_LINES = 300
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 _IS_JSON_ROW = re.compile(r"\s*\{.*\}\s*").fullmatch
-# Text that opens as markup does: `<s> <unk> said`, or `["Hi"] she said`.
-_IS_TEXT = re.compile(
-    r'<(?:s|unk|bos|eos)>|\["[^"]*"(?:\]|,)\s*(?!true|false|null)[^\W\d]', re.I
-).match
 _ADVICE = {
     "xml": "Export its text alone, a sentence or a document to a line",
     "json": "Save it as JSON Lines, one object to a line, and name the items' key with --column",
     "tiers": "Give the lines of the text's tier alone, without their marker; the whole file can be"
     " given as --known",
+    "chat": "Convert it to one utterance a line first, for instance with CLAN's `flo +cr`",
+    "textgrid": "In Praat, choose Tabulate > Down to Table, save one tier's rows and give --column"
+    " text",
+    "rtf": "Save it as plain UTF-8 text",
+    "subtitles": "Give the lines of its text alone",
+    "conllu": "Give one sentence a line: `sed -n 's/^# text = //p'` prints them",
 }
 _MARKUP_BY_NAME = {
     ".html": ("xml", "HTML"),
@@ -34,28 +36,6 @@ class _Found(NamedTuple):
     line: int
     description: str  # It completes "this is ...".
     advice: str
-
-
-# Each pattern matches the first line that is not blank.
-_OTHER_FORMATS = (
-    (
-        re.compile(r"@(?:UTF8|Begin)$|\*[A-Z]{3}:\t"),
-        "a CHAT transcript, with headers and codes",
-        "Convert it to one utterance a line first, for instance with CLAN's `flo +cr`",
-    ),
-    (
-        re.compile(r'(?:File type ?= ?)?"ooTextFile'),
-        "a Praat TextGrid",
-        "In Praat, choose Tabulate > Down to Table, save one tier's rows and give --column text",
-    ),
-    (re.compile(r"\{\\rtf\d"), "an RTF file", "Save it as plain UTF-8 text"),
-    (re.compile(r"WEBVTT\b"), "a file of WebVTT subtitles", "Give the lines of its text alone"),
-)
-# Of its ten columns, the seventh and the ninth name heads.
-_IS_CONLLU_WORD = re.compile(
-    r"\d+(?:[-.]\d+)?\t(?:[^\t]+\t){5}(?:\d+|_)\t[^\t]+\t(?:_|\d[^\t]*)\t[^\t]+"
-).fullmatch
-_IS_SUBTITLE_TIME = re.compile(r"\d\d:\d\d:\d\d,\d{3} --> ").match
 
 
 def checked_lines(
@@ -120,22 +100,12 @@ def _format_of(lines: Sequence[str], name: str) -> _Found | None:
     """What a file's opening lines show it to be, unless that is plain text or a table."""
     filled = ((number, text) for number, line in enumerate(lines, 1) if (text := line.strip()))
     number, first = next(filled, (1, ""))
-    if not _IS_TEXT(first) and (markup := markup_of(lines)):
+    if markup := markup_of(lines):
         return _Found(markup.line, markup.description, _ADVICE[markup.kind])
     suffix = os.path.splitext(name.lower().removesuffix(".gz"))[1]
     if suffix in _MARKUP_BY_NAME and first.startswith(("<", "[", "{")):
         kind, description = _MARKUP_BY_NAME[suffix]
         return _Found(number, description, _ADVICE[kind])
-    for pattern, description, advice in _OTHER_FORMATS:
-        if pattern.match(first):
-            return _Found(number, description, advice)
-    while first.startswith("#"):
-        _, first = next(filled, (0, ""))
-    if _IS_CONLLU_WORD(first):
-        advice = "Give one sentence a line: `sed -n 's/^# text = //p'` prints them"
-        return _Found(number, "a CoNLL-U file, with a word's annotations on each line", advice)
-    if first.isdecimal() and _IS_SUBTITLE_TIME(next(filled, (0, ""))[1]):
-        return _Found(number, "a file of SubRip subtitles", "Give the lines of its text alone")
     return None
 
 

@@ -94,7 +94,7 @@ def read_corpus(
 
     If `lenient`, a least count that would leave next to nothing is not applied. Unless
     `tokens_given`, lines of phones between spaces are read as such. If the data is the `gold`
-    file's text, its spaces are the answers, and `keep_spaces_at` keeps none. `takes_labels` says
+    file's text, its spaces are the answers, and `keep_spaces_at` is unset. `takes_labels` says
     that the grammar has its labels from the known analyses. `stop_words` are an earlier model's.
     """
     if earlier:
@@ -111,6 +111,8 @@ def read_corpus(
     if not tokens_given and not earlier and _are_phones(sample, options):
         options = replace(options, tokens="phones")
     block = without_tags(block, options)
+    if gold and options.keep_spaces_at and is_gold(sample, gold, options):
+        options = replace(options, keep_spaces_at=None)
     known: list[KnownAnalysis] = []
     note = ""
     if isinstance(source, AnnotatedRows):
@@ -121,8 +123,6 @@ def read_corpus(
 
     vocabulary = Vocabulary(earlier.vocabulary if earlier else ("",), options, stop_words, True)
     codes, cutter = Codes(vocabulary), _cutter(options)
-    if gold and options.keep_spaces_at and is_gold(sample, gold, options):
-        cutter = _cutter(replace(options, keep_spaces_at=None))
     cut = cut_block(name, block, options, cutter, codes)
     refuse_unsegmented(name, cut.pieces.text, options)
     if known:
@@ -173,11 +173,11 @@ def _are_phones(rows: Sequence[str], options: ReadOptions) -> bool:
 
 
 def is_gold(rows: Sequence[str], gold: str, options: ReadOptions) -> bool:
-    if not os.path.isfile(gold):
+    """Whether the rows have spaces, and every one is spaced just as a line of the gold is."""
+    spaced = {tuple(row.split()) for row in rows} - {()}
+    if not (os.path.isfile(gold) and any(len(words) > 1 for words in spaced)):
         return False
-    answers = {tuple(line.split()) for line in read_lines(gold, options.encoding)}
-    spaced = [words for row in rows if len(words := tuple(row.split())) > 1]
-    return 2 * sum(words in answers for words in spaced) > len(spaced)
+    return spaced <= {tuple(line.split()) for line in read_lines(gold, options.encoding)}
 
 
 def _placed(codes: NDArray[np.int32], cut: CutBlock) -> NDArray[np.int32]:

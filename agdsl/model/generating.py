@@ -24,7 +24,7 @@ MOST_NODES = MAX_ITEM // 10  # That a tree may have on average.
 _BLOCK_ITEMS = 20_000
 
 
-def new_process(weighted: WeightedGrammar, trained: bool) -> Process:
+def new_process(weighted: WeightedGrammar, trained: bool, name: str = "the grammar") -> Process:
     """A `trained` grammar's lexicon stays as it is.
 
     Otherwise the adaptors start empty and fill up, under their hyperparameters' prior means.
@@ -79,11 +79,11 @@ def new_process(weighted: WeightedGrammar, trained: bool) -> Process:
     bounds = offsets_of(np.bincount(owners, minlength=count))
     sources["first"], sources["end"] = bounds[:-1], bounds[1:]
     expansions = np.zeros(len(order), EXPANSION)
-    for name, column in zip(("left", "right", "start", "end"), columns, strict=True):
-        expansions[name] = column[order]
+    for field, column in zip(("left", "right", "start", "end"), columns, strict=True):
+        expansions[field] = column[order]
     running = np.append(0, np.cumsum(weights))
     expansions["cumulative"] = running[1:] - running[bounds[owners]]
-    _check_termination(grammar, owners, weights, expansions)
+    _check_termination(grammar, owners, weights, expansions, name)
     return Process(sources, expansions, terminals, grammar.start)
 
 
@@ -98,7 +98,11 @@ def _hyperparameters(grammar: BinarizedGrammar) -> tuple[NDArray, NDArray]:
 
 
 def _check_termination(
-    grammar: BinarizedGrammar, owners: NDArray, probabilities: NDArray, expansions: NDArray
+    grammar: BinarizedGrammar,
+    owners: NDArray,
+    probabilities: NDArray,
+    expansions: NDArray,
+    name: str,
 ) -> None:
     """A tree's expected size is finite just when each group of symbols that derive one another
     has a positive solution of size = 1 + M size, where M holds the expected numbers of children.
@@ -123,7 +127,7 @@ def _check_termination(
             sizes = np.array([np.inf])
         if not 0 < sizes.min() <= sizes.max() < MOST_NODES:
             raise GrammarError(
-                f"the grammar does not terminate: '{grammar.symbol_names[members[0]]}' derives"
+                f"{name} does not terminate: '{grammar.symbol_names[members[0]]}' derives"
                 " itself so often that its trees' average size is infinite, or past the limit of"
                 f" {MOST_NODES:,} nodes; lower the weights of its recursive rules, or give it a"
                 " limit(N)"

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.corpus.characters import code_points, line_starts, text_of
+from agdsl.corpus.characters import code_points, text_of
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.lazy import lazy
 from agdsl.corpus.ragged import NO_PLACES, counting, offsets_of, ranges
-from agdsl.corpus.scripts import NON_JOINER, SILENT
 
 MARK = "\0"  # No text has it.
 
@@ -19,7 +18,6 @@ _FEW_MARKS = 64  # Up to so many, slices beat NumPy.
 _SPACES = "\t\x0b-\r\x1c- \x85\xa0\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff"
 _SPACE_RUN = re.compile(f"[{_SPACES}]+")
 has_space = re.compile(f"[{_SPACES}]").search
-_has_silent = re.compile(f"[{SILENT}{NON_JOINER}]").search
 _BETWEEN_ROWS = re.compile(f"\n[^{MARK}]*")
 is_blank = re.compile(f"[{_SPACES}]*").fullmatch
 
@@ -62,12 +60,7 @@ class Stretch:
     @lazy
     def tokens(self) -> list[str]:
         """As the source spells them."""
-        starts = self.starts
-        if not self.options.tokenizer.spaced and _has_silent(self.text):
-            # A mark of direction that opens a row is kept, as those after a symbol are.
-            starts, filled = starts.copy(), np.diff(self.offsets) > 0
-            starts[self.offsets[:-1][filled]] = line_starts(self.text)[:-1][filled]
-        text = _BETWEEN_ROWS.sub("", marked(self.text, starts))
+        text = _BETWEEN_ROWS.sub("", marked(self.text, self.starts))
         if self.options.input != "text":
             if self.options.tokenizer.spaced:  # A match of the token pattern may hold spaces.
                 text = " ".join(text.replace("\u200b", " ").replace("\ufeff", "").split())

@@ -63,7 +63,13 @@ class Comparison(Table):
         if not totals[0]:
             return {setting: [math.nan] * logs.shape[1] for setting in results}
         bits = -logs[:, :, shared].sum(axis=2) / totals[0] / math.log(2)
-        if np.ptp(totals) > _UNLIKE * totals[0]:
+        dropped = sorted({trial.dropped for own in results.values() for trial in own})
+        if len(dropped) > 1:
+            self.notes.append(
+                f"{data.name}: these settings drop {dropped[0]:,} to {dropped[-1]:,} of the"
+                " held-out tokens, so their bits cannot be compared."
+            )
+        elif np.ptp(totals) > _UNLIKE * totals[0]:
             self.notes.append(
                 f"{data.name}: these settings keep {totals.min():,} to {totals.max():,} of the"
                 " held-out symbols, so their bits cannot be compared."

@@ -14,6 +14,7 @@ from agdsl import __version__
 from agdsl.analysis.scores import evaluate, read_gold
 from agdsl.analysis.scores.measures import FScore
 from agdsl.api.fitting import fit
+from agdsl.corpus.items import GAP
 from agdsl.corpus.ragged import part_sums
 from agdsl.corpus.reading import is_gold
 from agdsl.corpus.settings import ReadOptions
@@ -23,6 +24,7 @@ from agdsl.render.progress import Progress
 from agdsl.store.archive import replacing
 from agdsl.store.grammars import pack_expanded
 from agdsl.study.settings import Setting
+from agdsl.training.annotated import without_held_out
 from agdsl.training.setup import set_up
 
 _SAMPLE_ROWS = 2000
@@ -36,6 +38,7 @@ class Trial(NamedTuple):
     symbols: list[int]  # The same.
     measures: dict[str, float]
     seconds: float
+    dropped: int  # The held-out rows' tokens that its model does not pay for.
 
 
 def run_trial(
@@ -55,21 +58,24 @@ def run_trial(
     decoding = ReadOptions(encoding=given.get("encoding"))
     if keeps_spaces and data.gold and is_gold(texts, data.gold, decoding):
         options["keep_spaces_at"] = "(?!)"  # The data's spaces are the answers.
-    rows = data.training(setting.size)
+    of_files = options | {"encoding": given.get("encoding")}
+    training = data.training(setting.size)
+    rows = without_held_out(setting.grammar, data.rows, training, data.held_out, of_files)
     options |= {"seed": seed, "keep_rare": True, "progress": progress, "client": client}
     run = fit(setting.grammar, rows, **options)
     seconds, model = time.monotonic() - started, Model(run.learned)
 
     reading = {name: given[name] for name in ("column", "group") if name in given}
-    logs, symbols = [], []
+    logs, symbols, dropped = [], [], 0
     for chunk in model.chunks(data.held_out, reading):
         logs += model.parser.scores(chunk, best=False).log_probabilities.tolist()
         lengths = np.diff(chunk.items.offsets)[chunk.rows.items]
         symbols += part_sums(lengths, chunk.rows.item_offsets).tolist()
+        dropped += int(np.sum(~chunk.rows.analysed) + np.sum(chunk.items.symbols == GAP))
     measures = {} if run.stability is None else {"stability": run.stability}
     if data.gold:
         measures |= _scores(model, setting, metric, given, reading)
-    return Trial(logs, symbols, measures, seconds)
+    return Trial(logs, symbols, measures, seconds, dropped)
 
 
 def metric_for(setting: Setting, given: Mapping[str, Any]) -> str | None:

@@ -1,19 +1,15 @@
 """A run's data with its known analyses, and the levels of outputs that they call for."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import with_outputs
-from agdsl.corpus.annotations.file import AnnotationFile
-from agdsl.corpus.annotations.table import is_interlinear
 from agdsl.corpus.known_file import (
     AnnotatedRows,
     KnownFile,
     annotated,
-    data_of,
     held,
     item_key,
     items_of,
@@ -25,7 +21,6 @@ from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import RowBlock, Source, StoredRows, merged, row_blocks, source_name
 from agdsl.model.levels import levels_of, with_morphs
 from agdsl.options import Options, resolve_options
-from agdsl.text import read_lines
 
 
 def with_annotations(
@@ -37,12 +32,8 @@ def with_annotations(
 ) -> tuple[Source, Options, Levels]:
     """The data with its known analyses, the options, and the levels that the outputs show.
 
-    The grammar's morphs join its outputs if the run `wants_morphs`, or the files show morphs.
+    The grammar's morphs join its outputs if the run `wants_morphs`, or those have morphs.
     """
-    may_add_morphs = options.morphs and not (options.spans or options.trees or wants_morphs)
-    if may_add_morphs and options.gold:
-        data = held(data, reading)
-        wants_morphs = _is_interlinear_gold(data, options, reading)
     if wants_morphs:
         options = _showing_morphs(grammar, options)
     if not options.known:
@@ -125,10 +116,3 @@ def _levels(grammar: ExpandedGrammar, options: Options) -> Levels:
     if grammar.labels is None and options.spans:
         shown = with_outputs(grammar, options.spans)
     return levels_of(shown, grammar.outputs, options)
-
-
-def _is_interlinear_gold(rows: StoredRows, options: Options, reading: ReadOptions) -> bool:
-    if not options.gold or not os.path.isfile(options.gold):  # A pipe can be read only once.
-        return False
-    lines, data = read_lines(options.gold, options.encoding), data_of(rows, reading)
-    return is_interlinear(AnnotationFile.of_gold(options.gold, lines, data, reading, options))

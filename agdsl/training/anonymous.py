@@ -50,7 +50,7 @@ def learned_with(
     setup: Setup, weighted: WeightedGrammar, keep_rare: bool, topics: Topics | None
 ) -> Learned:
     options, corpus = setup.options, setup.corpus
-    reading = corpus.options.for_new_data()
+    reading = corpus.options.for_new_data(keep_spaces_at=_usual_spaces(setup))
     if reading.stop_words not in (None, *STOP_WORD_LISTS):
         reading = replace(reading, stop_words="a list")
     paths = [name for name, option in OPTIONS.items() if option.kind is os.PathLike]
@@ -68,6 +68,11 @@ def learned_with(
         best_tree=False,
         topics=topics and _kept_topics(topics, weighted, corpus.options),
     )
+
+
+def _usual_spaces(setup: Setup) -> str | None:
+    """New data keeps the spaces that the run's own could not, as they were the gold's answers."""
+    return setup.options.keep_spaces_at if setup.is_own_gold else None
 
 
 def _without_paths(grammar: ExpandedGrammar) -> ExpandedGrammar:

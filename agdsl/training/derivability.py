@@ -12,7 +12,7 @@ from agdsl.compiler.back.stuck import stuck_at
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import CUT, JOINED, NO_OUTPUT, UNCROSSED, Items, Known
-from agdsl.corpus.known import without_answers
+from agdsl.corpus.known import IMPOSSIBLE_SHARE, without_answers
 from agdsl.engine.chain import Chain, Underivable, charted_grammar
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.errors import DataError, printable
@@ -20,7 +20,7 @@ from agdsl.model.failures import SKIP_HINT, check_chart_size, describe_failure
 from agdsl.training.setup import Setup, labelled, without_items
 from agdsl.training.threads import interruptibly
 
-_IMPOSSIBLE_SHARE, _NAMED_LINES = 0.15, 20
+_NAMED_LINES = 20
 _EDGE_DEMANDS = {
     UNCROSSED: "no output span may cross",
     CUT: "an output span must start or end",
@@ -70,7 +70,7 @@ def with_possible_answers(setup: Setup, known: NDArray[np.intp]) -> tuple[Setup,
         return setup, known
     fault = unmet_spans(setup.indexed, corpus, int(failed[0]))
     lines, every = (np.unique(corpus.known_lines[each]) for each in (failed, known))
-    if len(lines) > _IMPOSSIBLE_SHARE * len(every):
+    if len(lines) > IMPOSSIBLE_SHARE * len(every):
         raise fault
     named = ", ".join(map(str, lines[:_NAMED_LINES])) + ", ..." * (len(lines) > _NAMED_LINES)
     warning = f"warning: {fault}\n  note: so these lines are left out: {named}"

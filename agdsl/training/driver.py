@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
+from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.known import known_summary
 from agdsl.engine.chain import InvalidSnapshot, Underivable
 from agdsl.errors import ModelError, printable
 from agdsl.render.progress import Progress
@@ -36,6 +38,12 @@ def train(store: ChainStore, progress: Progress, client: Any) -> list[ChainState
         store.closed = True
         progress.close()
     return cast(list[ChainState], store.states)
+
+
+def tell_of_known(corpus: Corpus, progress: Progress) -> None:
+    """It is a warning if none matched the data, or some were left out."""
+    is_well = corpus.known_lines[corpus.rows.items].any() and not corpus.known_note
+    (progress.note if is_well else progress.warn)(known_summary(corpus))
 
 
 @contextmanager

@@ -58,6 +58,12 @@ class Setup:
     def indexed(self) -> IndexedGrammar:
         return index_grammar(self.binarized)
 
+    @property
+    def is_own_gold(self) -> bool:
+        """Whether spaces that would be kept were removed, since they are the gold's answers."""
+        is_lost = self.options.keep_spaces_at and not self.corpus.options.keep_spaces_at
+        return bool(is_lost and not self.options.trees)
+
 
 def set_up(
     grammar: ExpandedGrammar,

@@ -83,3 +83,17 @@ def test_rows_that_a_model_cannot_derive_are_left_out_for_all():
 def test_a_faulty_study_is_refused(more, message):
     status, out, err = agc("compare", "wordseg/unigram", "--data", STORIES, *more)
     assert (status, out) == (2, "") and message in err
+
+
+def test_known_analyses_of_held_out_rows_are_left_out(tmp_path):
+    """No model can have under 4 bits on random lines over 16 letters."""
+    draw = np.random.default_rng(0)
+    rows = ["".join(draw.choice(list("abcdefghijklmnop"), 12)) for _ in range(60)]
+    (tmp_path / "known").write_text("".join(f"{row[:6]} {row[6:]}\n" for row in rows))
+    options = {"known": tmp_path / "known", "sweeps": 10, "chains": 2, "seeds": 1}
+    assert agdsl.compare("wordseg/unigram", {"random": rows}, **options)["bits_per_symbol"][0] > 4
+
+
+def test_settings_that_drop_different_words_are_not_ranked():
+    table = agdsl.compare("topics/lda", EXAMPLES / "news.txt", sizes=[20, 27], seeds=1, sweeps=4)
+    assert "cannot be compared" in table.notes[-1] and "Fewest" not in "".join(table.notes)

@@ -119,7 +119,7 @@ def test_latin_spaces_are_kept_unless_they_are_the_answers(tmp_path):
     assert analyses_of(corpus, [("W", 3, 4)]).lines(separator="|") == ["New York 12|年|了"]
     scored = read_corpus(rows, options, gold=written(tmp_path, "gold", rows[0]))
     assert item_texts(scored) == item_texts(read_corpus(["NewYork12年了"], options))
-    assert scored.items.known is None and scored.options == options
+    assert scored.items.known is None and scored.options.keep_spaces_at is None
 
 
 @pytest.mark.parametrize("data", ["2019 2020年", "20192020年"])

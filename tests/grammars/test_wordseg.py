@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import agdsl
+from tests.support.runs import Watcher
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "docs/examples"
@@ -114,3 +115,34 @@ def test_a_han_numeral_is_whole_and_no_han_symbol_is_punctuation():
     rows = agdsl.fit("wordseg/text", ["二○○○年", "一九九八", "⼈⼝"], **BRIEFLY).analyses
     assert rows[0].symbols == ["二○○○", "年"] and rows[1].units == ["一九九八"]
     assert {span.label for row in rows for span in row.spans} == {"Word"}
+
+
+@pytest.mark.parametrize("method", ["mh", "stream"])
+def test_gold_leaves_the_spaces_alone_unless_the_data_is_that_gold(method, tmp_path):
+    rows, gold = ["New York", "狐狸住在森林里"], tmp_path / "gold"
+    gold.write_text("New York\n狐狸 住在 森林 里\n", encoding="utf-8")
+    options = {"gold": gold, "method": method, "progress": (watcher := Watcher())} | BRIEFLY
+    assert agdsl.fit("wordseg/text", rows, **options).analyses[0].units == ["New", "York"]
+    assert "its own gold" not in "".join(watcher.notes)
+    run = agdsl.fit("wordseg/text", gold, **options)
+    assert run.analyses[0].units == ["NewYork"] and "its own gold" in "".join(watcher.notes)
+    assert run.parse(rows)[0].units == ["New", "York"]
+
+
+@pytest.mark.parametrize("method", ["mh", "stream"])
+def test_gold_with_morphs_scores_them_and_changes_no_analysis(method, tmp_path):
+    (tmp_path / "gold").write_text("she ask-ed\nthey walk-ed\nshe walk-s\n")
+    rows, options = ["sheasked", "theywalked", "shewalks"], {"method": method} | BRIEFLY
+    scored = agdsl.fit("wordseg/morphs", rows, gold=tmp_path / "gold", **options)
+    assert list(scored.text()) == list(agdsl.fit("wordseg/morphs", rows, **options).text())
+    words = agdsl.evaluate(scored.analyses, ["she asked", "they walked", "she walks"])
+    assert scored.scores["word_token"] == words["token"]
+    assert "morph_token" in scored.scores.values and "one level" not in scored.scores.note
+
+
+def test_a_few_known_rows_may_cut_a_symbol(tmp_path):
+    lines = [*(EXAMPLES / "chinese.gold").read_text(encoding="utf-8").splitlines()[:9], "一 二 三"]
+    (tmp_path / "known").write_text("\n".join(lines), encoding="utf-8")
+    rows, watcher = [line.replace(" ", "") for line in lines], Watcher()
+    run = agdsl.fit("wordseg/text", rows, known=tmp_path / "known", progress=watcher, **BRIEFLY)
+    assert run.analyses.lines() == [*lines[:9], "一二三"] and "known:10" in watcher.warnings[0]

@@ -176,7 +176,8 @@ def test_held_out_rows_are_never_trained_on(pytestconfig):
 
         def fit(grammar, rows, **options):
             run = agdsl.fit(grammar, rows, **options)
-            seen.append((str(rows), "".join(run.learned.weighted.vocabulary)))
+            texts = [row.text for row in run.analyses]
+            seen.append(("".join(texts), "".join(run.learned.weighted.vocabulary)))
             return run
 
         data, *reading = case.write("data", marked)

@@ -49,8 +49,6 @@ REFUSED = [
         _has_lines(r"T\d+\t\S+ \d+ \d+|[RE]\d+\t\S+.*:T\d+|[AMN#]\d+\t\S+ [TER]\d+"),
         _AS_OFFSETS,
     ),
-    Refused("a Praat TextGrid", _opens_with(r'(?:File type = )?"ooTextFile'), _AS_LINES),
-    Refused("a CHAT transcript", _opens_with(r"@(?:UTF8|Begin)\s*$|\*[A-Z\d]{3}:\s"), _AS_LINES),
     Refused(
         "a CLDF table",
         _opens_with(r'(?=.*\bID\b)(?=.*[,\t;]"?(?:Language_ID|Primary_Text|Analyzed_Word)\b)'),
@@ -61,7 +59,6 @@ REFUSED = [
         _opens_with(r'(?!\s*[\[{])(?=.*\bannotation_id\b).*[,\t]"?annotator\b'),
         "export it as JSON",
     ),
-    Refused("an RTF document", _opens_with(r"\{\\rtf"), "save it as plain text"),
     Refused(
         "Python, and not JSON",
         _opens_with(r"""(?:\w+ *= *)?[\[\s]*(?:\{'\w+':|\(["'].*["'], *\{)|\w+ *= *\[\s*$"""),
@@ -74,9 +71,10 @@ REFUSED = [
 def refuse_other_formats(file: AnnotationFile) -> None:
     if is_json(file):
         return
-    if file.markup and file.markup.kind == "xml":
+    if file.markup and file.markup.kind not in ("json", "tiers"):
         is_glossed = any(tool in file.markup.description for tool in ("FLEx", "ELAN"))
-        raise _refusal(file, file.markup.description, _AS_TIERS if is_glossed else _AS_LINES)
+        advice = _AS_COLUMNS if file.markup.kind == "conllu" else _AS_LINES
+        raise _refusal(file, file.markup.description, _AS_TIERS if is_glossed else advice)
     for description, fits, advice in REFUSED:
         if fits(file):
             raise _refusal(file, description, advice)

@@ -37,7 +37,7 @@ from agdsl.training.stream.spool import Spool
 from agdsl.validation import Validator, is_vector, within
 
 _require = Validator(ValueError, "its {} cannot be right")
-_FACTS = {"symbols": int, "has_all_terminals": bool, "shows_answers": bool, "from_model": bool}
+_FACTS = {"symbols": int, "has_all_terminals": bool, "from_model": bool}
 
 
 class SavedStream(NamedTuple):
@@ -80,6 +80,9 @@ def load_stream(folder: RunFolder, unfinished: bool) -> SavedStream:
     home = folder.checkpoints if unfinished else folder.path
     sample, path = load_run(folder.own(home / TRAINING_DATA)), folder.own(home / STREAM_COUNTS)
     setup, (header, arrays) = sample.setup, read_archive(path, "stream")
+    if header.get("shows_answers"):  # Format 2 said so here, when the data was its own gold.
+        reading = replace(setup.corpus.options, keep_spaces_at=None)
+        setup = replace(setup, corpus=replace(setup.corpus, options=reading))
     # A folder may be someone else's, so nothing is written where it says that it once lay.
     setup = replace(setup, options=replace(setup.options, out=str(folder.path)))
     try:

@@ -16,7 +16,7 @@ from agdsl.analysis.topics import TopicFamily, find_topic_family
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.known_file import AnnotatedRows
-from agdsl.corpus.reading import Reader, cut_as, is_gold
+from agdsl.corpus.reading import Reader, cut_as
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import HeldRows, Source, row_blocks, source_name
 from agdsl.model.learned import Learned
@@ -55,7 +55,6 @@ class Plan:
     data: Spool
     symbols: int  # Those that are sampled.
     has_all_terminals: bool
-    shows_answers: bool  # The data is the --gold file, so none of its spaces is kept.
     from_model: bool
 
     @cached_property
@@ -63,10 +62,9 @@ class Plan:
         """The rows that batches are made of."""
         return _sampled_rows(self.data, self.setup.corpus.options, self.setup.options.out)
 
-    @cached_property
+    @property
     def reading(self) -> ReadOptions:
-        reading = self.setup.corpus.options
-        return replace(reading, keep_spaces_at=None) if self.shows_answers else reading
+        return self.setup.corpus.options
 
     @cached_property
     def topic_family(self) -> TopicFamily | None:
@@ -147,9 +145,7 @@ def make_plan(
         rows = AnnotatedRows(spool.name, with_known_rows(sample, sampled, known, lettered), known)
     setup = set_up(grammar, rows, given, model=earlier)
     reading = setup.corpus.options
-    texts = [row for row in spool.read(range(min(len(spool), 20))).rows if isinstance(row, str)]
-    shows = bool(options.gold and reading.keep_spaces_at and is_gold(texts, options.gold, reading))
-    plan = Plan(setup, spool, 0, True, shows, earlier is not None)
+    plan = Plan(setup, spool, 0, True, earlier is not None)
     if not reading.letters:
         vars(plan)["sampled"] = sampled
     return _with_vocabulary(plan, earlier.weighted.vocabulary if earlier else ())
