@@ -95,5 +95,6 @@ def test_known_analyses_of_held_out_rows_are_left_out(tmp_path):
 
 
 def test_settings_that_drop_different_words_are_not_ranked():
-    table = agdsl.compare("topics/lda", EXAMPLES / "news.txt", sizes=[20, 27], seeds=1, sweeps=4)
-    assert "cannot be compared" in table.notes[-1] and "Fewest" not in "".join(table.notes)
+    grammars = [agdsl.loads(f"import topics.lda (*)\nset min-count = {n}") for n in (2, 3)]
+    table = agdsl.compare(grammars, EXAMPLES / "news.txt", seeds=1, sweeps=4)
+    assert "these settings drop" in table.notes[-1] and "Fewest" not in "".join(table.notes)
