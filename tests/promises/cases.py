@@ -39,8 +39,10 @@ OPTIONS = [
     *("--decode spans", "--decode boundaries", "--tokens chars", "--tokens words", "--tokens ipa"),
     *("--tokens phones", "--letters letters", "--stop-words none", "--stop-words english"),
     *("--init batch", "--init incremental", "--window 2", "--type-moves 1", "--burn-in 0"),
-    "--converge --max-sweeps 8",
+    *("--converge --max-sweeps 8", "--thin 2", "--samples samples", "--format interlinear"),
+    *("--keep-spaces-at \\s(?=\\w)", "--language tr", "--inner-stop-words 1", "--no-close-gaps"),
 ]
+PARSE_OPTIONS = [{}, {}, {"keep_spaces": True}, {"threshold": 0.9}, {"decode": "boundaries"}]
 INPUTS = ["lines", "wordlist", "text", "documents"]
 _OF_ADAPTORS = ["mh", "mh", "stream"]
 _OF_PCFGS = ["mh", "stream", "gibbs", "em", "vb", "none"]
@@ -128,7 +130,8 @@ def known_files(draw, rows, input, grammar):
     """The file, and the units that it gives some rows. It may also have what the data lacks."""
     chosen = [n for n, row in enumerate(rows) if row.strip() and rows.index(row) == n]
     chosen = chosen[: draw(st.sampled_from([1, 2, 6, 20]))]
-    texts = [rows[n] for n in chosen] + draw(st.lists(st.sampled_from(WORDS), max_size=2))
+    texts = [rows[n].partition("\t")[0] if input == "wordlist" else rows[n] for n in chosen]
+    texts += draw(st.lists(st.sampled_from(WORDS), max_size=2))
     if grammar.labels is not None:
         examples = []
         for text in texts:
@@ -156,6 +159,12 @@ def dictionary_files(draw, rows):
     counts = st.sampled_from(["", "", " 1", " 20 n", " 5000", " 0", " !"])
     quoted = [json.dumps(entry, ensure_ascii=False) for entry in entries if entry]
     return "".join(f"{entry}{draw(counts)}\n" for entry in quoted)
+
+
+@st.composite
+def other_spans(draw, grammar):
+    names = [each.family for each in grammar.nonterminals if each.family.isalpha()] or ["Field"]
+    return ",".join(draw(st.sets(st.sampled_from(names), min_size=1, max_size=2).map(sorted)))
 
 
 _ready_made = cache(agdsl.load)
@@ -188,11 +197,19 @@ def cases(draw, least_rows=1):
     if draw(rarely(4)):
         options += ["--input", input := draw(st.sampled_from(INPUTS))]
 
+    if draw(rarely(6)):
+        options += ["--spans", draw(other_spans(grammar))]
+
     rows = draw(raw_rows(input, least_rows))
+    if input == "wordlist" and draw(rarely(3)):
+        counts = st.sampled_from([1, 2, 30, 5000])
+        rows = [f"{row}\t{draw(counts)}" if row.strip() else row for row in rows]
     case = Case(name, input, rows, options, files=files)
     if draw(rarely(4)):
         cells = st.sampled_from(["", "007", " x", "a,b", 'say "hi"', "two\nlines", "1.10", "甲"])
         case.column, case.notes = True, draw(st.lists(cells, min_size=1, max_size=3))
+        if any(each.per_document for each in grammar.nonterminals) and draw(rarely(2)):
+            options += ["--group", "note"]
     if grammar.labels is not None or (method in ("mh", "stream", "gibbs") and draw(rarely(3))):
         files["known"], case.known = draw(known_files(rows, input, grammar))
         options += ["--known", "known", *draw(st.sampled_from([[], ["--known-weight", "3"]]))]

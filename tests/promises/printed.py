@@ -36,10 +36,6 @@ def plain_texts(out, input, of_words):
     return [unescaped(text, "_") for text in texts] if of_words and input != "text" else texts
 
 
-def interlinear_texts(out, of_words):
-    return [unescaped(line, "-=_" if of_words else "-=") for line in lines_of(out)]
-
-
 def records(out):
     return [json.loads(line) for line in lines_of(out)]
 

@@ -17,7 +17,15 @@ from hypothesis import strategies as st
 import agdsl
 from agdsl.study import trials
 from tests.promises import printed
-from tests.promises.cases import cases, dictionary_files, known_files, rarely, raw_rows
+from tests.promises.cases import (
+    PARSE_OPTIONS,
+    cases,
+    dictionary_files,
+    known_files,
+    other_spans,
+    rarely,
+    raw_rows,
+)
 from tests.promises.harness import Refused, attempt, hold, result, small_batches, succeed, train
 from tests.promises.printed import SEPARATOR, bare
 from tests.support.cli import agc
@@ -46,7 +54,7 @@ def check_texts(case, rows, command, of_words):
     if case.input == "text" and not case.column:
         assert printed.plain_texts(plain, case.input, of_words) == rows
     assert len(printed.lines_of(command("--format", "labelled"))) == len(rows)
-    assert len(printed.lines_of(command("--format", "trees"))) == len(rows)
+    assert len(printed.lines_of(command("--format", "interlinear"))) == len(rows)
 
 
 def check_cells(case, rows, out):
@@ -73,6 +81,16 @@ def check_known(case, outcome):
             assert printed.cuts_of(units) - kept <= printed.span_edges(found[row])
 
 
+def check_corrections(case, draw):
+    """Whatever a run prints can be given back to it, and then comes out as it was given."""
+    format = draw(st.sampled_from(["plain", "labelled", "jsonl", "offsets"]))
+    before = succeed("resume", "run", "--format", format).out
+    Path("new").write_text(before, encoding="utf-8")
+    outcome = attempt("resume", "run", "--known", "new", "--format", "plain")
+    if format == "plain" and not outcome.status and "left out" not in outcome.err:
+        assert outcome.out == before or "--dictionary" in case.options
+
+
 def test_a_run_prints_its_input_and_its_known_rows_as_given(pytestconfig):
     def promise(case, draw):
         outcome = train(case, *(["--format", "csv"] if case.column else []))
@@ -82,16 +100,23 @@ def test_a_run_prints_its_input_and_its_known_rows_as_given(pytestconfig):
         of_words = model.learned.reading.tokenizer.of_words
         with small_batches(draw(st.sampled_from([3, 10_000]))):
             check_texts(
-                case, case.rows, lambda *more: succeed("resume", "run", *more).out, of_words
+                case, case.rows, lambda *words: succeed("resume", "run", *words).out, of_words
             )
+        assert len(printed.lines_of(succeed("resume", "run", "--format", "trees").out)) == len(
+            case.rows
+        )
         check_known(case, outcome)
         for command in ("lexicon", "topics", "report", "generate"):
             attempt(command, "run")
         attempt("convert", "run", "--to", draw(st.sampled_from(["ag", "tokenizer"])))
         new = case.write("new", draw(raw_rows(case.input)))
-        options = [word for word in case.options if word.startswith("-p")]
+        attempt("resume", "run", "--spans", draw(other_spans(model.grammar)))
+        options = draw(st.sampled_from([[w for w in case.options if w[:2] == "-p"], case.options]))
         start = draw(st.sampled_from(["run", shutil.copy("run/model.npz", "model.npz")]))
-        attempt("run", case.grammar, *new, *options, "--from", start, "--sweeps", 2, "--out", "on")
+        further = ["--from", start, "--sweeps", 2, "--out", "on", "--force"]
+        if not attempt("run", case.grammar, *new, *options, *further).status:
+            attempt("parse", "on", *new)
+        check_corrections(case, draw)
 
     hold(promise, cases(), pytestconfig, examples=60)
 
@@ -109,10 +134,16 @@ def test_a_models_answer_for_a_row_is_the_same_however_it_is_asked(pytestconfig)
                 given | {"dictionary": "dictionary"},
                 [*options, "--dictionary", "dictionary"],
             )
+        more = draw(st.sampled_from(PARSE_OPTIONS))
+        if draw(rarely(6)):
+            more = {"spans": draw(other_spans(runs[0].grammar))}
+        for name, value in more.items():
+            options += [f"--{name.replace('_', '-')}", *([] if value is True else [value])]
+        given |= more
         new = case.write("new", rows)
 
-        def parse(*more):
-            return succeed("parse", "run", *new, *options, *more).out
+        def parse(*words):
+            return succeed("parse", "run", *new, *options, *words).out
 
         whole = result("parse", "run", *new, *options, "--format", "jsonl").out
         saved = agdsl.load_model("run/model.npz")
@@ -131,7 +162,7 @@ def test_a_models_answer_for_a_row_is_the_same_however_it_is_asked(pytestconfig)
             source = rows
         for model in (runs[0], saved, pickle.loads(pickle.dumps(runs[0]))):
             assert "".join(model.parse_text(source, format="jsonl", **given)) == whole
-        if "dictionary" in given:
+        if "dictionary" in given and "spans" not in given:
             saved = pickle.loads(pickle.dumps(saved.with_dictionary(given.pop("dictionary"))))
         together = saved.parse(source, **given)
         alone = ["".join(saved.parse_text([row], **given, **PLAIN)) for row in source]
@@ -141,8 +172,9 @@ def test_a_models_answer_for_a_row_is_the_same_however_it_is_asked(pytestconfig)
             assert [list(span[:3]) for span in alone.spans] == [s[:3] for s in record["spans"]]
             assert (alone.units, alone.labels) == (analysis.units, analysis.labels)
             assert bare("".join(alone.symbols)) == bare("".join(record["symbols"]))
-        attempt("score", "run", *new)
+        attempt("score", "run", *new, *draw(st.sampled_from([[], ["--best"]])))
         attempt("topics", "run", *new)
+        attempt("parse", "run", *new, "--format", "trees")
 
     hold(promise, cases(), pytestconfig, examples=60)
 
@@ -182,6 +214,8 @@ def test_held_out_rows_are_never_trained_on(pytestconfig):
 
         data, *reading = case.write("data", marked)
         options = [word for word in case.options if word != "--keep-rare"]
+        if {"--samples", "--format"} & set(options):
+            raise Refused
         with mock.patch.object(trials, "fit", fit):
             result("compare", case.grammar, "--data", data, *reading, *options, "--seeds", 1)
         ((rows, vocabulary),) = seen
