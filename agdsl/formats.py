@@ -12,8 +12,11 @@ File = TypeVar("File")
 Reading = TypeVar("Reading")
 
 _SAMPLE_LINES = 200
-_XML_DECLARATION = re.compile(r"(?s:<!--.*?-->\s*)?<(?:\?xml\s|(?i:!doctype\s|html\b))")
+_XML_DECLARATION = re.compile(
+    r"(?:(?:#|//|```).*\n)*+(?s:<!--.*?-->\s*)?<(?:\?xml\s|(?i:!doctype\s|html\b))"
+)
 _XML_TAG = re.compile(r"(?s:<!--.*?-->\s*)?<(?P<name>[\w:.-]+)(?P<attributes>\s[^<>]*)?>")
+_XML_SIGN = re.compile(r"""</(?!s>)|/>|\s[\w:.-]+=["']""").search
 _XML_KINDS = {
     "<interlinear-text": "FLEx's interlinear XML (.flextext)",
     "<annotation_document": "an ELAN file (.eaf)",
@@ -113,4 +116,5 @@ def _is_xml(opening: str) -> bool:
     if first:
         return first.lstrip().startswith("<") and first.count("<") > 1
     is_named = any(tag in root[0].lower() for tag in _XML_KINDS)
-    return is_named or rest.startswith("<") or closing in rest
+    # A list of tokens such as `<pad>` has no attribute, and closes nothing but `</s>`.
+    return is_named or closing in rest or (rest.startswith("<") and bool(_XML_SIGN(opening)))

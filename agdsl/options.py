@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, cast
 
+from agdsl.counts import LARGEST_COUNT
 from agdsl.errors import OptionError
 
 TABLE_FORMATS = ("csv", "tsv", "parquet")  # The input's columns, and one for each label.
@@ -414,9 +415,11 @@ def dictionary_entries(given: Any) -> tuple[tuple[str, float | None], ...]:
         word, count, *_ = (entry, None) if isinstance(entry, str) else (*entry, None)
         if isinstance(count, str) and count == WHOLE:
             count = math.inf
+        if isinstance(count, int):
+            count = min(count, LARGEST_COUNT)
         if isinstance(count, Real) and math.isnan(count):  # As pandas has it in an empty cell.
             count = None
-        is_count = count is None or (isinstance(count, Real) and float(count) >= 0)
+        is_count = count is None or (isinstance(count, Real) and not count < 0)
         if not (isinstance(word, str) and is_count):
             raise TypeError(f"{entry!r:.60} is not a word, or a word with a count from 0 or '!'")
         entries.append((str(word), None if count is None else float(count)))

@@ -127,8 +127,6 @@ def _documents(data: Any) -> list[Row]:
     """Each is a text or a list of words. A missing one is an empty text."""
     if isinstance(data, str | bytes | os.PathLike):
         raise DataError("X must be a list of documents, not one string")
-    if hasattr(data, "__dask_graph__"):
-        data = data.compute()
     return list(merged(row_blocks(_only_column(collected(data)), ReadOptions())).rows)
 
 

@@ -56,6 +56,8 @@ def test_markup_is_named(text, description):
         "",
         "<unk> said so",
         "<s> a dog </s>",
+        "<SPOKEN_NOISE>\n<SIL>",
+        "<pad>\n<s>\n</s>",
         "[laughs] yes",
         "{x} is a set",
         "\\o/ yes\nno",

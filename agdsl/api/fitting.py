@@ -159,7 +159,7 @@ def _review(setup: Setup, given: Mapping[str, Any], progress: Progress) -> None:
     if corpus.options.known:
         tell_of_known(corpus, progress)
     if setup.dictionary:
-        setup.dictionary.tell([corpus], progress)
+        setup.dictionary.tell([corpus], progress, setup.options.quiet)
     rows = corpus.rows.items
     if held := len(set(rows[rows < max(setup.earlier_ends, default=0)].tolist())):
         progress.note(f"Not added again: {counted(held, 'item')} that the earlier run holds.")
@@ -197,10 +197,14 @@ def _completed(store: ChainStore, gold: AnyGold | None, progress: Progress, clie
             store.begin()
             whole = store.run._replace(states=run.states, scores=run.scores)
             store.folder.finish(
-                lambda path: save_run(path, whole), run.save, result_files(run), store.join_samples
+                lambda path: save_run(path, whole),
+                run.save,
+                result_files(run),
+                store.samples,
+                store.join_samples,
             )
-        else:
-            store.join_samples()
+        elif store.samples:
+            store.join_samples(store.samples)
         return run
 
 

@@ -49,7 +49,7 @@ def fit_stream(
     if reading := stream_account(setup.corpus):
         progress.note(reading)
     if setup.dictionary:
-        setup.dictionary.tell(plan.job.reader.chunks(plan.sampled), progress)
+        setup.dictionary.tell(plan.job.reader.chunks(plan.sampled), progress, setup.options.quiet)
     folder = RunFolder(setup.options.out) if setup.options.out else None
     check_not_inputs(folder.files if folder else [], inputs_of(setup, source))
     try:

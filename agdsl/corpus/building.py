@@ -20,10 +20,10 @@ from agdsl.corpus.sources import Row, RowBlock
 from agdsl.corpus.tagged import WORD_TAG, tagged_words
 from agdsl.corpus.tokens import SlowPattern, without_spaces
 from agdsl.corpus.vocabulary import Codes
+from agdsl.counts import LARGEST_COUNT
 from agdsl.errors import DataError
 
 _KEPT_CONSTANTS = 1024
-_LARGEST_COUNT = 1e15
 
 
 @dataclass(slots=True)
@@ -164,7 +164,7 @@ def corpus_of(
     rows, counts = _rows(cut, analysed, piece_items), np.ones(len(items), np.int64)
     if cut.running or cut.block.counts:
         filled = rows.item_offsets[1:] > rows.item_offsets[:-1]
-        weights = None if cut.running else np.minimum(cut.block.counts, _LARGEST_COUNT)[filled]
+        weights = None if cut.running else np.minimum(cut.block.counts, LARGEST_COUNT)[filled]
         counts = np.bincount(rows.items, weights, len(items)).round().astype(np.int64).clip(1)
     corpus = Corpus(
         cut.name, options, vocabulary, items, rows, counts, np.zeros(len(items), np.int32)

@@ -38,10 +38,12 @@ def function_words(
         common = set()
     found = {word for word in common if _length(word) <= _TINY}
     is_thin = sample.listed_share < _THIN_LIST
-    # No word is in most one-line documents. But the tiniest are seldom about anything, except in
-    # English, where the list leaves only such words as "go" and "tv".
-    if is_thin or tokenizer.language != "en":
-        found |= {word for word in sample.uses if _is_tiny(word) and sample.is_frequent(word)}
+    # No word is in most one-line documents, and the tiniest are seldom about anything. But a whole
+    # list leaves only those that are, and English headlines have such words as "ai" and "tv".
+    if is_thin:
+        tiny = {word for word in sample.uses if _is_tiny(word) and sample.is_frequent(word)}
+        may_be_english = tokenizer.language in (None, "en")
+        found |= {word for word in tiny if not (may_be_english and word.isascii())}
     found -= {word for word in found if sample.is_capitalised(word)}
     # A word such as "oil" is the documents' subject if the list is whole, if the vocabulary is so
     # small that the common words are the text, or if it is bare keywords, with no tiny words.

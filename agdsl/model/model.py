@@ -21,7 +21,7 @@ from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.frames import collected, own_frame
 from agdsl.corpus.reading import Reader
 from agdsl.corpus.sources import Source
-from agdsl.errors import DataError, ModelError, OptionError
+from agdsl.errors import DataError, ModelError, OptionError, printable
 from agdsl.model.dictionary.adding import model_with_dictionary
 from agdsl.model.learned import Learned, read_model, write_model
 from agdsl.model.levels import spans_to_show
@@ -38,7 +38,7 @@ from agdsl.options import (
     check_options,
     spelling,
 )
-from agdsl.render.progress_bars import Problems, counted, default_progress, skipped_warning
+from agdsl.render.progress_bars import Problems, counted, skipped_warning
 from agdsl.render.tables import Table
 from agdsl.render.trees import Tree
 from agdsl.text import STDIN, PathLike
@@ -102,7 +102,10 @@ class Model:
     def with_dictionary(self, dictionary: Any, format: str | None = None) -> "Model":
         """A model that follows the words or morphs of a file, a list or a dict."""
         given = check_options({"dictionary": dictionary, "dictionary_format": format})
-        return Model(model_with_dictionary(self.learned, given.get("dictionary", ()), format)[0])
+        learned, account = model_with_dictionary(self.learned, given.get("dictionary", ()), format)
+        if account.dropped:
+            Problems().warn(printable(f"Dictionary: {account.read}."))
+        return Model(learned)
 
     def parse(self, data: Source, **options: Any) -> Parsed[Analysis]:
         """An analysis of each row."""
@@ -256,7 +259,8 @@ class Model:
         for rows in Model(learned)._parsed(data, given, format, printing):
             account.look_in(rows.corpus)
             yield rows
-        default_progress(given.get("quiet"), lines=printing).note(str(account))
+        if not given.get("quiet"):
+            Problems().warn(str(account))
 
 
 def _refuse_unused(given: Mapping[str, Any], format: str, printing: bool, best_tree: bool) -> None:

@@ -15,15 +15,19 @@ _NEVER = (*TRANSIENT, "out", "samples", "budget", "min_sweeps")
 
 
 def repeating_command(setup: Setup) -> str:
-    """It is Python if the grammar or the data came from no file."""
+    """It is Python if the grammar, the data or a dictionary came from no file."""
     grammar, data, options = setup.grammar, setup.corpus.name, _deciding_options(setup)
     params = {name: each.value for name, each in grammar.parameters.items() if each.given}
-    if grammar.name == "<string>" or data == "<data>":
+    has_entries = isinstance(options.get("dictionary"), tuple)
+    if grammar.name == "<string>" or data == "<data>" or has_entries:
+        values = {name: repr(value) for name, value in options.items()}
+        if has_entries:
+            values["dictionary"] = "dictionary"
         arguments = [
             "grammar" if grammar.name == "<string>" else repr(grammar.name),
             "data" if data in ("<data>", "<stdin>") else repr(data),
             *([f"params={params!r}"] if params and grammar.name != "<string>" else []),
-            *(f"{name}={value!r}" for name, value in options.items()),
+            *(f"{name}={value}" for name, value in values.items()),
         ]
         return f"agdsl.fit({', '.join(arguments)})"
     words = ["agc", "run", _path(grammar.name), "-" if data == "<stdin>" else _path(data)]

@@ -28,7 +28,8 @@ _CHECKPOINT = re.compile(
     r"start\.npz|training-data\.npz|(training-data-)?chain-\d+\.npz|chain-\d+\.jsonl"
     rf"|{re.escape(STREAM_COUNTS)}|{re.escape(STREAM_ROWS)}"
 )
-_STAGES = ("results.partial", "results")
+_STAGES = ("agdsl-results.partial", "agdsl-results")
+_NAMED = "named"  # Among new results, the folder of those whose names the user chose.
 _GONE = ".gone"  # Among new results, marks an old one that has no successor.
 _PARTIAL = re.compile(rf"\.(.+)\.[0-9a-f]{{8}}{re.escape(PARTIAL)}")
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
@@ -175,11 +176,12 @@ class RunFolder:
         save_run: Callable[[Path], None],
         save_model: Callable[[Path], None],
         results: Iterable[tuple[str, Iterable[str]]],
-        last: Callable[[], None] = lambda: None,
+        samples: Path | None = None,
+        save_samples: Callable[[Path], None] = lambda path: None,
     ) -> None:
         """All the new files take the places of the old, or none does.
 
-        `last` writes what lies elsewhere, once nothing else can fail.
+        Samples that lie outside the folder are written once nothing else can fail.
         """
         stage = self._writing
         try:
@@ -192,11 +194,23 @@ class RunFolder:
                     with replacing(stage / name) as file:
                         file.writelines(block.encode() for block in blocks)
                 self._succeed_old_files()
-                last()
+                if samples:
+                    save_samples(self._staged(samples))
                 move(stage, self._written)
         finally:
             shutil.rmtree(stage, ignore_errors=True)
         self._place_results()
+
+    def _staged(self, file: Path) -> Path:
+        full, home = file.resolve(), self.path.resolve()
+        if not full.is_relative_to(home) or (full.exists() and not full.is_file()):
+            return file
+        new = self._writing / _NAMED / full.relative_to(home)
+        new.parent.mkdir(parents=True)
+        if full.exists():
+            new.touch()
+            copy_access(full, new)
+        return new
 
     def _succeed_old_files(self) -> None:
         """A new file is as private as the old one. One with no successor would pass for new."""
@@ -222,6 +236,10 @@ class RunFolder:
                 elif (mark := new.with_name(old.name + _GONE)).exists():
                     old.unlink(missing_ok=True)
                     mark.unlink()
+            named = self._written / _NAMED
+            for new in filter(Path.is_file, named.rglob("*")):
+                if place := self.inside(str(new.relative_to(named))):
+                    move(self.own(new), place)
         self.clear_checkpoints()
 
     def clear_checkpoints(self) -> None:
@@ -232,10 +250,10 @@ class RunFolder:
             partial = [f for f in self.path.glob(f".*{PARTIAL}") if _completed(f.name) in results]
             for file in (*self._checkpoint_files(), *partial):
                 file.unlink()
-        shutil.rmtree(self._writing, ignore_errors=True)
-        for folder in (self._written, self.checkpoints):
-            with suppress(OSError):  # It may hold files that are not ours.
-                folder.rmdir()
+            for stage in filter(Path.is_dir, (self._writing, self._written)):
+                shutil.rmtree(stage)
+        with suppress(OSError):  # It may hold files that are not ours.
+            self.checkpoints.rmdir()
 
     @property
     def _resume(self) -> str:

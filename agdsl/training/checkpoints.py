@@ -69,12 +69,11 @@ class ChainStore:
         with ExitStack() as files:
             yield Recorder(self, number, files)
 
-    def join_samples(self) -> None:
-        if self.samples:
-            with replacing(self.samples) as whole:
-                for number in range(len(self.states)):
-                    with samples_part(self.parts, number).open("rb") as part:
-                        shutil.copyfileobj(part, whole)
+    def join_samples(self, path: Path) -> None:
+        with replacing(path) as whole:
+            for number in range(len(self.states)):
+                with samples_part(self.parts, number).open("rb") as part:
+                    shutil.copyfileobj(part, whole)
 
     def check_samples(self, path: Path) -> None:
         written = sum(state.sample_bytes for state in self.states if state)

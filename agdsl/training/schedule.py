@@ -42,7 +42,7 @@ def scheduled(
     if burn_in + thin > sweeps:
         raise OptionError(
             f"no sample would be kept from {sweeps} sweeps with burn-in {burn_in} and thin {thin};"
-            f" sweeps must be at least {burn_in + thin}"
+            f" --sweeps must be at least {burn_in + thin}"
         )
     return replace(options, sweeps=sweeps, burn_in=burn_in, thin=thin)
 

@@ -94,7 +94,8 @@ def set_up(
     data, options, levels = with_annotations(grammar, data, options, reading, wants_morphs)
     if options.dictionary is not None:
         entries = read_entries(options.dictionary, options.dictionary_format)
-        vocabulary = old.vocabulary if old else model.weighted.vocabulary if model else ()
+        # Spellings are saved with the model, and an earlier run's vocabulary has its rare words.
+        vocabulary = model.weighted.vocabulary if model and not old else ()
         reading = with_spellings(reading, entries[1], vocabulary)
     if isinstance(data, Treebank):
         corpus = treebank_corpus(data, reading)

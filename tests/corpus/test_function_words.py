@@ -118,3 +118,10 @@ def test_a_model_with_a_list_of_its_own_learns_on():
 @pytest.mark.parametrize("subject", [" ", " oil ", " film "])
 def test_english_news_loses_nothing(subject):
     assert found([row for row in BBC.read_text("utf-8").splitlines() if subject in row][:300]) == []
+
+
+def test_the_tiny_subjects_of_english_headlines_stay():
+    rows = documents(
+        [ENGLISH, "phone screen chip launch model maker"], ["ai", "vr", "tv"], share=0.3
+    )
+    assert found(rows) == found(rows, language="en") == []

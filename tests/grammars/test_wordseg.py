@@ -112,8 +112,8 @@ def test_vowel_inventories(inventory, vowels, others):
 
 
 def test_a_han_numeral_is_whole_and_no_han_symbol_is_punctuation():
-    rows = agdsl.fit("wordseg/text", ["二○○○年", "一九九八", "⼈⼝"], **BRIEFLY).analyses
-    assert rows[0].symbols == ["二○○○", "年"] and rows[1].units == ["一九九八"]
+    rows = agdsl.fit("wordseg/text", ["二○○○年", "统一一九九八年", "⼈⼝"], **BRIEFLY).analyses
+    assert rows[0].symbols == ["二○○○", "年"] and rows[1].symbols == ["统", "一", "一九九八", "年"]
     assert {span.label for row in rows for span in row.spans} == {"Word"}
 
 
@@ -141,8 +141,8 @@ def test_gold_with_morphs_scores_them_and_changes_no_analysis(method, tmp_path):
 
 
 def test_a_few_known_rows_may_cut_a_symbol(tmp_path):
-    lines = [*(EXAMPLES / "chinese.gold").read_text(encoding="utf-8").splitlines()[:9], "一 二 三"]
+    lines = [*(EXAMPLES / "chinese.gold").read_text(encoding="utf-8").splitlines()[:9], "一 〇 三"]
     (tmp_path / "known").write_text("\n".join(lines), encoding="utf-8")
     rows, watcher = [line.replace(" ", "") for line in lines], Watcher()
     run = agdsl.fit("wordseg/text", rows, known=tmp_path / "known", progress=watcher, **BRIEFLY)
-    assert run.analyses.lines() == [*lines[:9], "一二三"] and "known:10" in watcher.warnings[0]
+    assert run.analyses.lines() == [*lines[:9], "一〇三"] and "known:10" in watcher.warnings[0]

@@ -15,6 +15,7 @@ READ = {
         ('# Thai words\nต่าง ๆ\n"星河Note 7X"\n"Area 51"', ["ต่าง ๆ", "星河Note 7X", "Area 51"]),
         ("星河Note 7X\n1,000\n小船", ["星河Note 7X", "1,000", "小船"]),
         ("Area 51\n" + "fox\n" * 30, ["Area 51", *["fox"] * 30]),
+        ("## Pieces\nwalk\n##ing", ["walk", "##ing"]),
     ],
     "jieba": [
         (
@@ -25,6 +26,10 @@ READ = {
         ("Edu Trust认证 2000\n云计算 product", [("Edu Trust认证", 2000), ("云计算", None)]),
         ("the 1,200 d\nice cream 3\nfox 12", [("the", 1200), ("ice cream", 3), ("fox", 12)]),
         ('"Area 51" 4\nun- 2', [("Area 51", 4), ("un", 2)]),
+        ("狐狸\t300\n河边 80\n小船\u30002 nr1", [("狐狸", 300), ("河边", 80), ("小船", 2)]),
+        ("fox\t30 n\nrun\t2", [("fox", 30), ("run", 2)]),
+        ('fox "30"\nrun "2"', [("fox", 30), ("run", 2)]),
+        ("iPhone n\n电话 n\nice cream", ["iPhone", "电话", "ice cream"]),
     ],
     "counts-first": [("     12 walk\n      3 ice cream", [("walk", 12), ("ice cream", 3)])],
     "table": [
@@ -36,6 +41,7 @@ READ = {
         ("1,fox,30\n2,run,9\n3,the,7", [("fox", 30), ("run", 9), ("the", 7)]),
         ('id,gloss,Word\n7,"red, small",fox\n,,\n9,x,"say ""a"""', ["fox", 'say "a"']),
         ("狐狸\tfox\n小船\tboat", ["狐狸", "小船"]),
+        ("第 3\t5\nArea 51\t2", [("第 3", 5), ("Area 51", 2)]),
         ("fox,,\nrun,,", ["fox", "run"]),
     ],
     "icu": [
@@ -90,6 +96,7 @@ def test_each_format_is_found_by_itself(format, text, wanted, tmp_path):
         ('{"word": "fox"}\n{"word": "dog"}', "JSON, but not one list"),
         (ICU, "as table and as icu; say which with --dictionary-format"),
         ("Area 51\nfox\nrun", "as list and as jieba"),
+        ("fox 30\tn\nrun\tv", "as jieba and as table"),
         ("fox,noun\nrun,verb", "as list and as table"),
         ("fox,dog,cat,bird", "as list and as table"),
         ("fox,30,2\nrun,4,17", "2 columns hold numbers"),

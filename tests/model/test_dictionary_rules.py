@@ -148,3 +148,33 @@ def test_matches_are_those_that_a_search_of_every_stretch_finds(seed):
                 wanted.append((origin + first, origin + last + 1, entries.index(text)))
         origin += len(places)
     assert Matcher(entries, corpus.tokenizer).in_corpus(corpus).tolist() == wanted != []
+
+
+@pytest.mark.parametrize("spans", ["Colloc", "Colloc,Word", "Colloc2,Colloc,Word,Syllable"])
+def test_rules_hold_under_other_spans(model, spans):
+    ruled = model.with_dictionary({"狸住在森": "!", "河边": 0})
+    whole, forbidden = ruled.parse(["狐狸住在森林里。", "狐狸去河边。"], spans=spans)
+    assert not [span for span in whole.spans if 1 < span.start < 5 or 1 < span.end < 5]
+    assert ("Word" in spans) == (("Word", 1, 5) in [span[:3] for span in whole.spans])
+    assert ("Word", 3, 5) not in [span[:3] for span in forbidden.spans]
+
+
+def test_a_whole_word_may_have_morphs():
+    run = agdsl.fit("wordseg/morphs", sentences(50), **BRIEFLY)
+    row = max(sentences(50), key=len).replace(" ", "")
+    ruled = run.with_dictionary({row[1:-1]: "!"})
+    printed = "".join(ruled.parse_text([row], format="interlinear"))
+    assert printed.replace("-", "").split() == [row[0], row[1:-1], row[-1]]
+
+
+def test_an_entry_with_a_space_holds_where_a_parse_keeps_spaces(model, capsys):
+    entries, row = {"小船 河边": 5}, "狐狸有小船 河边。"
+    stored = model.with_dictionary(entries).parse([row], keep_spaces=True)
+    given = model.parse([row], keep_spaces=True, dictionary=entries)
+    assert "小船 河边" in stored[0].units and stored[0].units == given[0].units
+    assert "read 1 entry; dropped 0; found 1 in" in capsys.readouterr().err
+
+
+def test_a_script_hears_of_dropped_entries(model, capsys):
+    model.with_dictionary({"河": 0, "河边": 10**400})
+    assert "dropped 1" in capsys.readouterr().err

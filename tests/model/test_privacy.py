@@ -122,3 +122,13 @@ def test_applying_a_folder_reads_only_its_model(tmp_path):
         "run", "wordseg/unigram", "-", "--from", tmp_path / "alone.npz", stdin="a\n"
     )
     assert status == 0 and "Streamed" in err
+
+
+def test_a_dictionary_is_not_spelled_as_a_rare_word_of_an_earlier_run(tmp_path):
+    lines = (EXAMPLES / "chinese.txt").read_text(encoding="utf-8").splitlines()
+    briefly = {"sweeps": 4, "chains": 1, "quiet": True}
+    first = agdsl.fit("wordseg/text", [*lines, "我们ZorVath"], **briefly)
+    later = agdsl.fit(
+        "wordseg/text", ["我们去河边"], from_=first, dictionary=["zorvath"], **briefly
+    )
+    assert later.learned.reading.rules.spellings == ("zorvath",)

@@ -8,6 +8,7 @@ import io
 import json
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from hypothesis import strategies as st
 
@@ -17,6 +18,7 @@ from agdsl.language.library import GRAMMARS
 from tests.support.random_models import random_rules
 
 READY_MADE = sorted(f"{path.parent.name}/{path.stem}" for path in GRAMMARS.glob("*/*.ag"))
+OF_LINES = [name for name in READY_MADE if name.startswith("wordseg/")]
 SMALL = {"topics": 2, "phrases": 2, "tags": 2, "kinds": 2}
 
 WORDS = [
@@ -38,14 +40,24 @@ OPTIONS = [
     *("--skip-unparsable", "--keep-rare", "--threshold 0.1", "--threshold 0.9"),
     *("--decode spans", "--decode boundaries", "--tokens chars", "--tokens words", "--tokens ipa"),
     *("--tokens phones", "--letters letters", "--stop-words none", "--stop-words english"),
-    *("--init batch", "--init incremental", "--window 2", "--type-moves 1", "--burn-in 0"),
-    *("--converge --max-sweeps 8", "--thin 2", "--samples samples", "--format interlinear"),
-    *("--keep-spaces-at \\s(?=\\w)", "--language tr", "--inner-stop-words 1", "--no-close-gaps"),
+    *("--init batch", "--init incremental", "--window 2", "--burn-in 0", "--format interlinear"),
+    *("--keep-spaces-at \\s(?=\\w)", "--lowercase --language tr", "--no-close-gaps"),
 ]
+_OF_EXACT_RUNS = [
+    *("--type-moves 1", "--converge --max-sweeps 8", "--thin 2"),
+    *("--samples samples", "--samples run/samples"),
+]
+_OF_TOPICS = ["--language tr", "--inner-stop-words 1"]
 PARSE_OPTIONS = [{}, {}, {"keep_spaces": True}, {"threshold": 0.9}, {"decode": "boundaries"}]
 INPUTS = ["lines", "wordlist", "text", "documents"]
 _OF_ADAPTORS = ["mh", "mh", "stream"]
 _OF_PCFGS = ["mh", "stream", "gibbs", "em", "vb", "none"]
+
+
+class Analysis(NamedTuple):
+    text: str  # A row, or a word of running text.
+    units: list[str]
+    labels: list[str] | None = None
 
 
 @dataclass
@@ -57,7 +69,7 @@ class Case:
     column: bool = False  # The rows are a column of a table, beside the `notes`.
     notes: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
-    known: dict[int, list[str]] = field(default_factory=dict)  # The units of some rows.
+    known: list[Analysis] = field(default_factory=list)
 
     def write(self, name, rows):
         """Save rows as this case's data is saved, and give the arguments that read them."""
@@ -127,26 +139,23 @@ def cuts_of(draw, text):
 
 @st.composite
 def known_files(draw, rows, input, grammar):
-    """The file, and the units that it gives some rows. It may also have what the data lacks."""
-    chosen = [n for n, row in enumerate(rows) if row.strip() and rows.index(row) == n]
-    chosen = chosen[: draw(st.sampled_from([1, 2, 6, 20]))]
-    texts = [rows[n].partition("\t")[0] if input == "wordlist" else rows[n] for n in chosen]
+    """The file and its analyses. It may also have what the data lacks."""
+    texts = [row.partition("\t")[0] if input == "wordlist" else row for row in rows]
+    texts = list(dict.fromkeys(filter(str.strip, texts)))[: draw(st.sampled_from([1, 2, 6, 20]))]
     texts += draw(st.lists(st.sampled_from(WORDS), max_size=2))
-    if grammar.labels is not None:
-        examples = []
-        for text in texts:
-            words = text.split()
-            tags = [draw(st.sampled_from(LABELS)) for _ in words]
-            examples.append(json.dumps({"tokens": words, "labels": tags}) + "\n")
-        return "".join(examples), {}
-    if input == "text":
-        chosen, texts = [], [word for word in WORDS if word.isalpha() and word in "".join(rows)]
-    if grammar.tokens == "words":
-        analyses = [text.split() for text in texts]
-    else:
-        analyses = [draw(cuts_of(text)) for text in texts]
-    lines = [" ".join(units) + "\n" for units in analyses]
-    return "".join(lines), dict(zip(chosen, analyses, strict=False))
+    if input == "text" and grammar.labels is None:
+        texts = [word for word in WORDS if word.isalpha() and word in "".join(rows)]
+    analyses, lines = [], []
+    for text in dict.fromkeys(texts):
+        if grammar.labels is not None:
+            labels = [draw(st.sampled_from(LABELS)) for _ in text.split()]
+            analyses.append(Analysis(text, text.split(), labels))
+            lines.append(json.dumps({"tokens": text.split(), "labels": labels}))
+        else:
+            units = text.split() if grammar.tokens == "words" else draw(cuts_of(text))
+            analyses.append(Analysis(text, units))
+            lines.append(" ".join(units))
+    return "".join(f"{line}\n" for line in lines), analyses
 
 
 @st.composite
@@ -171,17 +180,18 @@ _ready_made = cache(agdsl.load)
 
 
 @st.composite
-def cases(draw, least_rows=1):
+def cases(draw, least_rows=1, known_one_in=3, grammars=READY_MADE):
     files = {"letters": "aa ' ng\n"}
     if draw(rarely(4)):
         name, files["random.ag"] = "random.ag", draw(random_grammars())
         grammar = agdsl.loads(files[name])
     else:
-        name = draw(st.sampled_from([*READY_MADE, "wordseg/text", "wordseg/text"]))
+        name = draw(st.sampled_from([*grammars, "wordseg/text", "wordseg/text"]))
         grammar = _ready_made(name)
     adapts = any(each.adaptor for each in grammar.nonterminals)
     options = [f"-p{key}={value}" for key, value in SMALL.items() if key in grammar.parameters]
-    method = draw(st.sampled_from(_OF_ADAPTORS if adapts else _OF_PCFGS))
+    methods = _OF_ADAPTORS if adapts else _OF_PCFGS
+    method = draw(st.sampled_from(methods[:3] if known_one_in == 1 else methods))
     options += ["--method", method]
     if method != "none":
         options += ["--sweeps", str(draw(st.sampled_from([2, 4, 8])))]
@@ -191,7 +201,8 @@ def cases(draw, least_rows=1):
             "--seed",
             str(draw(st.integers(0, 9))),
         ]
-    for words in draw(st.lists(st.sampled_from(OPTIONS), max_size=2, unique=True)):
+    possible = [*OPTIONS, *_OF_EXACT_RUNS * (method == "mh"), *_OF_TOPICS * ("topics/" in name)]
+    for words in draw(st.lists(st.sampled_from(possible), max_size=2, unique=True)):
         options += words.split()
     input = grammar.input
     if draw(rarely(4)):
@@ -201,16 +212,17 @@ def cases(draw, least_rows=1):
         options += ["--spans", draw(other_spans(grammar))]
 
     rows = draw(raw_rows(input, least_rows))
-    if input == "wordlist" and draw(rarely(3)):
+    in_column = draw(rarely(4))
+    if input == "wordlist" and not in_column and draw(rarely(3)):
         counts = st.sampled_from([1, 2, 30, 5000])
         rows = [f"{row}\t{draw(counts)}" if row.strip() else row for row in rows]
     case = Case(name, input, rows, options, files=files)
-    if draw(rarely(4)):
+    if in_column:
         cells = st.sampled_from(["", "007", " x", "a,b", 'say "hi"', "two\nlines", "1.10", "甲"])
         case.column, case.notes = True, draw(st.lists(cells, min_size=1, max_size=3))
         if any(each.per_document for each in grammar.nonterminals) and draw(rarely(2)):
             options += ["--group", "note"]
-    if grammar.labels is not None or (method in ("mh", "stream", "gibbs") and draw(rarely(3))):
+    if grammar.labels is not None or (method in _OF_PCFGS[:3] and draw(rarely(known_one_in))):
         files["known"], case.known = draw(known_files(rows, input, grammar))
         options += ["--known", "known", *draw(st.sampled_from([[], ["--known-weight", "3"]]))]
     if grammar.outputs and draw(rarely(4)):

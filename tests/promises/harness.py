@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from tests.support.cli import agc
 
-_SHARES = 5  # The tests among which --minutes are shared.
+_SHARES = 7  # The tests among which --minutes are shared.
 # A file of the case or of its grammar, a grammar's name, or an option.
 _PLACE = re.compile(
     r"\b(data|new|known|dictionary|gold|letters)[:>]|error: (run|whole|model\.npz)\b"
@@ -79,7 +79,7 @@ def hold(promise, cases, config, examples):
     So many `examples` are tried, and under --minutes others until the time is up.
     """
     end = time.monotonic() + 60 * config.getoption("minutes") / _SHARES
-    outcomes = Counter()
+    outcomes, reasons = Counter(), Counter()
 
     def run(case, data):
         with (
@@ -93,8 +93,11 @@ def hold(promise, cases, config, examples):
                 Path(name).write_text(text, encoding="utf-8")
             try:
                 promise(case, data.draw)
-            except Refused:
+            except Refused as refusal:
                 outcomes["refused"] += 1
+                reasons[
+                    re.sub(r"\d+|'.*'", "…", str(refusal).strip().rpartition("\n")[2])[:150]
+                ] += 1
             else:
                 outcomes["held"] += 1
 
@@ -111,5 +114,5 @@ def hold(promise, cases, config, examples):
         seed(number)(options(given(cases, st.data())(lambda case, data: run(case, data))))()
         if time.monotonic() > end:
             break
-    print(f"in all {dict(outcomes)}")
+    print(f"in all {dict(outcomes)}", *reasons.most_common(30), sep="\n")
     assert 2 * outcomes["held"] > outcomes["refused"], "too few cases give a result"

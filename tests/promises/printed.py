@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from itertools import accumulate
 
 _BLANKS = re.compile(r"[\s\u200b\ufeff]")
 _DIRECTIONS = re.compile("[\xad\u200e\u200f\u2060\u061c\u202a-\u202e\u2066-\u2069\u200c]")
@@ -52,8 +53,5 @@ def cuts_of(units):
     return ends - {0}
 
 
-def span_edges(record):
-    """The edges of a jsonl row's spans, in the bare text."""
-    symbols = record["symbols"]
-    places = {edge for span in record["spans"] for edge in span[1:3]} | {len(symbols)}
-    return {len(bare("".join(symbols[:place]))) for place in places} - {0}
+def starts_of(units):
+    return list(accumulate((len(bare(unit)) for unit in units[:-1]), initial=0))

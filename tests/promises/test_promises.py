@@ -8,7 +8,10 @@ Every command here is also held to the first promise: a result, or a located err
 import contextlib
 import os
 import pickle
+import re
 import shutil
+import unicodedata
+from collections import Counter
 from pathlib import Path
 from unittest import mock
 
@@ -18,6 +21,7 @@ import agdsl
 from agdsl.study import trials
 from tests.promises import printed
 from tests.promises.cases import (
+    OF_LINES,
     PARSE_OPTIONS,
     cases,
     dictionary_files,
@@ -65,20 +69,27 @@ def check_cells(case, rows, out):
         assert cells[0] == note and cells[1] in (row, f"'{row}")
 
 
-def check_known(case, outcome):
-    if "left out" in outcome.err:
-        return
-    found = printed.records(succeed("resume", "run", "--format", "jsonl").out)
-    dropping = agdsl.load_model("run/model.npz").learned.reading
-    if dropping.tokenizer.documents or dropping.stop_words or dropping.tokens != "chars":
-        return
-    for row, units in case.known.items():
-        if bare("".join(found[row]["symbols"])) == bare("".join(units)) and "-" not in "".join(
-            units
+def check_known(case, analysis, record, start):
+    """The analysis is that of the text from `start` on, in a record of offsets."""
+    text, spans = record["text"], record["label"]
+    end = start + len(analysis.text) if case.input == "text" else len(text)
+
+    def place(offset):
+        return len(bare(text[start:offset]))
+
+    cuts = printed.cuts_of(analysis.units)
+    if analysis.labels:
+        for first, unit, label in zip(
+            printed.starts_of(analysis.units), analysis.units, analysis.labels, strict=True
         ):
-            assert printed.span_edges(found[row]) <= printed.cuts_of(units)
-            kept = printed.cuts_of(case.rows[row].split())
-            assert printed.cuts_of(units) - kept <= printed.span_edges(found[row])
+            covered = {
+                n for a, b, name in spans if name == label for n in range(place(a), place(b))
+            }
+            assert covered >= set(range(first, first + len(bare(unit))))
+        return
+    edges = {place(edge) for span in spans for edge in span[:2] if start < edge <= end}
+    assert edges - {0} <= cuts
+    assert cuts - printed.cuts_of(analysis.text.split()) <= edges
 
 
 def check_corrections(case, draw):
@@ -91,7 +102,7 @@ def check_corrections(case, draw):
         assert outcome.out == before or "--dictionary" in case.options
 
 
-def test_a_run_prints_its_input_and_its_known_rows_as_given(pytestconfig):
+def test_a_run_prints_its_input(pytestconfig):
     def promise(case, draw):
         outcome = train(case, *(["--format", "csv"] if case.column else []))
         model = agdsl.load_model("run/model.npz")
@@ -105,7 +116,6 @@ def test_a_run_prints_its_input_and_its_known_rows_as_given(pytestconfig):
         assert len(printed.lines_of(succeed("resume", "run", "--format", "trees").out)) == len(
             case.rows
         )
-        check_known(case, outcome)
         for command in ("lexicon", "topics", "report", "generate"):
             attempt(command, "run")
         attempt("convert", "run", "--to", draw(st.sampled_from(["ag", "tokenizer"])))
@@ -119,6 +129,81 @@ def test_a_run_prints_its_input_and_its_known_rows_as_given(pytestconfig):
         check_corrections(case, draw)
 
     hold(promise, cases(), pytestconfig, examples=60)
+
+
+def test_known_rows_come_out_as_given(pytestconfig):
+    def promise(case, draw):
+        if "left out" in train(case).err:
+            raise Refused("some are left out")
+        reading = agdsl.load_model("run/model.npz").learned.reading
+        # Two spellings of one item need only the cuts that they share.
+        spellings = Counter(bare(each.text).casefold() for each in case.known)
+        known = {
+            each.text: each for each in case.known if spellings[bare(each.text).casefold()] == 1
+        }
+        checked = 0
+        for row, record in zip(
+            case.rows,
+            printed.records(result("resume", "run", "--format", "offsets").out),
+            strict=True,
+        ):
+            parts = {0: row.partition("\t")[0] if case.input == "wordlist" else row}
+            if case.input == "text":
+                parts = {m.start(): m[0] for m in re.finditer(r"[^ ]+", record["text"])}
+            for start, text in parts.items():
+                if text in known and is_whole(known[text], reading):
+                    check_known(case, known[text], record, start)
+                    checked += 1
+        if not checked:
+            raise Refused("no known row is in the data")
+
+    def is_whole(analysis, reading):
+        """No symbol is dropped, and no mark of the text may be a mark of the analysis."""
+        drops = reading.tokenizer.documents or reading.stop_words or reading.min_count > 1
+        is_other_text = reading.tokenizer.spaced and analysis.units != analysis.text.split()
+        return not (drops or is_other_text or set(analysis.text) & set("-="))
+
+    hold(promise, cases(known_one_in=1), pytestconfig, examples=60)
+
+
+def test_whole_entries_are_never_cut_and_forbidden_ones_always(pytestconfig):
+    def is_of_lines(case):
+        return case.input == "lines" and "dictionary" not in case.files
+
+    def promise(case, draw):
+        train(case)
+        model = agdsl.load_model("run/model.npz")
+        given = {"skip_unparsable": True, "quiet": True}
+        rows = [
+            row for row in model.parse(case.rows, **given) if row.spans and len(row.symbols) > 1
+        ]
+        if not rows or model.learned.reading.tokenizer.spaced:
+            raise Refused("there is nothing to join")
+        row = draw(st.sampled_from(rows))
+        start = draw(st.integers(0, len(row.symbols) - 2))
+        end = draw(st.integers(start + 2, min(start + 5, len(row.symbols))))
+        entry, count = "".join(row.symbols[start:end]), draw(st.sampled_from(["!", 0]))
+        letters = unicodedata.normalize("NFKC", entry).casefold()
+        if entry not in row.text or letters[0] in letters[1:]:
+            raise Refused("it has a space, or may overlap itself")
+        try:
+            ruled = model.with_dictionary({entry: count})
+        except agdsl.AgdslError as error:
+            raise Refused(str(error)) from None
+        (after,) = ruled.parse([row.text], **given)
+        units = [
+            span[1:3] for span in after.spans if span[0] in ruled.learned.reading.rules.outputs
+        ]
+        assert ((start, end) in units) == (count == "!")
+        if count == "!":
+            assert not [edge for unit in units for edge in unit if start < edge < end]
+
+    hold(
+        promise,
+        cases(grammars=OF_LINES, known_one_in=20).filter(is_of_lines),
+        pytestconfig,
+        examples=40,
+    )
 
 
 def test_a_models_answer_for_a_row_is_the_same_however_it_is_asked(pytestconfig):
@@ -186,7 +271,12 @@ def test_gold_and_jobs_change_nothing(pytestconfig):
         format = draw(st.sampled_from(["plain", "labelled", "interlinear", "jsonl", "offsets"]))
         gold = result("resume", "run", "--format", format).out
         Path("gold").write_text(gold, encoding="utf-8")
-        scored = train(case, "--gold", "gold", "--jobs", 3)
+        try:
+            scored = train(case, "--gold", "gold", "--jobs", 3)
+        except Refused as refusal:
+            assert re.search("nothing is left to score|BPR needs|has no outputs", str(refusal))
+            assert "are kept" not in str(refusal), "it is refused only after the training"
+            raise
         if "its own gold" not in scored.err:
             assert scored.out == first
             assert succeed("resume", "run", "--format", "jsonl").out == analyses
@@ -224,7 +314,7 @@ def test_held_out_rows_are_never_trained_on(pytestconfig):
         written = "".join(text for name, text in case.files.items() if name != "known")
         assert not [mark for mark in held_out if mark in vocabulary and mark not in written]
 
-    hold(promise, cases(least_rows=12), pytestconfig, examples=30)
+    hold(promise, cases(least_rows=12, known_one_in=2), pytestconfig, examples=30)
 
 
 class Killed(BaseException):
@@ -259,7 +349,7 @@ def state_of(folder, data):
         attempt("lexicon", folder)[:2],
         "".join(agdsl.load_model(folder).text("jsonl")),
     ]
-    tables = sorted(Path(folder).glob("*.tsv")) + sorted(Path(folder).glob("*.jsonl"))
+    tables = [path for name in ("*.tsv", "*.jsonl", "samples") for path in Path(folder).glob(name)]
     return answers, {path.name: path.read_bytes() for path in tables}
 
 
@@ -269,12 +359,16 @@ def test_a_command_that_fails_or_is_killed_leaves_a_finished_run_as_it_was(pytes
         data = case.write("data", case.rows)
         known, _ = draw(known_files(case.rows, case.input, agdsl.load(case.grammar)))
         Path("new").write_text(known, encoding="utf-8")
-        again = ["run", case.grammar, *data, *case.options, "--force", "--out"]
+
+        def again(folder):
+            options = [word.replace("run/", f"{folder}/") for word in case.options]
+            return ["run", case.grammar, *data, *options, "--force", "--out", folder]
+
         later = [
             lambda folder: ["resume", folder, "--known", "new"],
             lambda folder: ["resume", folder, "--sweeps", 12],
-            lambda folder: [*again, folder, "--method", "stream"],
-            lambda folder: [*again, folder, "--method", "mh"],
+            lambda folder: [*again(folder), "--method", "stream"],
+            lambda folder: [*again(folder), "--method", "mh"],
         ]
         command, before = draw(st.sampled_from(later)), state_of("run", data)
 

@@ -195,3 +195,10 @@ def test_unused_rules_are_listed_only_for_a_small_nonterminal():
     unused = [rule for rule, count, *_ in rows if not float(count)]
     assert 'S -> "never"' in unused and all(rule.startswith("S ->") for rule in unused)
     assert len(rows) == 10 + 2 and len(model.rules) == 10 + 18
+
+
+def test_a_users_folder_among_the_checkpoints_is_not_taken_for_results(tmp_path):
+    folder = RunFolder(tmp_path)
+    folder.begin(lambda path: path.write_text("run"))
+    (folder.checkpoints / "results").mkdir()
+    assert RunFolder.opened(tmp_path).unfinished

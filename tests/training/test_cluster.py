@@ -141,9 +141,13 @@ def killing_a_busy_worker(client, workers, killed):
 
 
 def test_a_killed_worker_changes_no_byte(client, tmp_path):
-    options, workers, killed = {"chains": 3, "sweeps": 600, "thin": 30}, client.run(os.getpid), []
+    options, workers, killed = {"chains": 3}, client.run(os.getpid), []
     progress = Watcher(killing_a_busy_worker(client, workers, killed))
-    remote = fit(**options, samples=tmp_path / "remote", client=client, progress=progress)
+    for sweeps in (600, 6000, 60_000):  # A short run may end before it reports any progress.
+        options |= {"sweeps": sweeps, "thin": sweeps // 20}
+        remote = fit(**options, samples=tmp_path / "remote", client=client, progress=progress)
+        if killed:
+            break
     local = fit(**options, samples=tmp_path / "local")
     assert killed
     assert remote.analyses == local.analyses

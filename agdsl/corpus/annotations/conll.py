@@ -34,7 +34,7 @@ def fits(file: AnnotationFile) -> bool:
     words, tags = {word for word, _ in pairs}, {tag for _, tag in pairs}
     if len(pairs) > 1 and tags != {"O"} and all(tag == "O" or is_placed(tag) for tag in tags):
         return not all(word == "O" or is_placed(word) for word in words)
-    return not all(map(str.strip, sample)) and len(tags) < len(words) / 2
+    return 1 < len(blocks) < len(cells) and len(tags) < len(words) / 2
 
 
 def read(file: AnnotationFile) -> AnalysedFile:

@@ -41,7 +41,7 @@ class MarkedText(NamedTuple):
 
 class MarkedTexts(NamedTuple):
     texts: Sequence[MarkedText]
-    note: str  # On the records that were left out.
+    note: str = ""  # On the records that were left out.
 
 
 @dataclass(frozen=True)

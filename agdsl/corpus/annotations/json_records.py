@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from agdsl.corpus.annotations.example import left_out
 from agdsl.corpus.annotations.file import SAMPLE_LINES, AnnotationFile, mostly, once_per_file
 from agdsl.errors import DataError
 
@@ -38,6 +39,16 @@ def _is_whole_value(line: str) -> bool:
     return True
 
 
+def is_refused(value: Any) -> bool:
+    """By its answer in Prodigy."""
+    return isinstance(value, dict) and value.get("answer") in ("reject", "ignore")
+
+
+def refused_note(file: AnnotationFile) -> str:
+    lines = [line for line, value in records_of(file) if is_refused(value)]
+    return left_out(file.name, lines, "rejected or ignored")
+
+
 @once_per_file
 def records_of(file: AnnotationFile) -> list[Record]:
     records = list(_Scanner(file).records())
@@ -54,11 +65,11 @@ def first_objects(file: AnnotationFile) -> list[dict[str, Any]]:
 
 
 def objects_of(file: AnnotationFile) -> list[Record]:
-    """The records, which must all be objects."""
+    """The records, which must all be objects, less those that were refused."""
     for line, value in records_of(file):
         if not isinstance(value, dict):
             raise DataError(f"{file.place(line)}: this record is not a JSON object")
-    return records_of(file)
+    return [record for record in records_of(file) if not is_refused(record.value)]
 
 
 class _Scanner:

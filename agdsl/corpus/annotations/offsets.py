@@ -3,14 +3,12 @@
 from typing import Any
 
 from agdsl.corpus.annotations.counting import Counted, MarkedText, MarkedTexts, Stretch
-from agdsl.corpus.annotations.example import left_out
 from agdsl.corpus.annotations.file import AnnotationFile, once_per_file
-from agdsl.corpus.annotations.json_records import is_json, records_of
+from agdsl.corpus.annotations.json_records import is_json, is_refused, records_of
 from agdsl.corpus.annotations.label_studio import has_layout as is_label_studio
 from agdsl.errors import DataError
 
 _SPAN_KEYS = ("label", "labels", "entities", "ents", "spans")
-_REFUSALS = ("reject", "ignore")  # Prodigy's answers.
 
 
 def _has_layout(file: AnnotationFile) -> bool:
@@ -50,28 +48,19 @@ def _written_spans(record: dict[str, Any]) -> Any:
 
 @once_per_file
 def _texts_of(file: AnnotationFile) -> MarkedTexts:
-    texts, refused = [], []
-    for line, value in records_of(file):
-        record = _as_object(value)
-        if record.get("answer") in _REFUSALS:
-            refused.append(line)
-        else:
-            texts.append(_marked_text(record, line, file.place(line)))
-    return MarkedTexts(texts, left_out(file.name, refused, "rejected or ignored"))
+    records = [record for record in records_of(file) if not is_refused(record.value)]
+    texts = [_marked_text(_as_object(value), line, file.place(line)) for line, value in records]
+    return MarkedTexts(texts)
 
 
 def _marked_text(record: dict[str, Any], line: int, place: str) -> MarkedText:
     text, written = record.get("text"), _written_spans(record)
     if not isinstance(text, str) or not isinstance(written, list):
         raise DataError(f'{place}: a row is {{"text": "…", "label": [[start, end, "Field"], …]}}')
-    stretches = [_stretch(span, place) for span in written if not _is_refused(span)]
+    stretches = [_stretch(span, place) for span in written if not is_refused(span)]
     # doccano numbers its rows, and hands back the keys that came in whatever it did to the spans.
     is_own = record.get("unit") == "code point" and "id" not in record
     return MarkedText(line, text, stretches, counts_points=is_own or "ents" in record)
-
-
-def _is_refused(span: Any) -> bool:
-    return isinstance(span, dict) and span.get("answer") in _REFUSALS
 
 
 def _stretch(written: Any, place: str) -> Stretch:

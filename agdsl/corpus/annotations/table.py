@@ -57,7 +57,10 @@ def read_annotations(file: AnnotationFile) -> AnalysedFile:
             raise _unknown_json(file)
         if not _fits_by(WORD_BY_WORD, file):
             refuse_other_table(file)
-    return read_as(FORMATS, file, file.name, file.format, file.option)
+    analysed = read_as(FORMATS, file, file.name, file.format, file.option)
+    is_records = analysed.exact and json_records.is_json(file)
+    refused = json_records.refused_note(file) if is_records else ""
+    return analysed._replace(note="; ".join(filter(None, [refused, analysed.note])))
 
 
 def shows_its_format(file: AnnotationFile) -> bool:

@@ -33,27 +33,34 @@ from agdsl.render.progress import Progress
 
 MAX_ENTRY = 1000  # Characters.
 _HAS_PUNCTUATION = regex.compile(r"[\p{P}\p{S}]").search
+_HAS_SPACE = regex.compile(r"\s").search
 _NOT_TEXT = regex.compile(r"[\0\n\p{Cs}]").search
 
 
 class Account:
     """How many entries were read and dropped, and how many the data has."""
 
-    def __init__(self, read: str, kept: Sequence[str], reading: ReadOptions) -> None:
-        self._read, self._matcher = read, Matcher(kept, reading.tokenizer)
+    def __init__(
+        self, read: str, dropped: int, kept: Mapping[str, str], reading: ReadOptions
+    ) -> None:
+        """`kept` leads from each key that is looked for to that of its entry."""
+        self.read, self.dropped, self._entries = read, dropped, list(kept.values())
+        self._matcher = Matcher(list(kept), reading.tokenizer)
         self._found = np.zeros(len(kept), np.bool_)
 
     def look_in(self, corpus: Corpus) -> None:
         self._found[self._matcher.in_corpus(corpus)["entry"]] = True
 
-    def tell(self, data: Iterable[Corpus], progress: Progress) -> None:
+    def tell(self, data: Iterable[Corpus], progress: Progress, quiet: bool) -> None:
+        """A script hears of it too, though it sees no other note."""
         for corpus in data:
             self.look_in(corpus)
-        (progress.note if self._found.any() else progress.warn)(str(self))
+        if not (quiet and self._found.any()):
+            progress.warn(str(self))
 
     def __str__(self) -> str:
-        found = np.count_nonzero(self._found)
-        return printable(f"Dictionary: {self._read}; found {found:,} in the data.")
+        found = len(set(compress(self._entries, self._found)))
+        return printable(f"Dictionary: {self.read}; found {found:,} in the data.")
 
 
 class Addition(NamedTuple):
@@ -114,14 +121,17 @@ def addition(
     old = reading.rules  # What this dictionary says of an entry replaces what an earlier one did.
     cuts = {key: n for key, n in zip(old.forbidden, old.cuts, strict=True) if key not in spelled}
     cuts |= _cuts([spelled[key] for key in forbidden], counts, reading, sample)
+    spaced = _with_all_spaces(entries, reading)
+    replaced = {*spelled, *spaced}
+    spaced = {new: key for new, key in spaced.items() if key in kept and counts[key] != 0}
     reading = reading.with_rules(
         outputs=tuple(by_output),
-        whole=(*(key for key in old.whole if key not in spelled), *whole),
+        whole=(*(key for key in old.whole if key not in replaced), *whole, *spaced),
         forbidden=tuple(cuts),
         cuts=tuple(cuts.values()),
     )
     read = _summary(len(entries), len(spelled), len(whole), len(forbidden), dropped)
-    account = Account(read, list(kept), reading)
+    account = Account(read, len(dropped), {key: key for key in kept} | spaced, reading)
     return Addition(extended(grammar, evidence, by_output, sample), evidence, reading, account)
 
 
@@ -147,6 +157,16 @@ def _distinct(
     if not spelled:
         raise DataError(f"{name}: the dictionary is empty; give it one word or morph to a line")
     return spelled, counts
+
+
+def _with_all_spaces(entries: Sequence[Entry], reading: ReadOptions) -> dict[str, str]:
+    """From the keys that entries have under --keep-spaces, which a parse may add, to their own."""
+    texts = [entry.text for entry in entries if _HAS_SPACE(entry.text.strip())]
+    if not texts:
+        return {}
+    spell, keeping = Speller(reading), Speller(replace(reading, keep_spaces=True))
+    keys = ((keeping(text).key, spell(text).key) for text in texts)
+    return {spaced: key for spaced, key in keys if spaced != key}
 
 
 def _cuts(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from agdsl.analysis.analyses import Analyses
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
+from agdsl.compiler.back.structure import Structure
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.ragged import ranges
 from agdsl.corpus.settings import ReadOptions
@@ -19,19 +20,27 @@ from agdsl.model.dictionary.entries import Speller
 from agdsl.model.dictionary.matching import Matcher
 from agdsl.render.tables import Table
 
+_ABOVE, _AMONG, _BELOW = range(3)
+
 
 class Enforcer:
-    """It does nothing unless the dictionary's entries are units of these outputs."""
+    """An output stands above the entries' units, among them or below them, as morphs do."""
 
     def __init__(self, reading: ReadOptions, indexed: IndexedGrammar) -> None:
         rules, symbols, names = reading.rules, indexed.symbols, indexed.binarized.symbol_names
         self._matcher: Matcher | None = None
-        self._innermost = (symbols["output"] != NONE) & (symbols["has_outputs"] == 0)
+        if not (rules.whole or rules.forbidden):
+            return
+        self._matcher = Matcher([*rules.whole, *rules.forbidden], reading.tokenizer)
+        self._cuts = np.array([*(NONE for _ in rules.whole), *rules.cuts], np.int32)
         units = [names.index(name) for name in rules.outputs if name in names]
-        self._units = [symbol for symbol in units if self._innermost[symbol]]
-        if self._units and (rules.whole or rules.forbidden):
-            self._matcher = Matcher([*rules.whole, *rules.forbidden], reading.tokenizer)
-            self._cuts = np.array([*(NONE for _ in rules.whole), *rules.cuts], np.int32)
+        self._units = [symbol for symbol in units if symbols["output"][symbol] != NONE]
+        self._depths = np.where(symbols["has_outputs"], _ABOVE, _AMONG)
+        if units != self._units or symbols["has_outputs"].any():
+            structure = Structure(indexed.binarized)
+            self._depths[list(structure.above(units))] = _ABOVE
+            self._depths[list(structure.below(units))] = _BELOW
+            self._depths[units] = _AMONG
 
     def __call__(self, analyses: Analyses) -> Analyses:
         if self._matcher is None:
@@ -58,24 +67,28 @@ class Enforcer:
         return Analyses(corpus, spans, analyses.labels, samples)
 
     def _are_units(self, matches: NDArray[np.void], spans: Spans) -> NDArray[np.bool_]:
-        """Of the spans with one start, the last is the innermost."""
+        spans = spans.compress(self._depths[spans["symbol"]] == _AMONG)
         if not len(spans):
             return np.zeros(len(matches), np.bool_)
         last = spans[spans["start"].searchsorted(matches["start"], "right") - 1]
-        same = (last["start"] == matches["start"]) & (last["end"] == matches["end"])
-        return same & self._innermost[last["symbol"]]
+        same: NDArray[np.bool_] = last["start"] == matches["start"]
+        return same & (last["end"] == matches["end"])
 
     def _kept_whole(self, spans: Spans, matches: NDArray[np.void], samples: int) -> Spans:
         """An edge inside an entry moves to its end, so that spans still nest."""
         if not len(matches):
             return spans
         starts, ends, spans = matches["start"], matches["end"], spans.copy()
+        moves = self._depths[spans["symbol"]] != _BELOW
         for edge in ("start", "end"):
             last = starts.searchsorted(spans[edge]) - 1
-            spans[edge] = np.where(last >= 0, np.maximum(spans[edge], ends[last]), spans[edge])
+            moved = np.maximum(spans[edge], ends[last])
+            spans[edge] = np.where(moves & (last >= 0), moved, spans[edge])
         spans = self._cut_at(spans[spans["start"] < spans["end"]], np.union1d(starts, ends))
+        if not self._units:
+            return spans
 
-        replaced = self._innermost[spans["symbol"]] & np.isin(spans["start"], starts)
+        replaced = (self._depths[spans["symbol"]] == _AMONG) & np.isin(spans["start"], starts)
         old, whole = spans[replaced], np.zeros(len(matches), SPAN)
         whole["start"], whole["end"], whole["count"] = starts, ends, samples
         whole["symbol"] = self._units[0]
@@ -91,16 +104,16 @@ class Enforcer:
         return spans
 
     def _cut_at(self, spans: Spans, places: NDArray[np.int32]) -> Spans:
-        """Each innermost span in parts, at those of the sorted places that lie inside it."""
+        """Each unit, and all below it, in parts: at those of the sorted places that lie inside."""
         first, end = places.searchsorted(spans["start"], "right"), places.searchsorted(spans["end"])
-        inside = (end - first) * self._innermost[spans["symbol"]]
+        inside = (end - first) * (self._depths[spans["symbol"]] != _ABOVE)
         parts, numbers = spans.repeat(inside + 1), ranges(0 * inside, inside + 1)
         cuts, later = places[ranges(first, inside)], np.flatnonzero(numbers)
         parts["start"][later] = parts["end"][later - 1] = cuts
         return self._in_preorder(parts)
 
     def _in_preorder(self, spans: Spans) -> Spans:
-        keys = self._innermost[spans["symbol"]], -spans["end"], spans["start"]
+        keys = self._depths[spans["symbol"]], -spans["end"], spans["start"]
         return spans[np.lexsort(keys)]
 
 

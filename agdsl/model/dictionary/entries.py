@@ -15,10 +15,10 @@ from agdsl.corpus.items import Items
 from agdsl.corpus.ragged import offsets_of
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.tokens import Tokenizer
+from agdsl.counts import LARGEST_COUNT
 from agdsl.model.dictionary.formats.file import Entry
 
 _HAS_VARIANTS = regex.compile(r"[\p{Cased}\d\p{Katakana}ーｰ]").search
-_LARGEST_COUNT = 1e15
 
 
 class Spelled(NamedTuple):
@@ -64,7 +64,7 @@ def dictionary_of(
     scaled = np.array(counts, np.float64)
     given = np.isfinite(scaled)
     scaled[~given] = np.median(scaled[given]) if given.any() else 1.0
-    scaled = np.minimum(scaled / scaled.min(initial=np.inf), _LARGEST_COUNT)
+    scaled = np.minimum(scaled / scaled.min(initial=np.inf), LARGEST_COUNT)
     texts = tuple(entry.text for entry in listed)
     return Dictionary(name, tokenizer, tuple(numbers), texts, items, scaled)
 

@@ -169,3 +169,16 @@ def test_the_way_of_counting_that_fits_is_taken(records, expected):
 def test_faults_are_located(text, message):
     with pytest.raises(DataError, match=re.escape(message)):
         annotations(text)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"tokens": ["Ann", "Lee"], "labels": ["First", "Last"]},
+        {"text": "Ann Lee", "First": "Ann", "Last": "Lee"},
+    ],
+)
+def test_a_rejected_row_is_left_out_in_every_layout(row):
+    lines = [json.dumps(row | {"answer": answer}) for answer in ("accept", "reject")]
+    analysed = annotations(lines)
+    assert len(analysed.rows) == 1 and "1 record that was rejected" in analysed.note

@@ -5,7 +5,7 @@ import re
 from agdsl.errors import DataError
 from agdsl.formats import Format, markup_of, read_as
 from agdsl.language import limits
-from agdsl.model.dictionary.formats import lists, tables, tools
+from agdsl.model.dictionary.formats import jieba, lists, tables, tools
 from agdsl.model.dictionary.formats.file import DictionaryFile, Entry
 from agdsl.options import DictionarySource
 from agdsl.text import name_of, read_lines
@@ -13,7 +13,7 @@ from agdsl.text import name_of, read_lines
 # Those of rank 0 show what they are, and would also pass for a list or a table.
 FORMATS = [
     Format("list", lists.is_list, lists.read_list, rank=1),
-    Format("jieba", lists.is_jieba, lists.read_jieba, rank=1),
+    Format("jieba", lists.is_jieba, jieba.read_jieba, rank=1),
     Format("counts-first", lists.is_counts_first, lists.read_counts_first, rank=1),
     Format("table", tables.is_table, tables.read_table, rank=1),
     Format("icu", tools.is_icu, tools.read_icu, rank=1),
@@ -23,7 +23,7 @@ FORMATS = [
     Format("cedict", tools.is_cedict, tools.read_cedict),
     Format("hunspell", tools.is_hunspell, tools.read_hunspell),
 ]
-_COMMENT = re.compile(r"#(?:[\s#!]|$)").match
+_COMMENT = re.compile(r"#+(?:[\s!]|$)|###").match  # `##ing` is a word piece.
 
 
 def read_entries(source: DictionarySource, format: str | None) -> tuple[str, list[Entry]]:

@@ -2,60 +2,21 @@
 
 import re
 
-import regex
-
 from agdsl.counts import NUMBER
 from agdsl.language.files import literal_of
-from agdsl.model.dictionary.formats.file import COUNT, DictionaryFile, Entry
+from agdsl.model.dictionary.formats.file import DictionaryFile, Entry
+from agdsl.model.dictionary.formats.jieba import FEW, signs_among_tabs, signs_of
 from agdsl.model.dictionary.formats.tables import delimiter_of, may_be_phrases
-from agdsl.options import WHOLE
-
-# jieba's: a word, then perhaps a count, then perhaps a tag.
-
-_TAG = r"[A-Za-z][A-Za-z_]{0,19}"
-_JIEBA = re.compile(rf"(?P<word>.+?)(?: +(?P<count>{COUNT})(?: +(?P<tag>{_TAG}))?)?")
-_ENDS_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}]$").search
-_HAS_HAN = regex.compile(r"\p{Han}").search
-_FEW = 0.05  # So few lines of a plain list may end in a number, as `Area 51` does.
-
-
-def _jieba_row(line: str) -> tuple[str, str, str]:
-    """The word, the count and the tag. Among Latin words, only what follows a count is a tag."""
-    match = _JIEBA.fullmatch(line) if " " in line and not line.endswith('"') else None
-    if match is None:
-        return line, "", ""
-    word, count, tag = match.groups("")
-    head, _, last = word.rpartition(" ")
-    if not count and re.fullmatch("[a-z]+", last) and (_HAS_HAN(head) or head.endswith('"')):
-        return head.strip(), "", last
-    return word, count, tag
-
-
-def _jieba_signs(file: DictionaryFile) -> tuple[bool, float]:
-    """Whether some line cannot be an entry as it stands; and the share of lines with counts."""
-    if file.mostly(_jieba_row(line)[1] for line in file.sample):
-        return True, 1.0
-    rows = [_jieba_row(line) for line in file.lines.values() if " " in line]
-    counts = sum(bool(count) for _, count, _ in rows)
-    is_sure = any(
-        count in ("0", WHOLE) or ((count or tag) and (_ENDS_UNSPACED(word) or word.endswith('"')))
-        for word, count, tag in rows
-    )
-    return is_sure, counts / len(file.lines)
 
 
 def is_jieba(file: DictionaryFile) -> bool:
-    if delimiter_of(file):
+    delimiter = delimiter_of(file)
+    if delimiter not in (None, "\t"):
         return False
-    is_sure, counted = _jieba_signs(file)
+    is_sure, counted = signs_among_tabs(file) if delimiter else signs_of(file)
     if is_counts_first(file):
         return counted > 0.5
-    return is_sure or counted > _FEW
-
-
-def read_jieba(file: DictionaryFile) -> list[Entry]:
-    rows = {number: _jieba_row(line) for number, line in file.lines.items()}
-    return file.entries({n: (literal_of(word), count) for n, (word, count, _) in rows.items()})
+    return is_sure or counted > FEW
 
 
 # What `uniq -c` prints: a count, then a word.
@@ -78,7 +39,7 @@ def read_counts_first(file: DictionaryFile) -> list[Entry]:
 def is_list(file: DictionaryFile) -> bool:
     if delimiter := delimiter_of(file):
         return may_be_phrases(file, delimiter)
-    is_sure, counted = _jieba_signs(file)
+    is_sure, counted = signs_of(file)
     return not (is_sure or counted > 0.5 or is_counts_first(file))
 
 

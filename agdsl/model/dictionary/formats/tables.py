@@ -14,6 +14,7 @@ from agdsl.model.dictionary.formats.file import (
     Entry,
     unquoted,
 )
+from agdsl.model.dictionary.formats.jieba import signs_among_tabs
 from agdsl.model.dictionary.formats.tools import credits_icu, is_icu
 from agdsl.options import WHOLE
 
@@ -52,7 +53,10 @@ def delimiter_of(file: DictionaryFile) -> str | None:
 
 
 def is_table(file: DictionaryFile) -> bool:
-    return delimiter_of(file) is not None and not (credits_icu(file) and is_icu(file))
+    delimiter = delimiter_of(file)
+    if delimiter == "\t" and signs_among_tabs(file).is_sure:
+        return False
+    return delimiter is not None and not (credits_icu(file) and is_icu(file))
 
 
 def may_be_phrases(file: DictionaryFile, delimiter: str) -> bool:

@@ -1,0 +1,80 @@
+"""jieba's layout: a word, then perhaps a count, then perhaps a tag."""
+
+import re
+from typing import NamedTuple
+
+import regex
+
+from agdsl.language.files import literal_of
+from agdsl.model.dictionary.formats.file import COUNT, DictionaryFile, Entry, unquoted
+from agdsl.options import WHOLE
+
+FEW = 0.05  # So few lines of a plain list may end in a number, as `Area 51` does.
+
+_BLANK = re.compile(r"[ \t\u3000]")
+_PARTS = re.compile(
+    rf'(?P<word>.+?)(?:{_BLANK.pattern}+(?P<count>{COUNT}|"{COUNT}"))?'
+    rf"(?:(?P<before_tag>{_BLANK.pattern})+(?P<tag>[A-Za-z]\w{{0,19}}))?",
+    re.ASCII,
+)
+_HAS_BARE_SPACE = re.compile(r"(?<!\s)[ \u3000]+(?!\s)").search  # With no tab beside it.
+_IS_SMALL_TAG = re.compile(r"[a-z]+|nr[12]").fullmatch
+_IS_OWN_TAG = re.compile(r"[a-z]{1,2}|eng|nrt|nrfg").fullmatch  # As jieba's tagger writes them.
+_ENDS_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}]$").search
+_HAS_HAN = regex.compile(r"\p{Han}").search
+
+
+class Line(NamedTuple):
+    word: str
+    uses: str = ""  # Its count.
+    tag: str = ""
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether it cannot be an entry as it stands."""
+        is_closed = _ENDS_UNSPACED(self.word) or self.word.endswith('"')
+        return self.uses in ("0", WHOLE) or bool((self.uses or self.tag) and is_closed)
+
+
+def parts_of(text: str, is_chinese: bool = False) -> Line:
+    """A last word with no count before it may be a part of the entry, as in `ice cream`."""
+    if not (_BLANK.search(text) and (match := _PARTS.fullmatch(text))):
+        return Line(text)
+    word, count, before_tag, tag = match.groups("")
+    if count or before_tag == "\t":
+        return Line(word, unquoted(count), tag)
+    if _IS_SMALL_TAG(tag) and (_HAS_HAN(word) or word.endswith('"')):
+        return Line(word, "", tag)
+    return Line(word, "", tag) if is_chinese and _IS_OWN_TAG(tag) else Line(text)
+
+
+class Signs(NamedTuple):
+    is_sure: bool
+    counted: float  # The share of the lines that have counts.
+
+
+def signs_of(file: DictionaryFile) -> Signs:
+    if file.mostly(parts_of(text).uses for text in file.sample):
+        return Signs(True, 1.0)
+    lines = [parts_of(text) for text in file.lines.values() if _BLANK.search(text)]
+    counts = sum(bool(line.uses) for line in lines)
+    return Signs(any(line.is_sure for line in lines), counts / len(file.lines))
+
+
+def signs_among_tabs(file: DictionaryFile) -> Signs:
+    """Those of the lines in which a space does what a tab does in others."""
+    spaced = [text for text in file.lines.values() if " " in text or "\u3000" in text]
+    mixed = []
+    for text in spaced:
+        line = parts_of(text)
+        if _HAS_BARE_SPACE(after_word := text[len(line.word) :]):
+            mixed.append(line.is_sure or (bool(line.uses) and after_word.startswith("\t")))
+    if not mixed or any("\t" in parts_of(text).word for text in file.lines.values()):
+        return Signs(False, 0.0)
+    return Signs(any(mixed), len(mixed) / len(file.lines))
+
+
+def read_jieba(file: DictionaryFile) -> list[Entry]:
+    is_chinese = any(map(_HAS_HAN, file.sample))
+    lines = {number: parts_of(text, is_chinese) for number, text in file.lines.items()}
+    return file.entries({n: (literal_of(line.word), line.uses) for n, line in lines.items()})
