@@ -411,12 +411,15 @@ def asks_for(given: Mapping[str, Any], name: str) -> bool:
 def dictionary_entries(given: Any) -> tuple[tuple[str, float | None], ...]:
     """From words, from pairs of a word and its count, or from a mapping. Or a TypeError."""
     entries = []
-    for entry in given.items() if hasattr(given, "items") else given:
-        word, count, *_ = (entry, None) if isinstance(entry, str) else (*entry, None)
+    # A column of pandas has words, or their counts.
+    has_counts = hasattr(given, "items") and any(isinstance(key, str) for key, _ in given.items())
+    for entry in given.items() if has_counts or isinstance(given, Mapping) else given:
+        is_pair = isinstance(entry, Iterable) and not isinstance(entry, str)
+        word, count, *_ = (*entry, None) if is_pair else (entry, None)
         if isinstance(count, str) and count == WHOLE:
             count = math.inf
-        if isinstance(count, int):
-            count = min(count, LARGEST_COUNT)
+        elif isinstance(count, int | float) and LARGEST_COUNT < count < math.inf:
+            count = LARGEST_COUNT
         if isinstance(count, Real) and math.isnan(count):  # As pandas has it in an empty cell.
             count = None
         is_count = count is None or (isinstance(count, Real) and not count < 0)
@@ -456,6 +459,8 @@ def _checked(name: str, value: Any) -> Any:
         return number
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
+    if name in ("column", "group", "id_column") and type(value) is int:  # As pandas names them.
+        value = str(value)
     if name == "spans" and isinstance(value, list | tuple):
         value = ",".join(map(str, value))
     if name == "tiers" and isinstance(value, Mapping):

@@ -98,6 +98,8 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def _params(self) -> dict[str, Any]:
         if not isinstance(self.topics, Real) or self.topics < 1 or self.topics % 1:
             raise OptionError(f"topics must be a whole number from 1, not {self.topics!r}")
+        if "topics" in (self.params or {}):
+            raise OptionError("give the number of topics as `topics`, and not among `params`")
         return _plain({"topics": int(self.topics), **(self.params or {})})
 
     def _options(self) -> dict[str, Any]:

@@ -255,7 +255,7 @@ class Model:
             yield from Model(learned)._parsed(data, given, format, printing)
             return
         source = given.pop("dictionary"), given.pop("dictionary_format", None)
-        learned, account = model_with_dictionary(learned, *source)
+        learned, account = model_with_dictionary(learned, *source, given.get("encoding"))
         for rows in Model(learned)._parsed(data, given, format, printing):
             account.look_in(rows.corpus)
             yield rows

@@ -28,7 +28,8 @@ class Block(Layout):
             return [unit for unit in self.unit_lines[row].split(MARK) if not is_blank(unit)]
         if len(self.offsets) > 2 or options.tokenizer.of_words or len(self.inner_spaces):
             line = self.unit_lines[row]
-            return line.split(MARK) if line else []
+            # A row may have marks of direction and no symbol.
+            return line.split(MARK) if self.row_tokens[row] < self.row_tokens[row + 1] else []
         # For one row, slices are done before NumPy has begun.
         text, spans, starts = self.text, self.spans, self.starts.tolist()
         cuts = {*spans["start"].tolist(), *spans["end"].tolist(), *self.after_spaces.tolist()}

@@ -93,7 +93,7 @@ def set_up(
     wants_morphs = "morphs" in given or "interlinear" in formats
     data, options, levels = with_annotations(grammar, data, options, reading, wants_morphs)
     if options.dictionary is not None:
-        entries = read_entries(options.dictionary, options.dictionary_format)
+        entries = read_entries(options.dictionary, options.dictionary_format, options.encoding)
         # Spellings are saved with the model, and an earlier run's vocabulary has its rare words.
         vocabulary = model.weighted.vocabulary if model and not old else ()
         reading = with_spellings(reading, entries[1], vocabulary)

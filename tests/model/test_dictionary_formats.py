@@ -28,6 +28,7 @@ READ = {
         ('"Area 51" 4\nun- 2', [("Area 51", 4), ("un", 2)]),
         ("狐狸\t300\n河边 80\n小船\u30002 nr1", [("狐狸", 300), ("河边", 80), ("小船", 2)]),
         ("fox\t30 n\nrun\t2", [("fox", 30), ("run", 2)]),
+        ("云计算 N\n李小福 PER\n小船", ["云计算", "李小福", "小船"]),
         ('fox "30"\nrun "2"', [("fox", 30), ("run", 2)]),
         ("iPhone n\n电话 n\nice cream", ["iPhone", "电话", "ice cream"]),
     ],
@@ -42,6 +43,8 @@ READ = {
         ('id,gloss,Word\n7,"red, small",fox\n,,\n9,x,"say ""a"""', ["fox", 'say "a"']),
         ("狐狸\tfox\n小船\tboat", ["狐狸", "小船"]),
         ("第 3\t5\nArea 51\t2", [("第 3", 5), ("Area 51", 2)]),
+        (",term\n0,fox\n1,run", ["fox", "run"]),
+        (",0\n0,fox\n1,run\n2,dog", ["fox", "run", "dog"]),
         ("fox,,\nrun,,", ["fox", "run"]),
     ],
     "icu": [
@@ -51,15 +54,20 @@ READ = {
         )
     ],
     "json": [
+        ('{"fox": 0, "dog": 2, "cat": 1}', ["fox", "dog", "cat"]),
         ('["fox", "-ing"]', ["fox", "-ing"]),
         ('{\n "fox": 3,\n "dog": "!"\n}', [("fox", 3), ("dog", math.inf)]),
     ],
     "mecab": [
+        ("東京駅,*,*,0,名詞", ["東京駅"]),
         (
             '東京スカイツリー,1288,1288,-4000,名詞,固有名詞\n"1,2",,,10,名詞',
             ["東京スカイツリー", "1,2"],
         ),
     ],
+    "lac": [("春天/SEASON\n花/n 开/v\n秋天的风", ["春天", "花", "开", "秋天的风"])],
+    "rime": [("# Rime\n---\nname: my\n...\n小船\txiao chuan\t0\n狐狸", ["小船", "狐狸"])],
+    "morfessor": [("# Output\n3 walk + ing\n2 walk", [("walk", 5), ("ing", 3)])],
     "hanlp": [("希望 v 386 n 96\n小船 n 2", [("希望", 482), ("小船", 2)])],
     "cedict": [
         ("# CC-CEDICT\n#! version=1\n傳統 传统 [chuan2 tong3] /tradition/", ["傳統", "传统"]),

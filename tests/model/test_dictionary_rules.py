@@ -178,3 +178,24 @@ def test_an_entry_with_a_space_holds_where_a_parse_keeps_spaces(model, capsys):
 def test_a_script_hears_of_dropped_entries(model, capsys):
     model.with_dictionary({"河": 0, "河边": 10**400})
     assert "dropped 1" in capsys.readouterr().err
+
+
+def test_a_dictionary_may_have_the_datas_encoding(model, tmp_path):
+    (tmp_path / "data").write_text("狐狸住在森林里。", encoding="gb18030")
+    (tmp_path / "entries").write_text("狸住在 !", encoding="gb18030")
+    given = {"dictionary": tmp_path / "entries", "encoding": "gb18030"}
+    assert "狸住在" in model.parse(tmp_path / "data", **given)[0].units
+    assert (
+        "狸住在"
+        in agdsl.fit("wordseg/text", tmp_path / "data", **given, **BRIEFLY).analyses[0].units
+    )
+
+
+def test_a_column_of_pandas_has_words_or_their_counts(model):
+    pandas = pytest.importorskip("pandas")
+    for column in (pandas.Series(["A/B"]), pandas.Series({"A/B": 3})):
+        assert model.with_dictionary(column).parse(["A/B"])[0].units == ["A/B"]
+
+
+def test_a_row_with_no_symbol_has_no_unit(model):
+    assert model.parse(["\u200f", "狐狸"])[0].units == model.parse(["\u200f"])[0].units == []

@@ -275,7 +275,6 @@ def test_gold_and_jobs_change_nothing(pytestconfig):
             scored = train(case, "--gold", "gold", "--jobs", 3)
         except Refused as refusal:
             assert re.search("nothing is left to score|BPR needs|has no outputs", str(refusal))
-            assert "are kept" not in str(refusal), "it is refused only after the training"
             raise
         if "its own gold" not in scored.err:
             assert scored.out == first

@@ -8,7 +8,7 @@ from agdsl.corpus.analysed import AnalysedFile, spelled
 from agdsl.corpus.annotations.example import file_of
 from agdsl.corpus.annotations.file import AnnotationFile, mostly
 from agdsl.corpus.annotations.json_records import is_json
-from agdsl.corpus.annotations.word_labels import is_placed, tagged_examples
+from agdsl.corpus.annotations.word_labels import placed_as, tagged_examples
 from agdsl.errors import DataError
 
 Block = list[tuple[int, list[str]]]  # The lines of a record, each with its cells.
@@ -32,8 +32,8 @@ def fits(file: AnnotationFile) -> bool:
     if any(spelled("".join(row[0] for _, row in block)) in data for block in blocks):
         return True
     words, tags = {word for word, _ in pairs}, {tag for _, tag in pairs}
-    if len(pairs) > 1 and tags != {"O"} and all(tag == "O" or is_placed(tag) for tag in tags):
-        return not all(word == "O" or is_placed(word) for word in words)
+    if len(pairs) > 1 and tags != {"O"} and all(tag == "O" or placed_as(tag) for tag in tags):
+        return not all(word == "O" or placed_as(word) for word in words)
     return 1 < len(blocks) < len(cells) and len(tags) < len(words) / 2
 
 

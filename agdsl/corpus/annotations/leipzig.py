@@ -6,6 +6,7 @@ go, and each mark that is a letter is shielded. The marks that remain are its cu
 
 import re
 import unicodedata
+from bisect import bisect
 from collections import defaultdict
 from functools import cached_property
 
@@ -132,10 +133,13 @@ def row_of(line: int, settled: str, joins_symbols: bool = False) -> AnalysedRow:
 def _inside_words(marks: dict[int, str], words: list[int]) -> list[tuple[int, str]]:
     """An infix at the edge of its word has only one cut, which a hyphen shows as well."""
     inner = [(at, mark) for at, mark in marks.items() if at not in words]
-    brackets = "".join(mark for _, mark in inner if mark in "<>")
-    if brackets.replace("<>", ""):
-        return [(at, mark) for at, mark in inner if mark not in "<>"]
-    return inner
+    brackets: dict[int, str] = defaultdict(str)
+    for at, mark in inner:
+        brackets[bisect(words, at)] += mark if mark in "<>" else ""
+    unpaired = {word for word, own in brackets.items() if own.replace("<>", "")}
+    return [
+        (at, mark) for at, mark in inner if mark not in "<>" or bisect(words, at) not in unpaired
+    ]
 
 
 class Leipzig:

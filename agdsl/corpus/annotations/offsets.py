@@ -31,6 +31,8 @@ def _as_object(value: Any) -> dict[str, Any]:
     match value:
         case [str(text), {"entities": entities}]:  # spaCy's training data.
             return {"text": text, "ents": entities}
+        case {"data": str(text)} if "text" not in value:  # Older versions of doccano.
+            return {**value, "text": text}
     return value if isinstance(value, dict) else {}
 
 

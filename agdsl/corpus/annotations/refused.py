@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from agdsl.corpus.analysed import spelled
@@ -12,10 +13,12 @@ from agdsl.corpus.annotations.notations import notation_of
 from agdsl.errors import DataError
 
 _AS_LINES = "write one analysis to a line, as in 'she ask-ed her friend'"
+_AS_WORDS = "write one sentence to a line, with a space between its words"
 _AS_TIERS = r"export the text and its morphs as \t and \m tiers, as Toolbox has them"
 _AS_OFFSETS = 'convert it to JSON lines such as {"text": "Ann Lee", "label": [[0, 3, "First"]]}'
 _AS_COLUMNS = "keep only the column of the words and that of their labels"
 _AS_PAIRS = "keep only the word and its analysis, as in 'walking<TAB>walk ing'"
+_HAS_GLOSS = re.compile(r"[a-z][-.=][123]?[A-Z]{2,}\b|\b[123]?[A-Z]{2,}[-=][a-z]").search
 _IS_COLUMN_NAME = re.compile(r"[^\W\d][\w .-]{0,30}|").fullmatch
 
 
@@ -41,6 +44,28 @@ def _has_lines(pattern: str) -> Callable[[AnnotationFile], bool]:
     return fits
 
 
+def _has_character_tags(file: AnnotationFile) -> bool:
+    return len(file.first) > 3 and _has_lines(r"\S[ \t][BMESI]\s*$")(file)
+
+
+def _has_bare_glosses(file: AnnotationFile) -> bool:
+    """A line such as `bird-PL walk-PST` stands under one with as many morphs in each word."""
+
+    def shape(line: str) -> list[int]:
+        return [word.count("-") for word in line.split()]
+
+    glossed = [
+        _HAS_GLOSS(line)
+        and not _HAS_GLOSS(above)
+        and shape(line) == shape(above)
+        and " " in line.strip()
+        and spelled(line.replace("-", "")) not in file.data
+        and spelled(line) not in file.data
+        for above, line in pairwise(file.first)
+    ]
+    return not file.markup and 8 * sum(map(bool, glossed)) > len(file.first)
+
+
 REFUSED = [
     Refused("CoNLL-U or CoNLL-X", _has_lines(r"\d+(?:[-.]\d+)?(?:\t[^\t]*){9}$"), _AS_COLUMNS),
     Refused("WebAnno's TSV", _opens_with(r"#FORMAT=WebAnno"), _AS_COLUMNS),
@@ -64,6 +89,18 @@ REFUSED = [
         _opens_with(r"""(?:\w+ *= *)?[\[\s]*(?:\{'\w+':|\(["'].*["'], *\{)|\w+ *= *\[\s*$"""),
         "write it with json.dump",
     ),
+    Refused(
+        "GermEval's table, with two columns of labels",
+        _has_lines(r"\d+\t[^\t]+(?:\t(?:O|[BI]-\S+)){2}\s*$"),
+        _AS_COLUMNS,
+    ),
+    Refused("spaCy's .iob", _has_lines(r"(?:\S+\|(?:O|[BILU]-\S+)(?: |$))+$"), _AS_OFFSETS),
+    Refused("a column of characters with B, M, E and S", _has_character_tags, _AS_WORDS),
+    Refused("MeCab's output", _has_lines(r"EOS$|\S+\t[^\t,]+(?:,[^\t,]*){5,}$"), _AS_WORDS),
+    Refused(
+        "text with / between its words", _has_lines(r"\S+(?:(?: / |/ )\S+){2,}\s*$"), _AS_WORDS
+    ),
+    Refused("glossed text with no tier markers", _has_bare_glosses, _AS_TIERS),
     Refused("text with XML tags", _has_lines(r"\s*<[^<>\s][^<>]*>\s*$|.*</[\w:.-]+>"), _AS_OFFSETS),
 ]
 

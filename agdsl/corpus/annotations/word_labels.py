@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -14,12 +15,23 @@ from agdsl.errors import DataError
 
 Tagged = tuple[int, Sequence[tuple[str, str]]]  # A record's line, and its words with their tags.
 
-is_placed = re.compile(r"[BIESLU]-.").match  # B-City begins a City, and I-City goes on with it.
+# B-City begins a City, and I-City goes on with it. Some tools write B_City or City-B.
+_PLACED = (
+    re.compile(r"(?P<place>[BIMESLU])[-_](?P<label>.+)"),
+    re.compile(r"(?P<label>.+)[-_](?P<place>[BI])"),
+)
 _OUTSIDE = ("O", "")
 _UNIT = re.compile(r"(?:\\.?|\S)+")
 _SLASHED = re.compile(r"((?:\\.|[^\\])+)/((?:\\.|[^\\/])+)")
 _ESCAPE = re.compile(r"\\([\\/_ ])")
 _JOINER = re.compile(r"(\\.)|_")
+
+
+@lru_cache(maxsize=1000)
+def placed_as(tag: str) -> tuple[str, str] | None:
+    """The word's place in its field, and the field."""
+    found = next(filter(None, (pattern.fullmatch(tag) for pattern in _PLACED)), None)
+    return (found["place"], found["label"]) if found else None
 
 
 def tagged_examples(name: str, records: Sequence[Tagged], joins: bool = True) -> list[Example]:
@@ -30,9 +42,9 @@ def tagged_examples(name: str, records: Sequence[Tagged], joins: bool = True) ->
         spans: list[Span] = []
         start, open_label = 0, None
         for word, tag in words:
-            place, label = (tag[:1], tag[2:]) if placed else ("I" if joins else "B", tag)
+            place, label = (placed and placed_as(tag)) or ("I" if joins else "B", tag)
             if tag not in _OUTSIDE:
-                goes_on = label == open_label and place in "IEL"
+                goes_on = label == open_label and place in "IMEL"
                 spans.append((label, spans.pop()[1] if goes_on else start, start + len(word)))
             start, open_label = start + len(word) + 1, label
         examples.append(Example(line, " ".join(word for word, _ in words), spans))
@@ -42,14 +54,16 @@ def tagged_examples(name: str, records: Sequence[Tagged], joins: bool = True) ->
 def _are_placed(name: str, records: Sequence[Tagged]) -> bool:
     """A label may be spelled `E-mail`. But among `B-` and `I-`, one that has neither is a slip."""
     lines = {tag: line for line, words in reversed(records) for _, tag in words}
-    others = [tag for tag in lines if tag not in _OUTSIDE and not is_placed(tag)]
+    others = [tag for tag in lines if tag not in _OUTSIDE and not placed_as(tag)]
     begun = [tag for tag in lines if tag.startswith("B-")]
     if others and (len(begun) > 1 or any(f"I-{tag[2:]}" in lines for tag in begun)):
         raise DataError(
             f"{name}:{lines[others[0]]}: the label {others[0][:60]!r} has no B- or I-, as"
             f" {begun[0][:60]!r} has; add one, or delete the line if it is a header"
         )
-    return not others
+    places = {placed[0] for tag in lines if (placed := placed_as(tag))}
+    # `M_Name` and `L_Name` are two fields.
+    return not others and ("B" in places or all(tag[1:2] in ("-", "") for tag in lines))
 
 
 def fits_json(file: AnnotationFile) -> bool:
@@ -73,7 +87,7 @@ def read_json(file: AnnotationFile) -> AnalysedFile:
 
 def _lists(record: Mapping[str, Any]) -> tuple[list[Any], list[Any]] | None:
     words = next((record[key] for key in ("tokens", "words") if key in record), None)
-    tags = next((record[key] for key in ("labels", "tags", "ner_tags") if key in record), None)
+    tags = next((record[key] for key in ("ner_tags", "labels", "tags") if key in record), None)
     return (words, tags) if isinstance(words, list) and isinstance(tags, list) else None
 
 

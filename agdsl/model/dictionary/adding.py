@@ -71,9 +71,9 @@ class Addition(NamedTuple):
 
 
 def model_with_dictionary(
-    learned: Learned, source: DictionarySource, format: str | None
+    learned: Learned, source: DictionarySource, format: str | None, encoding: str | None = None
 ) -> tuple[Learned, Account]:
-    name, entries = read_entries(source, format)
+    name, entries = read_entries(source, format, encoding)
     grammar, weighted = learned.grammar, learned.weighted
     reading = with_spellings(learned.reading, entries, weighted.vocabulary)
     added = addition(grammar, reading, name, entries, remembered_text(weighted))

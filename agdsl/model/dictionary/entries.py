@@ -64,7 +64,8 @@ def dictionary_of(
     scaled = np.array(counts, np.float64)
     given = np.isfinite(scaled)
     scaled[~given] = np.median(scaled[given]) if given.any() else 1.0
-    scaled = np.minimum(scaled / scaled.min(initial=np.inf), LARGEST_COUNT)
+    least = scaled.min(initial=np.inf)
+    scaled = np.minimum(scaled, least * LARGEST_COUNT) / least
     texts = tuple(entry.text for entry in listed)
     return Dictionary(name, tokenizer, tuple(numbers), texts, items, scaled)
 

@@ -218,3 +218,39 @@ def test_a_grammar_of_labels_takes_its_own_word_list(tmp_path):
     lines = ["a\ta/X", "bcd\tb/X c/Y d/Y"]
     run = fit(["a", "bcd"], grammar, known=write(tmp_path / "known", lines))
     assert run.analyses.lines("labelled") == lines
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("#\thttp://x [2010]\n1\t26\tB-No\tO\n2\tElm\tB-Street\tO", "GermEval"),
+        ("26|NN|B-No Elm|NN|B-Street", "spaCy's .iob"),
+        ("狐\tB\n狸\tE\n住\tS\n在\tS", "a column of characters"),
+        ("猫\t名詞,一般,*,*,*,*,猫,ネコ,ネコ\nEOS", "MeCab"),
+        ("狐狸 / 住 / 在", "/ between"),
+        ("birds walked\nbird-s walk-ed\nbird-PL walk-PST\n'birds went'", "no tier markers"),
+    ],
+)
+def test_other_tools_output_is_refused_by_name(text, name):
+    with pytest.raises(DataError, match=name):
+        annotations(text, ["狐狸住在", "birds walked", "26 Elm"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "26 B_No\nElm B_Street\nOld I_Street\nRow I_Street",
+        "26 No-B\nElm Street-B\nOld Street-I\nRow Street-I",
+        "26 S-No\nElm B-Street\nOld M-Street\nRow E-Street",
+        '{"data": "26 Elm Old Row", "label": [[0, 2, "No"], [3, 14, "Street"]]}',
+        '{"tokens": ["26", "Elm Old Row"], "tags": ["CD", "NN"], "ner_tags": ["No", "Street"]}',
+    ],
+)
+def test_other_ways_to_place_a_label(text):
+    wanted = annotations("26 B-No\nElm B-Street\nOld I-Street\nRow I-Street", ["26 Elm Old Row"])
+    assert annotations(text, ["26 Elm Old Row"]).rows == wanted.rows
+
+
+def test_an_infix_that_opens_a_word_leaves_the_other_words_their_marks():
+    (row,) = annotations("<um>akyat b<in>ili", ["umakyat binili"]).rows
+    assert [mark for _, mark in row.marks] == ["<", ">"]

@@ -21,16 +21,21 @@ FORMATS = [
     Format("mecab", tools.is_mecab, tools.read_mecab),
     Format("hanlp", tools.is_hanlp, tools.read_hanlp),
     Format("cedict", tools.is_cedict, tools.read_cedict),
+    Format("lac", tools.is_lac, tools.read_lac),
+    Format("rime", tools.is_rime, tools.read_rime),
+    Format("morfessor", tools.is_morfessor, tools.read_morfessor),
     Format("hunspell", tools.is_hunspell, tools.read_hunspell),
 ]
-_COMMENT = re.compile(r"#+(?:[\s!]|$)|###").match  # `##ing` is a word piece.
+_COMMENT = re.compile(r"#+(?:[\s!]|$)|#[-=*#]{2}").match  # `##ing` is a word piece.
 
 
-def read_entries(source: DictionarySource, format: str | None) -> tuple[str, list[Entry]]:
+def read_entries(
+    source: DictionarySource, format: str | None, encoding: str | None = None
+) -> tuple[str, list[Entry]]:
     """The dictionary's name and its entries. Those given in Python are taken as they are."""
     if not isinstance(source, str):
         return "<dictionary>", [Entry(*entry) for entry in source]
-    name, lines = name_of(source), read_lines(source)
+    name, lines = name_of(source), read_lines(source, encoding)
     if sum(map(len, lines)) > limits.FILE_CHARACTERS:
         raise DataError(
             f"{name}: the file is past the limit of {limits.FILE_CHARACTERS:,} characters"

@@ -1,6 +1,7 @@
 """jieba's layout: a word, then perhaps a count, then perhaps a tag."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import regex
@@ -36,7 +37,7 @@ class Line(NamedTuple):
         return self.uses in ("0", WHOLE) or bool((self.uses or self.tag) and is_closed)
 
 
-def parts_of(text: str, is_chinese: bool = False) -> Line:
+def parts_of(text: str, is_tag: Callable[[str], object] = lambda _: False) -> Line:
     """A last word with no count before it may be a part of the entry, as in `ice cream`."""
     if not (_BLANK.search(text) and (match := _PARTS.fullmatch(text))):
         return Line(text)
@@ -45,7 +46,7 @@ def parts_of(text: str, is_chinese: bool = False) -> Line:
         return Line(word, unquoted(count), tag)
     if _IS_SMALL_TAG(tag) and (_HAS_HAN(word) or word.endswith('"')):
         return Line(word, "", tag)
-    return Line(word, "", tag) if is_chinese and _IS_OWN_TAG(tag) else Line(text)
+    return Line(word, "", tag) if tag and is_tag(tag) else Line(text)
 
 
 class Signs(NamedTuple):
@@ -53,8 +54,15 @@ class Signs(NamedTuple):
     counted: float  # The share of the lines that have counts.
 
 
+def _is_tagged(file: DictionaryFile) -> bool:
+    """In capitals, as `李小福 PER` is. One such line may be an entry, as `维生素 C` is."""
+    return len(file.lines) > 1 and file.mostly(
+        parts_of(text, str.isupper).tag.isupper() and _HAS_HAN(text) for text in file.sample
+    )
+
+
 def signs_of(file: DictionaryFile) -> Signs:
-    if file.mostly(parts_of(text).uses for text in file.sample):
+    if file.mostly(parts_of(text).uses for text in file.sample) or _is_tagged(file):
         return Signs(True, 1.0)
     lines = [parts_of(text) for text in file.lines.values() if _BLANK.search(text)]
     counts = sum(bool(line.uses) for line in lines)
@@ -75,6 +83,10 @@ def signs_among_tabs(file: DictionaryFile) -> Signs:
 
 
 def read_jieba(file: DictionaryFile) -> list[Entry]:
-    is_chinese = any(map(_HAS_HAN, file.sample))
-    lines = {number: parts_of(text, is_chinese) for number, text in file.lines.items()}
+    is_chinese, is_tagged = any(map(_HAS_HAN, file.sample)), _is_tagged(file)
+
+    def is_tag(word: str) -> bool:
+        return bool(is_chinese and _IS_OWN_TAG(word)) or (is_tagged and word.isupper())
+
+    lines = {number: parts_of(text, is_tag) for number, text in file.lines.items()}
     return file.entries({n: (literal_of(line.word), line.uses) for n, line in lines.items()})

@@ -104,6 +104,8 @@ def _figure_columns(rows: Sequence[Sequence[str]]) -> list[int]:
 
 
 def _is_header(first: Sequence[str], figures: Sequence[int]) -> bool:
+    if 0 in figures and len(first) > 1 and not first[0]:  # The index of pandas or R has no name.
+        return True
     if figures:
         return any(first[n] and not _IS_FIGURE(first[n]) for n in figures if n < len(first))
     return len(first) > 1 and not set(first).isdisjoint(_WORD_COLUMNS)

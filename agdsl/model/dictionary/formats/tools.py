@@ -3,7 +3,10 @@
 import json
 import re
 from collections import Counter
+from itertools import dropwhile
 from statistics import median
+
+import regex
 
 from agdsl.errors import DataError
 from agdsl.formats import markup_of
@@ -14,7 +17,7 @@ from agdsl.model.dictionary.formats.file import (
 )
 from agdsl.options import dictionary_entries
 
-# JSON: a list of words, or an object from words to their counts.
+# JSON: a list of words, or an object from words to their counts or to a tokenizer's ids.
 
 
 def is_json(file: DictionaryFile) -> bool:
@@ -24,12 +27,14 @@ def is_json(file: DictionaryFile) -> bool:
 def read_json(file: DictionaryFile) -> list[Entry]:
     try:
         value = json.loads("\n".join(file.lines.values()))
-        return [Entry(*entry) for entry in dictionary_entries(value)]
+        entries = [Entry(*entry) for entry in dictionary_entries(value)]
     except (ValueError, TypeError, RecursionError) as error:
         raise DataError(
             f"{file.name}: this is JSON, but not one list of words or one object from words to"
             f" their counts ({error})"
         ) from None
+    are_ids = len(entries) > 2 and {entry.uses for entry in entries} == set(range(len(entries)))
+    return [Entry(entry.text) for entry in entries] if are_ids else entries
 
 
 # Hunspell's .dic: the number of lines, and then `walk/DGS`.
@@ -65,7 +70,7 @@ def read_cedict(file: DictionaryFile) -> list[Entry]:
 
 # MeCab's and Sudachi's CSV: the word, two context ids and a cost, which is no count.
 
-_MECAB = re.compile(r'("(?:[^"]|"")*"|[^,]*),(?:-?\d*,){3}.*')
+_MECAB = re.compile(r'("(?:[^"]|"")*"|[^,]*),(?:(?:-?\d*|\*),){3}.*')
 
 
 def is_mecab(file: DictionaryFile) -> bool:
@@ -89,6 +94,51 @@ def is_hanlp(file: DictionaryFile) -> bool:
 def read_hanlp(file: DictionaryFile) -> list[Entry]:
     matches = file.matches(_HANLP, "a word, then tags with their counts").values()
     return [Entry(m["word"], sum(map(float, m["uses"].split()[1::2]))) for m in matches]
+
+
+# Baidu LAC's: `春天/SEASON`, or several words as in `花/n 开/v`.
+
+_LAC_WORD = regex.compile(r"(\S*\p{Han})/[A-Za-z]+").fullmatch
+
+
+def is_lac(file: DictionaryFile) -> bool:
+    return file.mostly(all(map(_LAC_WORD, line.split())) for line in file.sample)
+
+
+def read_lac(file: DictionaryFile) -> list[Entry]:
+    words = (word for line in file.lines.values() for word in line.split())
+    return [Entry(re.sub(r"(?<=.)/[A-Za-z]+$", "", word)) for word in words]
+
+
+# Rime's: YAML down to `...`, and then a word, its keys and a weight, which is no count.
+
+
+def is_rime(file: DictionaryFile) -> bool:
+    return file.sample[0] == "---" and "..." in file.sample
+
+
+def read_rime(file: DictionaryFile) -> list[Entry]:
+    rows = list(dropwhile("...".__ne__, file.lines.values()))[1:]
+    return [Entry(row.partition("\t")[0]) for row in rows]
+
+
+# Morfessor's segmentation: `3 walk + ing`. Its morphs are the entries.
+
+_MORFESSOR = re.compile(r"([0-9]{1,20}) (\S+(?: \+ \S+)*)")
+
+
+def is_morfessor(file: DictionaryFile) -> bool:
+    return file.mostly(map(_MORFESSOR.fullmatch, file.sample)) and any(
+        " + " in line for line in file.sample
+    )
+
+
+def read_morfessor(file: DictionaryFile) -> list[Entry]:
+    uses: Counter[str] = Counter()
+    for match in file.matches(_MORFESSOR, "a count, then morphs with + between them").values():
+        for morph in match[2].split(" + "):
+            uses[morph] += int(match[1])
+    return [Entry(morph, float(count)) for morph, count in uses.items()]
 
 
 # ICU's lists: a word, a tab and a cost from 0 to 255. The commonest word costs the least.
