@@ -9,8 +9,6 @@ from agdsl.errors import DataError
 # What may be a count, for the patterns of lines. `read_counts` says whether it is one.
 NUMBER = r"\d{1,40}(?:[.,'’]\d{1,40}|[\xa0\u202f]\d{3}){0,7}(?:[eE][-+]?0?\d{1,2})?"
 
-LARGEST_COUNT = 1e15  # A larger one counts as this.
-
 _THOUSANDS_MARKS = "'’\xa0\u202f"
 _MANY = 20  # Among so many fractions, some would not have three places.
 

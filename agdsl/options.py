@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, cast
 
-from agdsl.counts import LARGEST_COUNT
 from agdsl.errors import OptionError
 
 TABLE_FORMATS = ("csv", "tsv", "parquet")  # The input's columns, and one for each label.
+LARGEST_COUNT = 1e15  # A larger one, in a word list or a dictionary, counts as this.
 WHOLE = "!"  # In place of a count, it keeps a dictionary's entry whole.
 DictionarySource = str | tuple[tuple[str, float | None], ...]  # A path, or entries and counts.
 

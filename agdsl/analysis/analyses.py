@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.lazy import lazy
 from agdsl.corpus.ragged import counting
+from agdsl.engine.state.span import SPAN
 from agdsl.errors import OptionError
 from agdsl.render.analysis import Analysis, Block, Span
 from agdsl.render.boxes import notebook_html
@@ -30,6 +31,10 @@ class Analyses(Sequence[Analysis]):
     ) -> None:
         """`spans` are in preorder, their symbols index `labels`, and counts are of `samples`."""
         self.corpus, self.spans, self.labels, self.samples = corpus, spans, labels, samples
+
+    @staticmethod
+    def none_of(corpus: Corpus) -> "Analyses":
+        return Analyses(corpus, np.zeros(0, SPAN), (), 1)
 
     def __len__(self) -> int:
         return len(self.corpus.rows.offsets) - 1

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agdsl.analysis.analyses import Analyses
+from agdsl.corpus.escapes import is_formula
 from agdsl.corpus.frames import Frame, FrameRow, import_arrow
 from agdsl.corpus.table_rows import Cells, NoRows, as_text, header_of
 from agdsl.errors import DataError, OptionError
 from agdsl.render.analysis import Block
 from agdsl.render.label_columns import column_names, distinct_names, label_columns
 from agdsl.render.progress_bars import Problems
-from agdsl.render.tables import Table, is_formula
+from agdsl.render.tables import Table
 
 # `-12.5`, `+44 20 7946 0000` and `-` open as formulas do, but name no cell and call nothing.
 _IS_FIGURES = re.compile(r"\s*[-+][-+\d\s().,/%]*(?:\d[eE][-+]?\d+)?").fullmatch

@@ -13,7 +13,7 @@ from agdsl.api.streamed_run import StreamedRun
 from agdsl.api.streaming import fit_stream, resume_stream
 from agdsl.compiler.back.sets import given_set_coverage
 from agdsl.compiler.front.expanded import ExpandedGrammar
-from agdsl.compiler.front.load import Params
+from agdsl.compiler.front.load import Params, with_outputs
 from agdsl.corpus.account import account
 from agdsl.corpus.frames import collected, own_frame
 from agdsl.corpus.sources import Source
@@ -104,7 +104,8 @@ def resume(
     if (folder := RunFolder.opened(out)).is_streamed:
         with announcing_compilation(progress.note):
             return resume_stream(folder, given, progress, client)
-    spans = given.pop("spans", None)
+    if spans := given.pop("spans", None):  # It is refused before the run is changed.
+        with_outputs(saved_run(folder, given).setup.grammar, spans)
     run = _resumed(folder, given, progress, client)
     if spans := spans or spans_to_show(run.grammar, run.options, run.options.format):
         run = run.with_spans(spans)

@@ -5,9 +5,11 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
+from agdsl.analysis.analyses import Analyses
 from agdsl.api.gold import gold_of, scores_of
 from agdsl.api.streamed_run import StreamedRun
 from agdsl.compiler.front.expanded import ExpandedGrammar
+from agdsl.compiler.front.load import with_outputs
 from agdsl.corpus.account import stream_account
 from agdsl.corpus.sources import Source
 from agdsl.errors import OptionError, printable
@@ -93,6 +95,8 @@ def resume_stream(folder: RunFolder, given: Given, progress: Progress, client: A
         check_options_apply(setup, given)
         stream = stream._replace(plan=replace(stream.plan, setup=setup))
         spans = spans or spans_to_show(setup.grammar, setup.options, setup.options.format)
+        if spans:
+            with_outputs(setup.grammar, spans)  # It is refused before the run is changed.
         if unfinished:
             run = _completed(stream, folder, given, progress, client, begun=True)
             return _scored(run.stream, given, progress, spans) if spans else run
@@ -110,7 +114,10 @@ def _completed(
     plan, setup = stream.plan, stream.plan.setup
     gold = None
     if setup.options.gold:  # A fault in it is found before any sampling.
-        gold = gold_of(setup, StreamedRun(stream).corpus, stream.gold, given, progress)
+        corpus = StreamedRun(stream).corpus
+        if stream.taught:
+            corpus = stream.taught.imposed(Analyses.none_of(corpus)).corpus
+        gold = gold_of(setup, corpus, stream.gold, given, progress)
 
     def save(state: StreamState) -> None:
         nonlocal stream, begun

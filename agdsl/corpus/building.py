@@ -20,8 +20,8 @@ from agdsl.corpus.sources import Row, RowBlock
 from agdsl.corpus.tagged import WORD_TAG, tagged_words
 from agdsl.corpus.tokens import SlowPattern, without_spaces
 from agdsl.corpus.vocabulary import Codes
-from agdsl.counts import LARGEST_COUNT
 from agdsl.errors import DataError
+from agdsl.options import LARGEST_COUNT
 
 _KEPT_CONSTANTS = 1024
 

@@ -1,4 +1,4 @@
-"""How bracketed text spells what it cannot hold, as the Penn Treebank does."""
+"""What bracketed text and spreadsheets cannot hold as it is. Brackets follow the Penn Treebank."""
 
 import re
 
@@ -12,3 +12,8 @@ def unescaped(text: str) -> str:
     if "-" not in text and "\\" not in text:
         return text
     return _ESCAPE.sub(lambda escape: _MEANINGS.get(escape[0], ""), text)
+
+
+def is_formula(cell: str) -> bool:
+    """Whether a spreadsheet would run it. An apostrophe before it keeps it text."""
+    return cell.lstrip().startswith(tuple("=+-@＝＋－＠"))

@@ -179,6 +179,8 @@ def _python_blocks(source: Any, options: ReadOptions) -> Iterator[RowBlock]:
         source = source.to_dict("records")
     elif library == "pyarrow":
         source = source.to_pylist()
+    elif hasattr(source, "recordmask") and source.ndim == 1:  # NumPy's masked cells become None.
+        source = source.tolist()
     elif isinstance(source, bytes | Mapping) or not isinstance(source, Iterable):
         raise DataError(
             f"the data must be a path, strings or lists of symbols, not {type(source).__name__}"

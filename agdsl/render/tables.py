@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.corpus.escapes import is_formula
 from agdsl.errors import printable
 
-_FORMULA_OPENINGS = tuple("=+-@＝＋－＠")
 _BLOCK_ROWS, _SHOWN_ROWS = 50_000, 10
 
 
@@ -76,10 +76,6 @@ def _cells(column: NDArray[Any], delimiter: str) -> list[str]:
     values, which = np.unique(column, return_inverse=True)
     form = "{:.12g}" if column.dtype.kind == "f" else "{}"
     return np.array(list(map(form.format, values.tolist())), object)[which].tolist()
-
-
-def is_formula(text: str) -> bool:
-    return text.lstrip().startswith(_FORMULA_OPENINGS)
 
 
 def _cell(text: str, delimiter: str) -> str:

@@ -45,6 +45,8 @@ READ = {
         ("第 3\t5\nArea 51\t2", [("第 3", 5), ("Area 51", 2)]),
         (",term\n0,fox\n1,run", ["fox", "run"]),
         (",0\n0,fox\n1,run\n2,dog", ["fox", "run", "dog"]),
+        ("fox:30\nrun:2", [("fox", 30), ("run", 2)]),
+        ('"a|b"|30\nrun|2', [("a|b", 30), ("run", 2)]),
         ("fox,,\nrun,,", ["fox", "run"]),
     ],
     "icu": [
@@ -74,6 +76,7 @@ READ = {
     ],
     "hunspell": [
         ("5\nwalk/DGS", ["walk"]),
+        ("5 # roughly\nwalk/DGS", ["walk"]),
         ("3\nfox\nand\\/or\nran/X po:verb", ["fox", "and/or", "ran"]),
     ],
 }
@@ -107,6 +110,8 @@ def test_each_format_is_found_by_itself(format, text, wanted, tmp_path):
         ("fox 30\tn\nrun\tv", "as jieba and as table"),
         ("fox,noun\nrun,verb", "as list and as table"),
         ("fox,dog,cat,bird", "as list and as table"),
+        ("word,sentiment\nwalk,0\ntalk,1", "name it `count`"),
+        ("-ing !\nwalk 3", "d:1: .* an affix"),
         ("fox,30,2\nrun,4,17", "2 columns hold numbers"),
         ("▁the\t-3.5\ning\t-4.25", "d:1: .* has '-3.5' where a count"),
         ("fox 1029.391\ndog 1.029,5", "d:2: the count"),

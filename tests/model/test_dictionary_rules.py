@@ -199,3 +199,10 @@ def test_a_column_of_pandas_has_words_or_their_counts(model):
 
 def test_a_row_with_no_symbol_has_no_unit(model):
     assert model.parse(["\u200f", "狐狸"])[0].units == model.parse(["\u200f"])[0].units == []
+
+
+@pytest.mark.parametrize("count", [None, "!"])
+def test_a_phrase_keeps_the_label_of_its_first_word(count):
+    run = agdsl.fit("names/person", CHINESE.with_name("people.txt"), **BRIEFLY)
+    (name,) = run.parse(["Mary Ann Smith"], dictionary={"Mary Ann": count})
+    assert [span[:3] for span in name.spans] == [("First", 0, 2), ("Last", 2, 3)]

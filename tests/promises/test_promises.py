@@ -34,6 +34,10 @@ from tests.promises.harness import Refused, attempt, hold, result, small_batches
 from tests.promises.printed import SEPARATOR, bare
 from tests.support.cli import agc
 
+MISTAKES = [
+    *("--spans Nope", "--gold data", "--gold new", "--gold new --metric roles", "--format csv"),
+    *("--format trees --threshold 0.5", "--format jsonl --separator +", "--format tsv"),
+]
 PLAIN = {"format": "plain", "separator": SEPARATOR}
 
 
@@ -275,6 +279,7 @@ def test_gold_and_jobs_change_nothing(pytestconfig):
             scored = train(case, "--gold", "gold", "--jobs", 3)
         except Refused as refusal:
             assert re.search("nothing is left to score|BPR needs|has no outputs", str(refusal))
+            assert "are kept" not in str(refusal), "it is refused only after the training"
             raise
         if "its own gold" not in scored.err:
             assert scored.out == first
@@ -369,7 +374,11 @@ def test_a_command_that_fails_or_is_killed_leaves_a_finished_run_as_it_was(pytes
             lambda folder: [*again(folder), "--method", "stream"],
             lambda folder: [*again(folder), "--method", "mh"],
         ]
-        command, before = draw(st.sampled_from(later)), state_of("run", data)
+        chosen, before = draw(st.sampled_from(later)), state_of("run", data)
+        mistake = draw(st.sampled_from([""] * len(MISTAKES) + MISTAKES)).split()
+
+        def command(folder):
+            return [*chosen(folder), *mistake]
 
         shutil.copytree("run", "whole")
         with stopped_at(0, None) as steps:
@@ -377,8 +386,10 @@ def test_a_command_that_fails_or_is_killed_leaves_a_finished_run_as_it_was(pytes
         after = state_of("whole", data)
         if outcome.status:
             assert after == before and not Path("whole/checkpoints").exists()
+        if outcome.status and not steps[0]:
+            return
         if not steps[0]:
-            raise Refused
+            raise Refused("the command changes nothing")
         fault = draw(st.sampled_from([Killed, OSError(28, "No space left"), KeyboardInterrupt]))
         with stopped_at(draw(st.integers(1, steps[0])), fault):
             agc(*command("run"))

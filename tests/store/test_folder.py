@@ -202,3 +202,11 @@ def test_a_users_folder_among_the_checkpoints_is_not_taken_for_results(tmp_path)
     folder.begin(lambda path: path.write_text("run"))
     (folder.checkpoints / "results").mkdir()
     assert RunFolder.opened(tmp_path).unfinished
+
+
+def test_spans_that_the_grammar_lacks_are_refused_before_a_run_goes_on(tmp_path):
+    fit(out=tmp_path, sweeps=4)
+    before = (tmp_path / "model.npz").read_bytes()
+    with pytest.raises(agdsl.OptionError, match="Nope"):
+        agdsl.resume(tmp_path, sweeps=8, spans="Nope")
+    assert (tmp_path / "model.npz").read_bytes() == before

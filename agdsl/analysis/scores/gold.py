@@ -20,7 +20,6 @@ from agdsl.corpus.known_file import word_finder
 from agdsl.corpus.levels import as_word_list, with_words_of
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.treebank import ROOT, LocalTree, Treebank, parse_treebank
-from agdsl.engine.state.span import SPAN
 from agdsl.errors import DataError
 from agdsl.garbage import collector_paused
 from agdsl.options import Options
@@ -75,7 +74,7 @@ def read_gold(
         if metric not in (None, "brackets"):
             raise DataError(f"{name}: these are trees, which only --metric brackets scores")
         return _tree_gold(parse_treebank(lines, name, keep_repeats=True), corpus)
-    file, unanalysed = read_annotations(source), Analyses(corpus, np.zeros(0, SPAN), (), 1)
+    file, unanalysed = read_annotations(source), Analyses.none_of(corpus)
     if file.interlinear and reading.distinct:
         file = as_word_list(with_words_of(data, file) if data.is_running_text else file, reading)
     elif data.is_running_text and not file.is_word_list:

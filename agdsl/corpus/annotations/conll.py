@@ -23,7 +23,8 @@ def fits(file: AnnotationFile) -> bool:
     sample, data = file.lines[:_SAMPLE_LINES], file.data
     blocks = _blocks(sample)
     cells = [row for block in blocks for _, row in block]
-    pairs = [(row[0], row[-1]) for row in cells if len(row) > 1]
+    column = _label_column(blocks)
+    pairs = [(row[0], row[column]) for row in cells if len(row) > 1]
     if 10 * len(pairs) <= 9 * len(cells):
         return False
     # Other files of analyses have whole items on their lines, or a word before its own units.
@@ -38,15 +39,26 @@ def fits(file: AnnotationFile) -> bool:
 
 
 def read(file: AnnotationFile) -> AnalysedFile:
-    records = []
-    for block in _blocks(file.lines):
+    records, blocks = [], _blocks(file.lines)
+    column = _label_column(blocks)
+    for block in blocks:
         for line, row in block:
             if len(row) < 2:
                 raise DataError(
                     f"{file.place(line)}: the word {row[0][:60]!r} has no label; O is none"
                 )
-        records.append((block[0][0], [(row[0], row[-1]) for _, row in block]))
+        records.append((block[0][0], [(row[0], row[column]) for _, row in block]))
     return file_of(file.name, tagged_examples(file.name, records))
+
+
+def _label_column(blocks: Sequence[Block]) -> int:
+    """The last that has B- and I-, or else the last."""
+    rows = [row for block in blocks for _, row in block]
+    for column in range(-1, -min(map(len, rows), default=0), -1):
+        tags = {row[column] for row in rows} - {"O"}
+        if tags and all(map(placed_as, tags)):
+            return column
+    return -1
 
 
 def _blocks(lines: Sequence[str]) -> list[Block]:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from agdsl.corpus.analysed import AnalysedFile
+from agdsl.corpus.analysed import AnalysedFile, spelled
 from agdsl.corpus.annotations.example import Example, file_of
 from agdsl.corpus.annotations.file import AnnotationFile, once_per_file
 from agdsl.corpus.annotations.json_records import first_objects, is_json, objects_of
 from agdsl.corpus.annotations.notations import notation_of
 from agdsl.corpus.annotations.placing import folded, occurs, place_cells
 from agdsl.corpus.columns import read_table
+from agdsl.corpus.escapes import is_formula
 from agdsl.corpus.table_rows import is_missing
 from agdsl.errors import DataError
 
@@ -48,7 +49,16 @@ def _examples(file: AnnotationFile) -> list[Example] | None:
             " both stretches in one cell, with ; between them"
         )
     blocks = read_table(file.name, iter([list(file.lines)]), [text])
-    return _placed(file.name, [(line, cells) for block in blocks for line, _, cells in block])
+    rows = [(line, cells) for block in blocks for line, _, cells in block]
+    return _placed(file.name, [(line, _unguarded(cells, text, file)) for line, cells in rows])
+
+
+def _unguarded(cells: Mapping[str, Any], text: str, file: AnnotationFile) -> Mapping[str, Any]:
+    """Without the apostrophes that `--format csv` adds, unless the data's row has its own."""
+    guarded = [name for name, cell in cells.items() if cell[:1] == "'" and is_formula(cell[1:])]
+    if not guarded or (text in guarded and spelled(cells[text]) in file.data):
+        return cells
+    return {**cells, **{name: cells[name][1:] for name in guarded}}
 
 
 def _header_of(file: AnnotationFile) -> tuple[list[str], str] | None:

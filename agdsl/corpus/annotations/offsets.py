@@ -1,5 +1,6 @@
 """JSON with a text and the offsets of its spans, as doccano, spaCy and Prodigy write it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from agdsl.corpus.annotations.counting import Counted, MarkedText, MarkedTexts, Stretch
@@ -60,9 +61,22 @@ def _marked_text(record: dict[str, Any], line: int, place: str) -> MarkedText:
     if not isinstance(text, str) or not isinstance(written, list):
         raise DataError(f'{place}: a row is {{"text": "…", "label": [[start, end, "Field"], …]}}')
     stretches = [_stretch(span, place) for span in written if not is_refused(span)]
+    if _counts_tokens(record.get("tokens"), text, stretches):
+        raise DataError(f"{place}: these spans count tokens; give their offsets in characters")
     # doccano numbers its rows, and hands back the keys that came in whatever it did to the spans.
     is_own = record.get("unit") == "code point" and "id" not in record
     return MarkedText(line, text, stretches, counts_points=is_own or "ents" in record)
+
+
+def _counts_tokens(tokens: Any, text: str, stretches: Sequence[Stretch]) -> bool:
+    """They lie within the list of tokens, and as characters they would cut one."""
+    if not _are_labels(tokens) or any(each.end > len(tokens) for each in stretches):
+        return False
+    edges, at = set(), 0
+    for token in map(str, tokens):
+        start = text.find(token, at)
+        edges |= {start, at := start + len(token)}
+    return any(not {each.start, each.end} <= edges for each in stretches)
 
 
 def _stretch(written: Any, place: str) -> Stretch:

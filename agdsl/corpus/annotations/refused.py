@@ -95,6 +95,7 @@ REFUSED = [
         _AS_COLUMNS,
     ),
     Refused("spaCy's .iob", _has_lines(r"(?:\S+\|(?:O|[BILU]-\S+)(?: |$))+$"), _AS_OFFSETS),
+    Refused("Rasa's [text](label) markup", _has_lines(r".*\[[^\[\]]+\]\([^()]+\)"), _AS_OFFSETS),
     Refused("a column of characters with B, M, E and S", _has_character_tags, _AS_WORDS),
     Refused("MeCab's output", _has_lines(r"EOS$|\S+\t[^\t,]+(?:,[^\t,]*){5,}$"), _AS_WORDS),
     Refused(

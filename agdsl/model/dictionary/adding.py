@@ -95,12 +95,18 @@ def addition(
     evidence = dictionary_of(name, reading.tokenizer, list(spelled.values()), weights)
     derived = derived_entries(grammar, evidence)
     usable = np.array([counts[key] != 0 and not spelled[key].has_kept_space for key in spelled])
+    roles = np.array(list(derived.entries.values()))
+    unplaced = np.zeros(len(spelled), np.bool_)
+    if reading.tokenizer.of_words:
+        # As evidence, `Mary Ann` would count for Last, only because First cannot derive it.
+        unplaced = roles.any(axis=0) & ~roles.all(axis=0) & (np.diff(evidence.items.offsets) > 1)
+    phrases, usable = set(compress(spelled, unplaced)), usable & ~unplaced
     evidence = evidence.only(usable)
     by_output = {output: own[usable] for output, own in derived.entries.items()}
     derivable = set(compress(compress(spelled, usable), np.any(list(by_output.values()), axis=0)))
 
     def is_whole(entry: Spelled) -> bool:
-        if counts[entry.key] == math.inf or entry.has_kept_space:
+        if counts[entry.key] == math.inf or entry.has_kept_space or entry.key in phrases:
             return True
         # `C++` is one symbol, but in full-width text it is three.
         if entry.key in derivable and len(entry.symbols) > 1:

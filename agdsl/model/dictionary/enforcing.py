@@ -32,6 +32,7 @@ class Enforcer:
         if not (rules.whole or rules.forbidden):
             return
         self._matcher = Matcher([*rules.whole, *rules.forbidden], reading.tokenizer)
+        self._of_words = reading.tokenizer.of_words
         self._cuts = np.array([*(NONE for _ in rules.whole), *rules.cuts], np.int32)
         units = [names.index(name) for name in rules.outputs if name in names]
         self._units = [symbol for symbol in units if symbols["output"][symbol] != NONE]
@@ -92,7 +93,8 @@ class Enforcer:
         old, whole = spans[replaced], np.zeros(len(matches), SPAN)
         whole["start"], whole["end"], whole["count"] = starts, ends, samples
         whole["symbol"] = self._units[0]
-        old = old[np.isin(old["symbol"], self._units)]
+        if not self._of_words:  # Among letters, an entry may open with a punctuation mark.
+            old = old[np.isin(old["symbol"], self._units)]
         whole["symbol"][starts.searchsorted(old["start"])] = old["symbol"]
         return self._in_preorder(np.append(spans[~replaced], whole))
 

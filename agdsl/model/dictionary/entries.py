@@ -15,8 +15,8 @@ from agdsl.corpus.items import Items
 from agdsl.corpus.ragged import offsets_of
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.tokens import Tokenizer
-from agdsl.counts import LARGEST_COUNT
 from agdsl.model.dictionary.formats.file import Entry
+from agdsl.options import LARGEST_COUNT
 
 _HAS_VARIANTS = regex.compile(r"[\p{Cased}\d\p{Katakana}ーｰ]").search
 

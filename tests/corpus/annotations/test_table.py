@@ -227,6 +227,8 @@ def test_a_grammar_of_labels_takes_its_own_word_list(tmp_path):
         ("26|NN|B-No Elm|NN|B-Street", "spaCy's .iob"),
         ("狐\tB\n狸\tE\n住\tS\n在\tS", "a column of characters"),
         ("猫\t名詞,一般,*,*,*,*,猫,ネコ,ネコ\nEOS", "MeCab"),
+        ("[26](No) [Elm](Street)", "Rasa"),
+        ('{"text": "26 Elm", "tokens": ["26", "Elm"], "spans": [[0, 1, "No"]]}', "count tokens"),
         ("狐狸 / 住 / 在", "/ between"),
         ("birds walked\nbird-s walk-ed\nbird-PL walk-PST\n'birds went'", "no tier markers"),
     ],
@@ -241,6 +243,7 @@ def test_other_tools_output_is_refused_by_name(text, name):
     [
         "26 B_No\nElm B_Street\nOld I_Street\nRow I_Street",
         "26 No-B\nElm Street-B\nOld Street-I\nRow Street-I",
+        "26 B-No CD\nElm B-Street NN\nOld I-Street NN\nRow I-Street NN",
         "26 S-No\nElm B-Street\nOld M-Street\nRow E-Street",
         '{"data": "26 Elm Old Row", "label": [[0, 2, "No"], [3, 14, "Street"]]}',
         '{"tokens": ["26", "Elm Old Row"], "tags": ["CD", "NN"], "ner_tags": ["No", "Street"]}',
@@ -254,3 +257,9 @@ def test_other_ways_to_place_a_label(text):
 def test_an_infix_that_opens_a_word_leaves_the_other_words_their_marks():
     (row,) = annotations("<um>akyat b<in>ili", ["umakyat binili"]).rows
     assert [mark for _, mark in row.marks] == ["<", ">"]
+
+
+def test_a_cell_that_was_guarded_against_spreadsheets_is_read_without_the_guard():
+    table = "text,Handle,Name\n'@ana Ana,'@ana,Ana\nbo Bo Li,bo,Li"
+    assert annotations(table, ["@ana Ana"]).rows[0].text == "@anaAna"
+    assert annotations(table, ["'@ana Ana"]).rows[0].text == "'@anaAna"

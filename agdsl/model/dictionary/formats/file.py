@@ -50,6 +50,11 @@ class DictionaryFile(NamedTuple):
         cells = {number: cell for number, (_, cell) in rows.items() if cell not in ("", WHOLE)}
         values = read_counts(list(cells.values()), list(cells), self.name)
         counts = dict(zip(cells, values, strict=True))
+        for number, (text, cell) in rows.items():
+            if cell == WHOLE and self.lines[number].startswith((f"-{text}", f"{text}-")):
+                raise self.fault(
+                    number, "would keep an affix whole anywhere in a word; give it a count"
+                )
         return [
             Entry(text, math.inf if cell == WHOLE else counts.get(number))
             for number, (text, cell) in rows.items()

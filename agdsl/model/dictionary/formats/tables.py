@@ -31,12 +31,14 @@ _WORD_COLUMNS = (
 )
 _COUNT_COLUMNS = ("count", "frequency", "freq", "n")
 _ENDS_IN_COUNT = re.compile(rf"[^\s,;] +{NUMBER}$").search  # As `walk 1,200` does.
+_HAS_COLON_AND_COUNT = re.compile(rf"[^\d:]+: ?{NUMBER}").fullmatch
 _IS_FIGURE = re.compile(rf"[-+]?{NUMBER}|{WHOLE}").fullmatch
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
     if '"' not in line:
         return [cell.strip() for cell in line.split(delimiter)]
+    delimiter = re.escape(delimiter)
     quoted = r'"(?:[^"\\]|\\.|"")*"'
     cell = rf"(?:^|{delimiter}) *({quoted}(?= *(?:{delimiter}|$))|[^{delimiter}]*)"
     return [text.strip() for text in re.findall(cell, line)]
@@ -46,7 +48,9 @@ def delimiter_of(file: DictionaryFile) -> str | None:
     if any("\t" in line for line in file.lines.values()):
         return "\t"
     lines = [line for line in file.sample if not _ENDS_IN_COUNT(line)]
-    for delimiter in ";,":
+    if file.mostly(map(_HAS_COLON_AND_COUNT, lines)):
+        return ":"
+    for delimiter in ";,|":
         if file.mostly(len(_cells(line, delimiter)) > 1 for line in lines):
             return delimiter
     return None
@@ -127,6 +131,12 @@ def _columns(
             f"{file.name}: {len(counts)} columns hold numbers; give the table a header, in which"
             " that of the words is named `word` and that of the counts `count`"
         )
+    for n in counts if header else ():
+        if any(unquoted(row[n]) == "0" for row in rows if n < len(row)):
+            raise DataError(
+                f"{file.name}: a count of 0 forbids a word, but this column of numbers may not be"
+                " counts; name it `count`, or delete it"
+            )
     return word, next(iter(counts), None)
 
 

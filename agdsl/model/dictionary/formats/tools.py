@@ -44,6 +44,7 @@ _HUNSPELL = re.compile(r"(?P<word>(?:\\/|[^/\t]|^/)+?)(?:/\S*)?(?:\t.*| +\w\w:.*
 
 def is_hunspell(file: DictionaryFile) -> bool:
     first, *others = file.sample
+    first = first.partition("#")[0].strip()
     if not (first.isdecimal() and others) or file.mostly(map(str.isdecimal, others)):
         return False
     return first == str(len(file.lines) - 1) or any(re.search(r"[^\W\d]/\w", x) for x in others)
