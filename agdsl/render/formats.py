@@ -44,8 +44,11 @@ class UnitFormat:
         """The rows, without the last line end."""
         spaces = len(layout.after_spaces) + len(layout.inner_spaces)
         shows_spaces = spaces and self.separator != " " and self.input != "text"
-        if self.words or self.labels is not None or shows_spaces:
+        if self.words or self.labels is not None:
             lines = self._lines(layout)
+        elif shows_spaces:  # A row with no symbol keeps its marks of direction, as it does below.
+            rows = zip(self._lines(layout), without_spaces(layout.text).split("\n"), strict=True)
+            lines = [line or marks for line, marks in rows]
         elif self.input == "wordlist":
             lines = layout.cut_text().replace(MARK, self.separator).split("\n")
         else:

@@ -199,6 +199,8 @@ def test_a_column_of_pandas_has_words_or_their_counts(model):
 
 def test_a_row_with_no_symbol_has_no_unit(model):
     assert model.parse(["\u200f", "狐狸"])[0].units == model.parse(["\u200f"])[0].units == []
+    for others in ([], ["New York"]):
+        assert "".join(model.parse_text(["\u200f", *others], separator="|"))[:2] == "\u200f\n"
 
 
 @pytest.mark.parametrize("count", [None, "!"])

@@ -102,7 +102,7 @@ def raw_rows(draw, input, least=1):
     pieces = st.lists(st.tuples(between, parts).map("".join), min_size=1, max_size=longest)
     size = max(least, draw(st.sampled_from([1, 2, 5, 8, 12, 20])))
     rows = draw(st.lists(pieces.map("".join), min_size=size, max_size=size))
-    for extra in draw(st.lists(st.sampled_from(["", " ", *rows]), max_size=3)):
+    for extra in draw(st.lists(st.sampled_from(["", " ", "\u200f", *rows]), max_size=3)):
         rows.insert(draw(st.integers(0, len(rows))), extra)
     return rows
 

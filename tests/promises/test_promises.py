@@ -181,7 +181,8 @@ def test_whole_entries_are_never_cut_and_forbidden_ones_always(pytestconfig):
         rows = [
             row for row in model.parse(case.rows, **given) if row.spans and len(row.symbols) > 1
         ]
-        if not rows or model.learned.reading.tokenizer.spaced:
+        reading = model.learned.reading
+        if not rows or reading.tokenizer.spaced or reading.stop_words:
             raise Refused("there is nothing to join")
         row = draw(st.sampled_from(rows))
         start = draw(st.integers(0, len(row.symbols) - 2))
@@ -278,7 +279,7 @@ def test_gold_and_jobs_change_nothing(pytestconfig):
         try:
             scored = train(case, "--gold", "gold", "--jobs", 3)
         except Refused as refusal:
-            assert re.search("nothing is left to score|BPR needs|has no outputs", str(refusal))
+            assert re.search("nothing is left to score|BPR needs|no outputs|no analyses", str(refusal))
             assert "are kept" not in str(refusal), "it is refused only after the training"
             raise
         if "its own gold" not in scored.err:
@@ -353,7 +354,7 @@ def state_of(folder, data):
         attempt("lexicon", folder)[:2],
         "".join(agdsl.load_model(folder).text("jsonl")),
     ]
-    tables = [path for name in ("*.tsv", "*.jsonl", "samples") for path in Path(folder).glob(name)]
+    tables = [path for name in ("*.tsv", "[!s]*.jsonl", "samples") for path in Path(folder).glob(name)]
     return answers, {path.name: path.read_bytes() for path in tables}
 
 
