@@ -43,7 +43,8 @@ class UnitFormat:
     def text(self, layout: Layout) -> str:
         """The rows, without the last line end."""
         spaces = len(layout.after_spaces) + len(layout.inner_spaces)
-        shows_spaces = spaces and self.separator != " " and self.input != "text"
+        # Between phones, the two ways differ on a mark of direction, so all blocks take the same.
+        shows_spaces = (spaces or self.spaced) and self.separator != " " and self.input != "text"
         if self.words or self.labels is not None:
             lines = self._lines(layout)
         elif shows_spaces:  # A row with no symbol keeps its marks of direction, as it does below.

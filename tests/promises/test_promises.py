@@ -279,7 +279,9 @@ def test_gold_and_jobs_change_nothing(pytestconfig):
         try:
             scored = train(case, "--gold", "gold", "--jobs", 3)
         except Refused as refusal:
-            assert re.search("nothing is left to score|BPR needs|no outputs|no analyses", str(refusal))
+            assert re.search(
+                "nothing is left to score|BPR needs|no outputs|no analyses", str(refusal)
+            )
             assert "are kept" not in str(refusal), "it is refused only after the training"
             raise
         if "its own gold" not in scored.err:
@@ -354,7 +356,9 @@ def state_of(folder, data):
         attempt("lexicon", folder)[:2],
         "".join(agdsl.load_model(folder).text("jsonl")),
     ]
-    tables = [path for name in ("*.tsv", "[!s]*.jsonl", "samples") for path in Path(folder).glob(name)]
+    tables = [
+        path for name in ("*.tsv", "[!s]*.jsonl", "samples") for path in Path(folder).glob(name)
+    ]
     return answers, {path.name: path.read_bytes() for path in tables}
 
 
