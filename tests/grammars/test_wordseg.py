@@ -149,7 +149,9 @@ def test_a_few_known_rows_may_cut_a_symbol(tmp_path):
     assert run.analyses.lines() == [*lines[:9], "一〇三"] and "known:10" in watcher.warnings[0]
 
 
-@pytest.mark.parametrize("row", ["New\u200e York", "New\u200bYork", "да нет", "안녕 하세요"])
+@pytest.mark.parametrize(
+    "row", ["New\u200e York", "New\u200bYork", "да нет", "আমি ভাত", "안녕 하세요"]
+)
 def test_raw_text_keeps_the_spaces_of_scripts_that_have_them(row):
     corpus = set_up(agdsl.load("wordseg/text"), [f"{row}市 里"], {}).corpus
     assert len(corpus.rows.after_spaces) == 1

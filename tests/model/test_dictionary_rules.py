@@ -204,7 +204,9 @@ def test_a_row_with_no_symbol_has_no_unit(model):
 
 
 @pytest.mark.parametrize("count", [None, "!"])
-def test_a_phrase_keeps_the_label_of_its_first_word(count):
+def test_a_phrase_takes_a_label_that_its_words_had(count):
     run = agdsl.fit("names/person", CHINESE.with_name("people.txt"), **BRIEFLY)
     (name,) = run.parse(["Mary Ann Smith"], dictionary={"Mary Ann": count})
     assert [span[:3] for span in name.spans] == [("First", 0, 2), ("Last", 2, 3)]
+    (name,) = run.parse(["David Lloyd George"], dictionary={"Lloyd George": count})
+    assert [span[:3] for span in name.spans] == [("First", 0, 1), ("Last", 1, 3)]

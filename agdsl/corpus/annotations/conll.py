@@ -14,6 +14,9 @@ from agdsl.errors import DataError
 Block = list[tuple[int, list[str]]]  # The lines of a record, each with its cells.
 
 _SAMPLE_LINES = 5000
+_IS_PART_OF_SPEECH = re.compile(
+    r"NNP?S?|VB.?|CD|DT|IN|JJ|NOUN|PROPN|VERB|NUM|ADP|PUNCT|_"
+).fullmatch
 _IS_NO_WORD = re.compile(r"-DOCSTART-|# *\w[\w.-]* *= |# \S+ \S+ \S+ \S+ \S").match
 
 
@@ -52,13 +55,10 @@ def read(file: AnnotationFile) -> AnalysedFile:
 
 
 def _label_column(blocks: Sequence[Block]) -> int:
-    """The last that has B- and I-, or else the last."""
+    """The last, unless it has parts of speech and follows one with B- and I-."""
     rows = [row for block in blocks for _, row in block]
-    for column in range(-1, -min(map(len, rows), default=0), -1):
-        tags = {row[column] for row in rows} - {"O"}
-        if tags and all(map(placed_as, tags)):
-            return column
-    return -1
+    follows_labels = all(len(row) > 2 and (row[-2] == "O" or placed_as(row[-2])) for row in rows)
+    return -2 if follows_labels and mostly(_IS_PART_OF_SPEECH(row[-1]) for row in rows) else -1
 
 
 def _blocks(lines: Sequence[str]) -> list[Block]:

@@ -70,11 +70,16 @@ def _marked_text(record: dict[str, Any], line: int, place: str) -> MarkedText:
 
 def _counts_tokens(tokens: Any, text: str, stretches: Sequence[Stretch]) -> bool:
     """They lie within the list of tokens, and as characters they would cut one."""
-    if not _are_labels(tokens) or any(each.end > len(tokens) for each in stretches):
+    if (
+        " " not in text
+        or not _are_labels(tokens)
+        or any(each.end > len(tokens) for each in stretches)
+    ):
         return False
     edges, at = set(), 0
     for token in map(str, tokens):
-        start = text.find(token, at)
+        if (start := text.find(token, at)) < 0:
+            return False
         edges |= {start, at := start + len(token)}
     return any(not {each.start, each.end} <= edges for each in stretches)
 

@@ -18,7 +18,8 @@ _AS_TIERS = r"export the text and its morphs as \t and \m tiers, as Toolbox has 
 _AS_OFFSETS = 'convert it to JSON lines such as {"text": "Ann Lee", "label": [[0, 3, "First"]]}'
 _AS_COLUMNS = "keep only the column of the words and that of their labels"
 _AS_PAIRS = "keep only the word and its analysis, as in 'walking<TAB>walk ing'"
-_HAS_GLOSS = re.compile(r"[a-z][-.=][123]?[A-Z]{2,}\b|\b[123]?[A-Z]{2,}[-=][a-z]").search
+_GLOSS = r"[123]?(?:SG|PL|PST|PRS|FUT|I?PFV|NOM|ACC|GEN|DAT|ERG|ABS|LOC|NEG|DEF|POSS|CAUS|PASS)"
+_HAS_GLOSS = re.compile(rf"[a-z][-.=]{_GLOSS}\b|\b{_GLOSS}[-=][a-z]").search
 _IS_COLUMN_NAME = re.compile(r"[^\W\d][\w .-]{0,30}|").fullmatch
 
 
@@ -42,6 +43,11 @@ def _has_lines(pattern: str) -> Callable[[AnnotationFile], bool]:
         return file.data.is_guess or not mostly(spelled(line) in file.data for line in lines)
 
     return fits
+
+
+def _is_germeval(file: AnnotationFile) -> bool:
+    has_two = _has_lines(r"\d+\t[^\t]+(?:\t(?:O|[BI]-\S+)){2}\s*$")
+    return _opens_with("#\t")(file) and has_two(file)
 
 
 def _has_character_tags(file: AnnotationFile) -> bool:
@@ -91,13 +97,13 @@ REFUSED = [
     ),
     Refused(
         "GermEval's table, with two columns of labels",
-        _has_lines(r"\d+\t[^\t]+(?:\t(?:O|[BI]-\S+)){2}\s*$"),
+        _is_germeval,
         _AS_COLUMNS,
     ),
     Refused("spaCy's .iob", _has_lines(r"(?:\S+\|(?:O|[BILU]-\S+)(?: |$))+$"), _AS_OFFSETS),
     Refused("Rasa's [text](label) markup", _has_lines(r".*\[[^\[\]]+\]\([^()]+\)"), _AS_OFFSETS),
     Refused("a column of characters with B, M, E and S", _has_character_tags, _AS_WORDS),
-    Refused("MeCab's output", _has_lines(r"EOS$|\S+\t[^\t,]+(?:,[^\t,]*){5,}$"), _AS_WORDS),
+    Refused("MeCab's output", _has_lines(r"EOS$|\S+\t[^\t, ]+(?:,[^\t, ]*){5,}$"), _AS_WORDS),
     Refused(
         "text with / between its words", _has_lines(r"\S+(?:(?: / |/ )\S+){2,}\s*$"), _AS_WORDS
     ),

@@ -87,7 +87,9 @@ def read_json(file: AnnotationFile) -> AnalysedFile:
 
 def _lists(record: Mapping[str, Any]) -> tuple[list[Any], list[Any]] | None:
     words = next((record[key] for key in ("tokens", "words") if key in record), None)
-    tags = next((record[key] for key in ("ner_tags", "labels", "tags") if key in record), None)
+    given = [record[key] for key in ("ner_tags", "labels", "tags") if key in record]
+    named = (each for each in given if isinstance(each, list) and each and isinstance(each[0], str))
+    tags = next(named, given[0] if given else None)
     return (words, tags) if isinstance(words, list) and isinstance(tags, list) else None
 
 

@@ -80,6 +80,8 @@ class Enforcer:
         if not len(matches):
             return spans
         starts, ends, spans = matches["start"], matches["end"], spans.copy()
+        usual = spans[np.isin(spans["symbol"], self._units[:1])]
+        has_usual = usual["end"].searchsorted(starts, "right") < usual["start"].searchsorted(ends)
         moves = self._depths[spans["symbol"]] != _BELOW
         for edge in ("start", "end"):
             last = starts.searchsorted(spans[edge]) - 1
@@ -96,6 +98,8 @@ class Enforcer:
         if not self._of_words:  # Among letters, an entry may open with a punctuation mark.
             old = old[np.isin(old["symbol"], self._units)]
         whole["symbol"][starts.searchsorted(old["start"])] = old["symbol"]
+        if self._of_words:  # `Lloyd George` ends in a Last, and `Mary Ann` has none.
+            whole["symbol"][has_usual] = self._units[0]
         return self._in_preorder(np.append(spans[~replaced], whole))
 
     def _without(self, spans: Spans, matches: NDArray[np.void]) -> Spans:

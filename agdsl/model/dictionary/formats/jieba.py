@@ -18,9 +18,11 @@ _PARTS = re.compile(
     rf"(?:(?P<before_tag>{_BLANK.pattern})+(?P<tag>[A-Za-z]\w{{0,19}}))?",
     re.ASCII,
 )
-_HAS_BARE_SPACE = re.compile(r"(?<!\s)[ \u3000]+(?!\s)").search  # With no tab beside it.
 _IS_SMALL_TAG = re.compile(r"[a-z]+|nr[12]").fullmatch
-_IS_OWN_TAG = re.compile(r"[a-z]{1,2}|eng|nrt|nrfg").fullmatch  # As jieba's tagger writes them.
+_IS_OWN_TAG = re.compile(
+    r"[ncdmpqrtvx]|n[rstzx]|nrt|nrfg|vn|eng"
+).fullmatch  # Its tagger's usual ones.
+_IS_CAPITAL_TAG = re.compile(r"[A-Z]{2,}").fullmatch
 _ENDS_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}]$").search
 _HAS_HAN = regex.compile(r"\p{Han}").search
 
@@ -51,35 +53,24 @@ def parts_of(text: str, is_tag: Callable[[str], object] = lambda _: False) -> Li
 
 class Signs(NamedTuple):
     is_sure: bool
-    counted: float  # The share of the lines that have counts.
+    counted: float  # The share of the lines that have counts. Tags in capitals count as half.
 
 
 def _is_tagged(file: DictionaryFile) -> bool:
-    """In capitals, as `李小福 PER` is. One such line may be an entry, as `维生素 C` is."""
+    """In capitals, as `李小福 PER` is. But `卡拉 OK` is one entry."""
     return len(file.lines) > 1 and file.mostly(
-        parts_of(text, str.isupper).tag.isupper() and _HAS_HAN(text) for text in file.sample
+        _HAS_HAN(text) and _IS_CAPITAL_TAG(parts_of(text, _IS_CAPITAL_TAG).tag)
+        for text in file.sample
     )
 
 
 def signs_of(file: DictionaryFile) -> Signs:
-    if file.mostly(parts_of(text).uses for text in file.sample) or _is_tagged(file):
+    if file.mostly(parts_of(text).uses for text in file.sample):
         return Signs(True, 1.0)
     lines = [parts_of(text) for text in file.lines.values() if _BLANK.search(text)]
     counts = sum(bool(line.uses) for line in lines)
-    return Signs(any(line.is_sure for line in lines), counts / len(file.lines))
-
-
-def signs_among_tabs(file: DictionaryFile) -> Signs:
-    """Those of the lines in which a space does what a tab does in others."""
-    spaced = [text for text in file.lines.values() if " " in text or "\u3000" in text]
-    mixed = []
-    for text in spaced:
-        line = parts_of(text)
-        if _HAS_BARE_SPACE(after_word := text[len(line.word) :]):
-            mixed.append(line.is_sure or (bool(line.uses) and after_word.startswith("\t")))
-    if not mixed or any("\t" in parts_of(text).word for text in file.lines.values()):
-        return Signs(False, 0.0)
-    return Signs(any(mixed), len(mixed) / len(file.lines))
+    counted = max(counts / len(file.lines), _is_tagged(file) / 2)
+    return Signs(any(line.is_sure for line in lines), counted)
 
 
 def read_jieba(file: DictionaryFile) -> list[Entry]:

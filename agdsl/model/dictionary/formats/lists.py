@@ -5,15 +5,14 @@ import re
 from agdsl.counts import NUMBER
 from agdsl.language.files import literal_of
 from agdsl.model.dictionary.formats.file import DictionaryFile, Entry
-from agdsl.model.dictionary.formats.jieba import FEW, signs_among_tabs, signs_of
+from agdsl.model.dictionary.formats.jieba import FEW, signs_of
 from agdsl.model.dictionary.formats.tables import delimiter_of, may_be_phrases
 
 
 def is_jieba(file: DictionaryFile) -> bool:
-    delimiter = delimiter_of(file)
-    if delimiter not in (None, "\t"):
+    if delimiter_of(file):
         return False
-    is_sure, counted = signs_among_tabs(file) if delimiter else signs_of(file)
+    is_sure, counted = signs_of(file)
     if is_counts_first(file):
         return counted > 0.5
     return is_sure or counted > FEW

@@ -14,7 +14,7 @@ from agdsl.model.dictionary.formats.file import (
     Entry,
     unquoted,
 )
-from agdsl.model.dictionary.formats.jieba import signs_among_tabs
+from agdsl.model.dictionary.formats.jieba import parts_of
 from agdsl.model.dictionary.formats.tools import credits_icu, is_icu
 from agdsl.options import WHOLE
 
@@ -32,7 +32,7 @@ _WORD_COLUMNS = (
 _COUNT_COLUMNS = ("count", "frequency", "freq", "n")
 _ENDS_IN_COUNT = re.compile(rf"[^\s,;] +{NUMBER}$").search  # As `walk 1,200` does.
 _HAS_COLON_AND_COUNT = re.compile(rf"[^\d:]+: ?{NUMBER}").fullmatch
-_IS_FIGURE = re.compile(rf"[-+]?{NUMBER}|{WHOLE}").fullmatch
+_IS_FIGURE = re.compile(rf"[-+]?{NUMBER}(?: [a-z]{{1,2}})?|{WHOLE}").fullmatch  # It may have a tag.
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -57,10 +57,7 @@ def delimiter_of(file: DictionaryFile) -> str | None:
 
 
 def is_table(file: DictionaryFile) -> bool:
-    delimiter = delimiter_of(file)
-    if delimiter == "\t" and signs_among_tabs(file).is_sure:
-        return False
-    return delimiter is not None and not (credits_icu(file) and is_icu(file))
+    return delimiter_of(file) is not None and not (credits_icu(file) and is_icu(file))
 
 
 def may_be_phrases(file: DictionaryFile, delimiter: str) -> bool:
@@ -89,7 +86,15 @@ def read_table(file: DictionaryFile) -> list[Entry]:
     entries = {}
     for number, cells in rows.items():
         text, cell = (cells[n] if n is not None and n < len(cells) else "" for n in (word, count))
-        cell = unquoted(cell)
+        cell = unquoted(cell).partition(" ")[0] if _IS_FIGURE(cell) else unquoted(cell)
+        if delimiter == "\t" and len(cells) == 1:  # A space may stand for the tab.
+            line = parts_of(cells[0])
+            if line.is_sure:
+                text, cell = line.word, line.uses
+            elif line.uses and count is not None:
+                raise file.fault(
+                    number, "has a space where others have a tab; use a tab, or quotes"
+                )
         if cell and not IS_COUNT(cell):
             raise file.fault(number, f"has {cell[:20]!r} where a count should be")
         # A spreadsheet doubles a quote, and a list for `file()` puts a backslash before it.

@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from itertools import dropwhile
 from statistics import median
 
 import regex
@@ -119,8 +118,10 @@ def is_rime(file: DictionaryFile) -> bool:
 
 
 def read_rime(file: DictionaryFile) -> list[Entry]:
-    rows = list(dropwhile("...".__ne__, file.lines.values()))[1:]
-    return [Entry(row.partition("\t")[0]) for row in rows]
+    header, _, rows = "\n".join(file.lines.values()).partition("\n...\n")
+    if re.search(r"columns:[\s\[-]*(?:code|weight|stem)", header):
+        raise DataError(f"{file.name}: the words, `text`, must be the first of its columns")
+    return [Entry(row.partition("\t")[0]) for row in rows.split("\n")]
 
 
 # Morfessor's segmentation: `3 walk + ing`. Its morphs are the entries.
@@ -138,7 +139,7 @@ def read_morfessor(file: DictionaryFile) -> list[Entry]:
     uses: Counter[str] = Counter()
     for match in file.matches(_MORFESSOR, "a count, then morphs with + between them").values():
         for morph in match[2].split(" + "):
-            uses[morph] += int(match[1])
+            uses[re.sub("/(?:PRE|STM|SUF|ZZZ)$", "", morph)] += int(match[1])
     return [Entry(morph, float(count)) for morph, count in uses.items()]
 
 
