@@ -38,6 +38,7 @@ MISTAKES = [
     *("--spans Nope", "--gold data", "--gold new", "--gold new --metric roles", "--format csv"),
     *("--format trees --threshold 0.5", "--format jsonl --separator +", "--format tsv"),
 ]
+UNSCORABLE = "nothing.* to score|BPR needs|no outputs|no analyses|would show the model the answers"
 PLAIN = {"format": "plain", "separator": SEPARATOR}
 
 
@@ -182,14 +183,15 @@ def test_whole_entries_are_never_cut_and_forbidden_ones_always(pytestconfig):
             row for row in model.parse(case.rows, **given) if row.spans and len(row.symbols) > 1
         ]
         reading = model.learned.reading
-        if not rows or reading.tokenizer.spaced or reading.stop_words:
+        if not rows or reading.tokenizer.spaced or reading.stop_words or reading.min_count > 1:
             raise Refused("there is nothing to join")
         row = draw(st.sampled_from(rows))
         start = draw(st.integers(0, len(row.symbols) - 2))
         end = draw(st.integers(start + 2, min(start + 5, len(row.symbols))))
         entry, count = "".join(row.symbols[start:end]), draw(st.sampled_from(["!", 0]))
         letters = unicodedata.normalize("NFKC", entry).casefold()
-        if entry not in row.text or letters[0] in letters[1:]:
+        written = row.text[row.offsets[start][0] : row.offsets[end - 1][1]]
+        if entry != written or letters[0] in letters[1:]:
             raise Refused("it has a space, or may overlap itself")
         try:
             ruled = model.with_dictionary({entry: count})
@@ -279,9 +281,7 @@ def test_gold_and_jobs_change_nothing(pytestconfig):
         try:
             scored = train(case, "--gold", "gold", "--jobs", 3)
         except Refused as refusal:
-            assert re.search(
-                "nothing is left to score|BPR needs|no outputs|no analyses", str(refusal)
-            )
+            assert re.search(UNSCORABLE, str(refusal))
             assert "are kept" not in str(refusal), "it is refused only after the training"
             raise
         if "its own gold" not in scored.err:
