@@ -152,7 +152,8 @@ def test_known_rows_come_out_as_given(pytestconfig):
             printed.records(result("resume", "run", "--format", "offsets").out),
             strict=True,
         ):
-            parts = {0: row.partition("\t")[0] if case.input == "wordlist" else row}
+            # A list's word comes without its count, quotes and empty columns.
+            parts = {0: record["text"] if case.input == "wordlist" else row}
             if case.input == "text":
                 parts = {m.start(): m[0] for m in re.finditer(r"[^ ]+", record["text"])}
             for start, text in parts.items():
