@@ -282,7 +282,10 @@ def test_gold_and_jobs_change_nothing(pytestconfig):
         try:
             scored = train(case, "--gold", "gold", "--jobs", 3)
         except Refused as refusal:
-            assert re.search(UNSCORABLE, str(refusal))
+            # Data that is its own gold loses its spaces, so a known cut may fall inside a symbol.
+            spaced = {tuple(row.split()) for row in case.rows} - {()}
+            is_own_gold = spaced <= {tuple(line.split()) for line in gold.split("\n")}
+            assert re.search(UNSCORABLE, str(refusal)) or (is_own_gold and "known:" in str(refusal))
             assert "are kept" not in str(refusal), "it is refused only after the training"
             raise
         if "its own gold" not in scored.err:
