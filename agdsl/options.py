@@ -265,7 +265,7 @@ class Options:
         None, os.PathLike, "Write the model, its tables and checkpoints here.", metavar="DIR"
     )
     keep_rare: bool = _result(
-        False, bool, "The model also keeps the words and yields that only one item has."
+        False, bool, "The model also keeps the words and yields that only one row has, and groups."
     )
     force: bool = _result(False, bool, "Replace the run in --out, or any file at --samples.")
     quiet: bool = _result(False, bool, "Nothing on standard error but problems.")

@@ -8,8 +8,7 @@ from typing import Any
 
 from agdsl.api.gold import AnyGold, gold_of, scores_of
 from agdsl.api.loading import load, load_with_run, loaded
-from agdsl.api.run import Run, checked_run
-from agdsl.api.streamed_run import StreamedRun
+from agdsl.api.run import ExactRun, Run, checked_run
 from agdsl.api.streaming import fit_stream, resume_stream
 from agdsl.compiler.back.sets import given_set_coverage
 from agdsl.compiler.front.expanded import ExpandedGrammar
@@ -47,7 +46,7 @@ def fit(
     progress: Progress | None = None,
     client: Any = None,
     **options: Any,
-) -> Run | StreamedRun:
+) -> Run:
     """Train a model on a path, on strings, on lists of symbols or on a table.
 
     `options` are the fields of `agdsl.Options`. `client` is a Dask client or cluster.
@@ -74,6 +73,8 @@ def fit(
     frame = own_frame(data := collected(data))
     streams, rows = choose_method(grammar, data, given)
     if streams:
+        if model and not given.get("keep_rare"):
+            model = _private(model, given["from_"])
         with announcing_compilation(progress.note):
             streamed = fit_stream(grammar, rows, given, model, progress, client, data)
         streamed.frame = frame
@@ -93,7 +94,7 @@ def fit(
 
 def resume(
     out: PathLike, *, progress: Progress | None = None, client: Any = None, **options: Any
-) -> Run | StreamedRun:
+) -> Run:
     """Finish the run in an `out` folder, or take it on to `sweeps` sweeps in all.
 
     With `known`, a finished run takes those corrections, in `sweeps` new sweeps or a few.
@@ -114,7 +115,9 @@ def resume(
     return run
 
 
-def _resumed(folder: RunFolder, given: Mapping[str, Any], progress: Progress, client: Any) -> Run:
+def _resumed(
+    folder: RunFolder, given: Mapping[str, Any], progress: Progress, client: Any
+) -> ExactRun:
     with announcing_compilation(progress.note):
         if "known" in given:
             return _corrected(folder, given, progress, client)
@@ -166,6 +169,18 @@ def _review(setup: Setup, given: Mapping[str, Any], progress: Progress) -> None:
         progress.note(f"Not added again: {counted(held, 'item')} that the earlier run holds.")
 
 
+def _private(model: Model, name: str) -> Model:
+    """A stream takes all of an earlier model for its own, and cannot tell what in it is rare."""
+    if not model.learned.options.keep_rare:
+        return model
+    if isinstance(model, Run):
+        return Model(model.learned_anew(keep_rare=False))
+    raise OptionError(
+        f"{name} was made with --keep-rare, and its rare words would pass into the new model; give"
+        " --keep-rare again, or name the folder of its run"
+    )
+
+
 def _loaded_as(
     earlier: Model, grammar: ExpandedGrammar | PathLike, params: Params
 ) -> ExpandedGrammar:
@@ -187,16 +202,18 @@ def _loaded_as(
     return load(grammar, kept | dict(params or {}))
 
 
-def _completed(store: ChainStore, gold: AnyGold | None, progress: Progress, client: Any) -> Run:
+def _completed(
+    store: ChainStore, gold: AnyGold | None, progress: Progress, client: Any
+) -> ExactRun:
     with telling_what_is_kept(store, progress):
         states = train(store, progress, client)  # It may lengthen the store's schedule.
-        run = Run(store.run.setup, states)
+        run = ExactRun(store.run.setup, states)
         run.scores = scores_of(run, gold)
         if store.folder:
             from agdsl.report.files import result_files
 
             store.begin()
-            whole = store.run._replace(states=run.states, scores=run.scores)
+            whole = store.run._replace(states=run.states, scores=run.scores, analyses=run.analyses)
             store.folder.finish(
                 lambda path: save_run(path, whole),
                 run.save,
@@ -209,7 +226,9 @@ def _completed(store: ChainStore, gold: AnyGold | None, progress: Progress, clie
         return run
 
 
-def _corrected(folder: RunFolder, given: Mapping[str, Any], progress: Progress, client: Any) -> Run:
+def _corrected(
+    folder: RunFolder, given: Mapping[str, Any], progress: Progress, client: Any
+) -> ExactRun:
     path = folder.finished_run() if folder.unfinished else folder.saved_run()
     if folder.unfinished:
         raise ModelError(folder.on_unfinished())
@@ -227,9 +246,10 @@ def _corrected(folder: RunFolder, given: Mapping[str, Any], progress: Progress, 
 
 def _decoded_again(
     folder: RunFolder, saved: SavedRun, given: Mapping[str, Any], progress: Progress
-) -> Run:
+) -> ExactRun:
     """It writes nothing, so it needs no lock, and the folder may be read-only."""
     run = checked_run(str(folder.finished_run()), saved)
+    run.model_file = folder.shipped_model()
     if "samples" in given:
         ChainStore(saved, None, None).check_samples(Path(given["samples"]))
     if SCORING_OPTIONS & set(given):

@@ -17,7 +17,7 @@ from agdsl.store.folder import MODEL, RunFolder
 from agdsl.text import PathLike
 
 if TYPE_CHECKING:
-    from agdsl.api.run import Run
+    from agdsl.api.run import ExactRun
     from agdsl.api.streamed_run import StreamedRun
 
 
@@ -64,7 +64,7 @@ def load_for_applying(path: PathLike) -> Model:
     return load_model(path)
 
 
-def load_whole_run(path: PathLike) -> "Run | StreamedRun":
+def load_whole_run(path: PathLike) -> "ExactRun | StreamedRun":
     """A run with its data. A folder's model.npz stands for the run beside it."""
     return _run_in(_run_file(path))
 
@@ -91,16 +91,24 @@ def _finished(path: PathLike) -> RunFolder:
     return folder
 
 
-def _run_in(source: Path | IO[bytes]) -> "Run | StreamedRun":
+def _run_in(source: Path | IO[bytes]) -> "ExactRun | StreamedRun":
     from agdsl.api.run import checked_run
     from agdsl.api.streamed_run import StreamedRun
     from agdsl.training.run_file import load_run
     from agdsl.training.stream.files import load_stream
 
     saved = load_run(source)
-    if saved.setup.options.method == "stream" and isinstance(source, Path):
-        return StreamedRun(load_stream(RunFolder(source.parent), unfinished=False))
-    return checked_run(source_name(source), saved)
+    if not isinstance(source, Path):
+        return checked_run(source_name(source), saved)
+    folder = RunFolder(source.parent)
+    run: ExactRun | StreamedRun
+    if saved.setup.options.method == "stream":
+        run = StreamedRun(load_stream(folder, unfinished=False))
+    else:
+        run = checked_run(source_name(source), saved)
+    if source == folder.training_data:
+        run.model_file = folder.shipped_model()
+    return run
 
 
 def is_model(path: PathLike) -> bool:

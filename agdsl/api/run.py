@@ -1,40 +1,122 @@
 """A finished run, which is also the model that it learned."""
 
+import io
 import os
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from agdsl.analysis.analyses import Analyses
+from agdsl.analysis.scores import Scores
+from agdsl.corpus.known import without_answers
+from agdsl.engine.state.span import CERTAIN
+from agdsl.engine.weighted.parser import Spans
 from agdsl.errors import ModelError
-from agdsl.model.learned import Learned
+from agdsl.model.learned import Learned, read_model
 from agdsl.model.model import Model
 from agdsl.store.archive import interpreting, replacing
 from agdsl.text import PathLike
-from agdsl.training.anonymous import learned_from
 from agdsl.training.chains import ChainState
+from agdsl.training.estimation.findings import Findings
+from agdsl.training.estimation.model import learned_from
+from agdsl.training.pooling import pooled_findings
 from agdsl.training.respanning import with_spans
 from agdsl.training.result import TrainingResult
 from agdsl.training.run_file import SavedRun
+from agdsl.training.setup import Setup
+from agdsl.training.stability import span_f_score, span_identities, spread_items
+
+_COMPARED_SYMBOLS = 30_000
 
 
-class Run(TrainingResult, Model):
+class Run(Model):
     """What `fit` and `resume` return. Saving it or pickling it keeps the model alone."""
+
+    setup: Setup
+    scores: Scores | None  # Against `gold`, if it was given.
+    frame: Any  # The data, if it was a data frame.
+    model_file = b""  # That of a run which was read from its folder.
+
+    def findings(self) -> Findings:
+        raise NotImplementedError
 
     @cached_property
     def learned(self) -> Learned:  # type: ignore[override]
-        return learned_from(self, self.options.keep_rare)
+        """A run that was read keeps the model that it shipped, whichever version made that."""
+        setup = self.setup
+        shipped = read_model(io.BytesIO(self.model_file)) if self.model_file else None
+        if not shipped or shipped.weighted.rules.symbol_names != setup.binarized.symbol_names:
+            return self.learned_anew(setup.options.keep_rare)
+        options = replace(shipped.options, decode=setup.options.decode)
+        if "threshold" in setup.given:
+            options = replace(options, threshold=setup.options.threshold)
+        return replace(shipped, options=options)
+
+    def learned_anew(self, keep_rare: bool) -> Learned:
+        return learned_from(self.setup, self.findings(), keep_rare)
 
     def save(self, path: PathLike | IO[bytes], keep_rare: bool | None = None) -> None:
-        """Write the model alone. `keep_rare` overrides the run's own choice."""
-        same = keep_rare in (None, self.options.keep_rare)
-        Model(self.learned if same else learned_from(self, bool(keep_rare))).save(path)
+        """Write the model alone. With `keep_rare`, it is made anew under that choice."""
+        Model(self.learned if keep_rare is None else self.learned_anew(keep_rare)).save(path)
 
-    def with_spans(self, spans: str) -> "Run":
+
+class ExactRun(TrainingResult, Run):
+    """A run whose chains held all the data."""
+
+    def findings(self) -> Findings:
+        return pooled_findings(self)
+
+    @cached_property
+    def analyses(self) -> Analyses:
+        """For each row of the training data, its analysis."""
+        pooled = self.pooled_analyses
+        if not self.prints_as_parsed:
+            return pooled
+        corpus = self.setup.corpus
+        unknown = np.flatnonzero(corpus.known_lines == 0)
+        parsed, spans = self.spans_in(corpus, unknown, jobs=self.options.jobs)
+        others = pooled.spans[~np.isin(corpus.items.owners(pooled.spans), parsed)]
+        others["count"] = others["count"].astype(np.int64) * CERTAIN // pooled.samples
+        spans = np.append(spans, others)
+        spans = spans[np.argsort(spans["start"], kind="stable")]
+        return Analyses(corpus, spans, pooled.labels, CERTAIN)
+
+    @cached_property
+    def model_agreement(self) -> float | None:
+        """The F-score of the model's spans against the run's, on a sample of the items."""
+        if not self.grammar.outputs or self.topic_family:
+            return None
+        corpus = self.setup.corpus
+        chosen = np.unique(corpus.rows.items).astype(np.intp)
+        chosen = chosen[spread_items(corpus.items.select(chosen), _COMPARED_SYMBOLS)]
+        return span_f_score(*self._own_and_parsed(chosen), self.options.decode != "boundaries")
+
+    @cached_property
+    def missed_examples(self) -> list[int]:
+        """Where the labels come from examples, the lines of those that the model gets wrong."""
+        corpus = self.setup.corpus
+        if not self.prints_as_parsed:
+            return []
+        own, parsed = map(span_identities, self._own_and_parsed(np.flatnonzero(corpus.known_lines)))
+        return np.unique(corpus.known_lines[corpus.items.owners(np.setxor1d(own, parsed))]).tolist()  # type: ignore[no-any-return]
+
+    def _own_and_parsed(self, items: NDArray[np.intp]) -> tuple[Spans, Spans]:
+        """The spans that the run has for these items, and those that its model gives unaided."""
+        corpus, own = self.setup.corpus, self.analyses.spans
+        unaided = without_answers(corpus, np.flatnonzero(corpus.known_lines))
+        _, parsed = self.spans_in(unaided, items, jobs=1)
+        return own[np.isin(corpus.items.owners(own), items)], parsed
+
+    def with_spans(self, spans: str) -> "ExactRun":
         """The same run with other outputs. Those that it had keep their analyses."""
-        run, own = Run(*with_spans(self, spans)), self.derived_analyses
+        run = ExactRun(*with_spans(self, spans))
         run.frame, outputs = self.frame, run.setup.binarized.symbol_output
         if self.setup.binarized.symbol_output[outputs].all():
+            own = self.analyses if self.prints_as_parsed else self.derived_analyses
             kept = own.spans[outputs[own.spans["symbol"]]]
             run.derived_analyses = Analyses(run.setup.corpus, kept, own.labels, own.samples)
         return run
@@ -50,7 +132,7 @@ class Run(TrainingResult, Model):
         return report_html(self)
 
 
-def checked_run(path: str, saved: SavedRun) -> Run:
+def checked_run(path: str, saved: SavedRun) -> ExactRun:
     """Restoring a chain checks each of its numbers, before any other kernel sees them."""
     items = len(saved.setup.corpus.items)
     with interpreting(path):
@@ -58,7 +140,7 @@ def checked_run(path: str, saved: SavedRun) -> Run:
             if not (state and state.sweeps and len(state.snapshot.tree_offsets) == items + 1):
                 raise ModelError(f"{path} is the start of a run, not a trained model")
             state.held_out.check(saved.setup.corpus.items, saved.setup.binarized.symbol_output)
-        run = Run(saved.setup, cast(list[ChainState], saved.states), saved.scores)
+        run = ExactRun(saved.setup, cast(list[ChainState], saved.states), saved.scores)
         for number in range(len(run.states)):
             if not run.chain(number).kept and run.trainer.draws_samples:
                 raise ValueError("a chain has kept no sample")
@@ -66,4 +148,8 @@ def checked_run(path: str, saved: SavedRun) -> Run:
             _ = run.estimate  # Checks their shape.
         elif not run.trainer.draws_samples:
             raise ValueError("its estimate is missing")
+    if saved.analyses is not None:
+        run.analyses = saved.analyses
+    elif saved.format_version == 2 and run.prints_as_parsed:  # It printed the chains' analyses.
+        run.analyses = run.pooled_analyses
     return run

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import IO, Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
@@ -12,28 +12,29 @@ from agdsl.analysis.analyses import Analyses
 from agdsl.analysis.labelled_table import LabelledTable
 from agdsl.analysis.row_trees import RowTrees
 from agdsl.analysis.topics import require_topics
+from agdsl.api.run import Run
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.reading import Reader
 from agdsl.corpus.sources import HeldRows, RowBlock, merged
 from agdsl.errors import ModelError
-from agdsl.model.learned import Learned
 from agdsl.model.model import Model
 from agdsl.model.respanning import with_spans
 from agdsl.options import TABLE_FORMATS, Options, check_options, usable_cores
 from agdsl.render.progress_bars import Problems, counted, skipped_warning
 from agdsl.render.tables import Table
 from agdsl.report.summary import with_findings
-from agdsl.text import PathLike
-from agdsl.training.anonymous import learned_with
+from agdsl.training.estimation.findings import Findings
+from agdsl.training.estimation.model import learned_from
+from agdsl.training.estimation.privacy import shared
 from agdsl.training.stream.files import SavedStream
+from agdsl.training.stream.findings import streamed_findings
 from agdsl.training.stream.rounds import TRACE_COLUMNS
-from agdsl.training.stream.weights import topics_of, weighted_grammar
 from agdsl.training.threads import in_order
 
 Result = TypeVar("Result")
 
 
-class StreamedRun(Model):
+class StreamedRun(Run):
     """What `fit` returns for a stream. `text` keeps memory flat; `analyses` holds all the rows."""
 
     stability = None  # It has no chains to compare.
@@ -41,7 +42,7 @@ class StreamedRun(Model):
     def __init__(self, stream: SavedStream, spans: str | None = None) -> None:
         """`spans` are other outputs for its analyses than those that it was trained with."""
         self._spans = spans
-        self.frame: Any = None  # The data, if it was a data frame.
+        self.frame = None
         self.stream, self.setup, self.scores = stream, stream.plan.setup, stream.scores
 
     def __repr__(self) -> str:
@@ -51,14 +52,8 @@ class StreamedRun(Model):
     def options(self) -> Options:
         return self.setup.options
 
-    @cached_property
-    def learned(self) -> Learned:  # type: ignore[override]
-        return self._learned(self.options.keep_rare, self.options.keep_rare)
-
-    def save(self, path: PathLike | IO[bytes], keep_rare: bool | None = None) -> None:
-        """Write the model alone. `keep_rare` overrides the run's own choice."""
-        same = keep_rare in (None, self.options.keep_rare)
-        Model(self.learned if same else self._learned(bool(keep_rare), bool(keep_rare))).save(path)
+    def findings(self) -> Findings:
+        return streamed_findings(self.stream)
 
     def with_spans(self, spans: str) -> "StreamedRun":
         """The same run with other outputs."""
@@ -137,21 +132,18 @@ class StreamedRun(Model):
     def report(self, path: str | os.PathLike[str]) -> NoReturn:
         raise ModelError("a run with --method stream has no chains, so no report; see its tables")
 
-    def _learned(self, keep_rare: bool, keep_literals: bool) -> Learned:
-        plan, state, taught = self.stream[:3]
-        weighted = weighted_grammar(self.setup, state.counts, keep_rare, keep_literals)
-        family = plan.topic_family
-        topics = topics_of(family, self.setup.corpus, state.counts) if family else None
-        learned = learned_with(self.setup, weighted, keep_rare, topics)
-        if not taught:
-            return learned
-        options = replace(learned.options, threshold=taught.threshold)
-        return replace(learned, options=options, decoder=taught.decoder)
-
     @cached_property
     def _own(self) -> Model:
-        """The model with its rare symbols and literals, without which some rows have no parse."""
-        learned = self._learned(self.options.keep_rare, keep_literals=True)
+        """The model with its rare symbols and literals, without which some rows have no parse.
+
+        But where the labels come from examples, a run prints just what its model does.
+        """
+        if self.options.keep_rare or self.setup.grammar.labels is not None:
+            learned = self.learned
+        else:
+            findings = shared(self.findings(), self.setup)
+            findings = replace(findings, forgotten_literals=np.zeros(0, np.intp))
+            learned = learned_from(self.setup, findings, keep_rare=True)
         return Model(with_spans(learned, self._spans) if self._spans else learned)
 
     @cached_property

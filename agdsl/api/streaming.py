@@ -22,14 +22,14 @@ from agdsl.shell import quoted
 from agdsl.store.folder import RunFolder
 from agdsl.store.outputs import check_not_inputs
 from agdsl.training.driver import tell_of_known
+from agdsl.training.estimation.evidence import Evidence
 from agdsl.training.methods import check_method_options, check_options_apply
 from agdsl.training.run_store import gold_bytes, inputs_of
-from agdsl.training.stream.counts import Counts
+from agdsl.training.stream.earlier import evidence_of
 from agdsl.training.stream.files import SavedStream, load_stream, save_counts, save_stream
 from agdsl.training.stream.known import teach
 from agdsl.training.stream.plan import make_plan
 from agdsl.training.stream.rounds import StreamState, run_rounds
-from agdsl.training.stream.weights import counts_of
 from agdsl.training.warm_start import other_grammar
 
 Given = Mapping[str, Any]
@@ -55,7 +55,7 @@ def fit_stream(
     folder = RunFolder(setup.options.out) if setup.options.out else None
     check_not_inputs(folder.files if folder else [], inputs_of(setup, source))
     try:
-        start = counts_of(earlier.learned, setup.indexed, plan.topic_family) if earlier else None
+        start = evidence_of(earlier.learned, setup.indexed, plan.topic_family) if earlier else None
     except LookupError as error:
         raise other_grammar(setup, error) from None
     with ExitStack() as stack:
@@ -68,9 +68,9 @@ def fit_stream(
             setup, taught = teach(setup, progress, client)
             plan = replace(plan, setup=setup)
             start = (
-                counts_of(earlier.learned, setup.indexed, plan.topic_family) if earlier else None
+                evidence_of(earlier.learned, setup.indexed, plan.topic_family) if earlier else None
             )
-        state = StreamState(start or Counts.empty(setup.binarized))
+        state = StreamState(start or Evidence.empty(setup.binarized))
         gold = gold_bytes(setup.options.gold) if folder else b""
         return _completed(
             SavedStream(plan, state, taught, gold=gold), folder, given, progress, client
@@ -100,7 +100,7 @@ def resume_stream(folder: RunFolder, given: Given, progress: Progress, client: A
         if unfinished:
             run = _completed(stream, folder, given, progress, client, begun=True)
             return _scored(run.stream, given, progress, spans) if spans else run
-        return _scored(stream, given, progress, spans)
+        return _scored(stream, given, progress, spans, folder.shipped_model())
 
 
 def _completed(
@@ -155,9 +155,14 @@ def _completed(
 
 
 def _scored(
-    stream: SavedStream, given: Given, progress: Progress, spans: str | None
+    stream: SavedStream,
+    given: Given,
+    progress: Progress,
+    spans: str | None,
+    model_file: bytes = b"",
 ) -> StreamedRun:
     run = StreamedRun(stream, spans)
+    run.model_file = model_file
     is_new = not run.scores or spans or SCORING_OPTIONS & set(given)
     if is_new and run.options.gold:
         gold = gold_of(run.setup, run.corpus, stream.gold, given, progress)

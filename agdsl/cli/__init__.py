@@ -14,6 +14,7 @@ from typing import Annotated
 
 import typer
 
+from agdsl.cli.help import GroupedHelp
 from agdsl.cli.terminal import guard_terminal
 from agdsl.errors import AgdslError, OptionError
 
@@ -67,7 +68,9 @@ def build_app(names: Sequence[str]) -> typer.Typer:
     )
     app.callback()(_agc)
     for name in names:
-        app.command(name)(import_module(f"agdsl.cli.{COMMANDS[name]}").command)
+        app.command(name, cls=GroupedHelp if name == "run" else None)(
+            import_module(f"agdsl.cli.{COMMANDS[name]}").command
+        )
     return app
 
 

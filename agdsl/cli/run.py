@@ -2,7 +2,7 @@
 
 import sys
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from agdsl.cli.arguments import (
     DataArgument,
@@ -17,7 +17,6 @@ from agdsl.options import OPTIONS, check_options
 
 if TYPE_CHECKING:
     from agdsl.api.run import Run
-    from agdsl.api.streamed_run import StreamedRun
 
 
 @with_options(*OPTIONS)
@@ -41,17 +40,21 @@ def command(
     print_results(model, options["out"], options["quiet"], started)
 
 
-def print_results(model: "Run | StreamedRun", out: str | None, quiet: bool, started: float) -> None:
+def print_results(model: "Run", out: str | None, quiet: bool, started: float) -> None:
     from agdsl.api.streamed_run import StreamedRun
     from agdsl.render.progress_bars import duration
     from agdsl.report.summary import summary
+    from agdsl.training.result import TrainingResult
 
     print_blocks(model.text())
     if not quiet:
         if isinstance(model, StreamedRun):
             said, files = model.summary(), "the model and its tables"
         else:
-            said, files = summary(model), "the model, its tables and report.html"
+            said, files = (
+                summary(cast(TrainingResult, model)),
+                "the model, its tables and report.html",
+            )
         print(said, file=sys.stderr)
         saved = f"; {files} are in {out}" if out else ""
         print(f"Done in {duration(time.monotonic() - started)}{saved}.", file=sys.stderr)

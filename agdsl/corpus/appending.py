@@ -26,6 +26,7 @@ def appended(earlier: Corpus, new: Corpus) -> Corpus:
         rows=replace(new.rows, items=new.rows.items + np.int32(len(old))),
         item_counts=np.concatenate([earlier.item_counts, new.item_counts]),
         known_lines=np.concatenate([earlier.known_lines, new.known_lines]),
+        item_users=np.concatenate([earlier.item_users, new.item_users]),
         known_spans=np.concatenate([earlier.known_spans, spans]),
         known_labels=tuple(labels),
         known_marks=_marks_of(earlier, new),
@@ -56,5 +57,4 @@ def _without_repeats(corpus: Corpus, old_count: int) -> Corpus:
             first.setdefault(key, item)
         elif not (corpus.known_lines[item] or edges[part].any() or GAP in items.symbols[part]):
             same[item] = first.get(key, item)
-    corpus = replace(corpus, rows=replace(corpus.rows, items=same[corpus.rows.items]))
-    return corpus.without(np.flatnonzero(same != np.arange(len(items))))
+    return corpus.with_repeats_joined(same)

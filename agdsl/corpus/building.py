@@ -124,9 +124,8 @@ def plain_corpus(cut: CutBlock, vocabulary: tuple[str, ...], first: int) -> Corp
         first,
         block.ids,
     )
-    return Corpus(
-        cut.name, cut.options, vocabulary, Items(codes, offsets, numbers), rows, ones, zeros
-    )
+    items = Items(codes, offsets, numbers)
+    return Corpus(cut.name, cut.options, vocabulary, items, rows, ones, zeros, zeros)
 
 
 def corpus_of(
@@ -166,9 +165,8 @@ def corpus_of(
         filled = rows.item_offsets[1:] > rows.item_offsets[:-1]
         weights = None if cut.running else np.minimum(cut.block.counts, LARGEST_COUNT)[filled]
         counts = np.bincount(rows.items, weights, len(items)).round().astype(np.int64).clip(1)
-    corpus = Corpus(
-        cut.name, options, vocabulary, items, rows, counts, np.zeros(len(items), np.int32)
-    )
+    known_lines, users = np.zeros((2, len(items)), np.int32)
+    corpus = Corpus(cut.name, options, vocabulary, items, rows, counts, known_lines, users)
     corpus.groups = groups
     return corpus, piece_items
 

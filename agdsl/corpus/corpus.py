@@ -13,9 +13,11 @@ from agdsl.corpus.analysed import NO_LABEL
 from agdsl.corpus.characters import line_starts
 from agdsl.corpus.items import GAP, NO_OUTPUT, REQUIRED_SPAN, Items, Known
 from agdsl.corpus.lazy import lazy
+from agdsl.corpus.pieces import numbering, numbers_of
 from agdsl.corpus.ragged import offsets_of, part_sums
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.users import SEVERAL, Users, gathered
 from agdsl.errors import DataError
 
 MAX_ITEM = 1_000_000  # Symbols.
@@ -65,6 +67,7 @@ class Corpus:
     rows: Rows
     item_counts: NDArray[np.int64]  # A word list's counts, or how often a word is in a text.
     known_lines: NDArray[np.int32]  # Per item: its line in the file of known analyses, or 0.
+    item_users: Users  # The rows that have each item. They are found only for training.
     known_spans: NDArray[np.void] = field(default_factory=lambda: _NO_SPANS)
     known_labels: tuple[str, ...] = ()
     stop_words: frozenset[str] = frozenset()
@@ -149,6 +152,32 @@ class Corpus:
         offsets = offsets_of(np.bincount(spans["item"], minlength=len(self.items)))
         return replace(self, items=replace(self.items, known=Known(self.edges, offsets, required)))
 
+    def in_vocabulary(self, vocabulary: tuple[str, ...]) -> "Corpus":
+        """As new data for a model that has this vocabulary. Only the items' edges stay known."""
+        numbers = numbering(*vocabulary)
+        used, places = np.unique(self.items.symbols, return_inverse=True)
+        symbols = numbers_of((self.vocabulary[n] for n in used.tolist()), numbers)[places]
+        items = make_items(symbols, np.diff(self.items.offsets), self.items.documents, self.edges)
+        unseen = tuple(numbers)[len(vocabulary) :]
+        return replace(self, vocabulary=vocabulary, unseen=unseen, items=items)
+
+    def with_users(self, keys: Users) -> "Corpus":
+        """Given its rows' keys. A listed word with a count of 2 or more stands for several rows."""
+        rows = self.rows
+        users = gathered(keys.repeat(np.diff(rows.item_offsets)), rows.items, len(self.items))
+        if self.options.input == "wordlist":
+            users[self.item_counts > 1] = SEVERAL
+        return replace(self, item_users=users)
+
+    def with_repeats_joined(self, originals: NDArray[np.int32]) -> "Corpus":
+        """Each item gives its rows and users to its original, and goes if that is another."""
+        joined = replace(
+            self,
+            rows=replace(self.rows, items=originals[self.rows.items]),
+            item_users=gathered(self.item_users, originals, len(originals)),
+        )
+        return joined.without(np.flatnonzero(originals != np.arange(len(originals))))
+
     def without(self, unwanted: ArrayLike) -> "Corpus":
         """This corpus less some items. Their rows stay, unanalysed."""
         items, rows, lengths = self.items, self.rows, np.diff(self.items.offsets)
@@ -183,6 +212,7 @@ class Corpus:
             ),
             item_counts=self.item_counts[kept],
             known_lines=self.known_lines[kept],
+            item_users=self.item_users[kept],
             known_spans=known_spans,
             groups={name: document_of[d] for name, d in self.groups.items() if d in document_of},
         )

@@ -46,6 +46,7 @@ def corrected(
         items=make_items(merged.items.symbols, np.diff(merged.items.offsets), documents, edges),
         item_counts=np.append(corpus.item_counts, np.ones(len(lacking), np.int64)),
         known_lines=merged.known_lines,
+        item_users=np.append(corpus.item_users, merged.item_users[old:]),
         known_spans=merged.known_spans,
         known_labels=both.known_labels,
         known_note=both.known_note,

@@ -41,6 +41,10 @@ class Items:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def owners(self, spans: NDArray[np.void]) -> NDArray[np.intp]:
+        """The item in which each span starts."""
+        return self.offsets.searchsorted(spans["start"], "right") - 1
+
     def select(
         self, chosen: NDArray[np.intp], documents: NDArray[np.intp] | None = None
     ) -> "Items":

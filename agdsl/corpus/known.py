@@ -18,6 +18,7 @@ from agdsl.corpus.levels import Levels, at_levels
 from agdsl.corpus.pieces import numbering
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.users import NOBODY, Users, row_keys
 from agdsl.errors import DataError
 from agdsl.garbage import collector_paused
 
@@ -164,10 +165,23 @@ def hold_items(
         corpus,
         items=make_items(items.symbols, np.diff(items.offsets), items.documents, edges),
         known_lines=lines,
+        item_users=_users(corpus, known, lines),
         known_spans=np.array(sorted(spans), KNOWN_SPAN),
         known_labels=tuple(labels),
         known_marks=marks,
     )
+
+
+def _users(corpus: Corpus, known: Sequence[KnownAnalysis], lines: NDArray[np.int32]) -> Users:
+    """For an item that the data lacks, its line of the known analyses is the row."""
+    texts: dict[int, list[str]] = defaultdict(list)
+    for analysis in known:
+        texts[analysis.line].append(analysis.text)
+    keys = dict(zip(texts, row_keys(list(texts.values())).tolist(), strict=True))
+    users = corpus.item_users.copy()
+    lacking = (users == NOBODY) & (lines > 0)
+    users[lacking] = [keys[line] for line in lines[lacking].tolist()]
+    return users
 
 
 def _clash(edges: NDArray[np.int8], others: NDArray[np.int8]) -> bool:
@@ -258,6 +272,7 @@ def with_items(corpus: Corpus, every: NDArray[np.intp]) -> Corpus:
         items=corpus.items.select(every),
         item_counts=corpus.item_counts[every],
         known_lines=corpus.known_lines[every],
+        item_users=corpus.item_users[every],
         known_spans=spans,
     )
 

@@ -206,6 +206,7 @@ def _training_corpus(
     corpus.vocabulary, corpus.stop_words = vocabulary.symbols + added, vocabulary.stop_words
     corpus.dropped = count_dropped(codes[: len(corpus.rows.starts)])
     require_most_kept(corpus)
+    corpus = corpus.with_users(cut.block.keys)
     if not known:
         return corpus
     kept = np.split(codes >= 0, pieces.offsets[-len(known) - 1 : -1])[1:]

@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from agdsl.corpus.table_rows import NoRows
+from agdsl.corpus.users import Users, row_keys
 
 Row = str | list[str]  # Text, or symbols that are already cut.
 
@@ -16,6 +19,11 @@ class RowBlock(NamedTuple):
     counts: Sequence[float] = ()  # A word list's.
     ids: Sequence[str] = ()
     cells: Sequence[Mapping[str, Any]] = ()  # A table's.
+    origins: Sequence[int] = ()  # If each is a word of a longer row, the keys of those rows.
+
+    @property
+    def keys(self) -> Users:
+        return np.array(self.origins, np.int32) if self.origins else row_keys(self.rows)
 
 
 def merged(blocks: Iterable[RowBlock]) -> RowBlock:

@@ -1,6 +1,6 @@
 """How often the words of a word list or a text are used, as it spells them."""
 
-from collections import Counter
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,10 @@ import regex
 from numpy.typing import NDArray
 
 from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.pieces import numbering, numbers_of
+from agdsl.corpus.ragged import sums_by
 from agdsl.corpus.scripts import text_word
+from agdsl.corpus.users import Users, gathered, row_keys
 
 
 class Usage(NamedTuple):
@@ -26,23 +29,37 @@ class Usage(NamedTuple):
         return dict(zip(self.forms, self.counts.tolist(), strict=True))
 
 
-def usage_of(corpus: Corpus, keep_rare: bool) -> Usage:
-    """Unless `keep_rare`, without what is listed with a count of 1, or is in one line of a text."""
-    counts: Counter[str] = Counter()
-    lines, rows = corpus.rows.text.split("\n"), corpus.rows
+class Forms(NamedTuple):
+    """The forms of some data, before it is settled which a model may keep."""
+
+    texts: tuple[str, ...] = ()
+    counts: NDArray[np.float64] = np.zeros(0)
+    users: Users = np.zeros(0, np.int32)
+
+    def where(self, wanted: NDArray[np.bool_]) -> "Forms":
+        return Forms(tuple(compress(self.texts, wanted)), self.counts[wanted], self.users[wanted])
+
+    @property
+    def usage(self) -> Usage:
+        order = sorted(range(len(self.texts)), key=self.texts.__getitem__)
+        counts = self.counts[order].round().astype(np.int64).clip(1)
+        return Usage("\n".join(self.texts[number] for number in order), counts)
+
+
+def forms_of(corpus: Corpus) -> Forms:
+    lines, rows, numbers = corpus.rows.text.split("\n"), corpus.rows, numbering()
     if corpus.options.input == "wordlist":
-        listed = np.flatnonzero(np.diff(rows.item_offsets)).tolist()
-        per_row = corpus.item_counts[rows.items] / np.bincount(rows.items)[rows.items]
-        for row, count in zip(listed, per_row.tolist(), strict=True):
-            counts[" " + lines[row].strip()] += round(count)
-        uses = counts
+        listed = compress(lines, np.diff(rows.item_offsets).tolist())
+        forms = numbers_of((" " + line.strip() for line in listed), numbers)
+        counts = corpus.item_counts[rows.items] / np.bincount(rows.items)[rows.items]
+        users = corpus.item_users[rows.items]
     else:
         word = text_word(corpus.options.letters)
         # Digits go three at a time, so that no long number is kept.
-        forms = regex.compile(rf" ?(?:{word}|\d{{1,3}}|[^\s\d\p{{L}}]+)|\s+?(?= \S)|\s+").findall
-        uses = Counter()
-        for line in dict.fromkeys(filter(None, lines)):
-            counts.update(found := forms(" " + line))
-            uses.update(set(found))
-    kept = sorted(form for form, count in uses.items() if count > 1 or keep_rare)
-    return Usage("\n".join(kept), np.array([max(counts[form], 1) for form in kept], np.int64))
+        find = regex.compile(rf" ?(?:{word}|\d{{1,3}}|[^\s\d\p{{L}}]+)|\s+?(?= \S)|\s+").findall
+        lines = list(dict.fromkeys(filter(None, lines)))
+        by_line = [numbers_of(find(" " + line), numbers) for line in lines]
+        forms = np.concatenate([np.zeros(0, np.int32), *by_line])
+        counts, users = np.ones(len(forms)), row_keys(lines).repeat(list(map(len, by_line)))
+    size = len(numbers)
+    return Forms(tuple(numbers), sums_by(forms, counts, size), gathered(users, forms, size))

@@ -8,7 +8,7 @@ from typing import Any
 import regex
 
 from agdsl.corpus.sources import Source
-from agdsl.corpus.usage import usage_of
+from agdsl.corpus.usage import forms_of
 from agdsl.interop.subword_lattice import LONGEST_WORD, Word
 from agdsl.model.generated_text import generated_text
 from agdsl.model.generating import new_process
@@ -35,7 +35,7 @@ def counted_forms(
             counts.update(_drawn(model, min(_DRAWN_PER_PIECE * size, _MOST_CHARACTERS)))
     for chunk in model.chunks(data, given) if data is not None else ():
         if chunk.options.distinct:
-            counts.update(usage_of(chunk, keep_rare=True).counted)
+            counts.update(forms_of(chunk).usage.counted)
         else:
             space = " " * model.learned.reading.distinct
             counts.update(space + line for line in chunk.rows.text.split("\n") if line)

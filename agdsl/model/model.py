@@ -55,7 +55,7 @@ _OF_THE_RUN = (
         "convergence",
         "best_chain",
     ),
-    *("stability", "report", "report_html"),
+    *("stability", "model_agreement", "missed_examples", "report", "report_html"),
 )
 _MOST_UNSEEN = 0.5  # Past this share of unseen symbols, the data is not like the model's.
 
@@ -199,6 +199,30 @@ class Model:
             raise OptionError(f"--group changes nothing, since {self.grammar.name} has no [doc]")
         reading = given and {n: given[n] for n in (*READ_OPTIONS, "id_column") if n in given}
         return self._reader.chunks(data, **reading)
+
+    def spans_in(
+        self, corpus: Corpus, items: NDArray[np.intp], jobs: int | None, decoded: bool = True
+    ) -> tuple[NDArray[np.intp], NDArray[np.void]]:
+        """Which of these items of a run it can parse, and their spans, placed in that corpus.
+
+        They are those of its analyses, or else all that its grammar thinks likely.
+        """
+        options = replace(self.learned.options, skip_unparsable=True, jobs=jobs)
+        chunk = corpus.without(np.delete(np.arange(len(corpus.items)), items))
+        chunk = chunk.in_vocabulary(self.learned.weighted.vocabulary)
+        chunk.item_counts = items  # It shows which are left, if some are skipped.
+        if decoded:
+            analyses = self.parser.analyses(chunk, options, self.learned.best_tree)
+            chunk, spans = analyses.corpus, analyses.spans.copy()
+        else:
+            chunk, spans = self.parser.likely_spans(chunk, options)
+        parsed = chunk.item_counts
+        shifts = (corpus.items.offsets[parsed] - chunk.items.offsets[:-1])[
+            chunk.items.owners(spans)
+        ]
+        spans["start"] += shifts
+        spans["end"] += shifts
+        return parsed, spans
 
     @cached_property
     def _reader(self) -> Reader:

@@ -20,7 +20,7 @@ from agdsl.render.tables import Table
 from agdsl.report import examples, plots
 from agdsl.report.command import repeating_command
 from agdsl.report.listings import cell_text, lexicon_listings, rule_listing
-from agdsl.report.summary import known_lines
+from agdsl.report.summary import agreement_lines, known_lines
 from agdsl.training.chains import FAMILY_COLUMNS
 from agdsl.training.result import TrainingResult
 from agdsl.training.schedule import kept_sweeps
@@ -53,7 +53,8 @@ def report_html(model: TrainingResult) -> str:
         version=__version__,
         model=model,
         sampled=sampled,
-        known_lines=known_lines(model),
+        known_lines=[*known_lines(model), *agreement_lines(model)],
+        probabilities=_probabilities(model),
         data_name=PurePath(setup.corpus.name).name or setup.corpus.name,
         kept=len(kept_sweeps(model.options)) * len(model.states),
         command=repeating_command(setup),
@@ -92,6 +93,14 @@ def template(name: str) -> Template:
 def _spelled_out(value: Any) -> Any:
     """Control characters would be invisible, or would reorder the text around them."""
     return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
+
+
+def _probabilities(model: TrainingResult) -> str:
+    if model.trainer.draws_samples and model.probability_kind != "votes":
+        return f"{model.probability_kind} probability"
+    if model.convergence.verdict in ("mixed", "converged", "exact"):
+        return "its posterior probability"
+    return "its share of the chains' votes"
 
 
 def _source(path: str, text: str) -> SourceText:

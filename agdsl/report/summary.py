@@ -4,15 +4,16 @@ import math
 from typing import Any
 
 from agdsl.errors import printable
+from agdsl.render.progress_bars import counted
 from agdsl.training.result import TrainingResult
 
-_SHOWN_OUTPUTS, _SHOWN_YIELDS, _SHOWN_PHRASES = 8, 10, 6
+_SHOWN_OUTPUTS, _SHOWN_YIELDS, _SHOWN_PHRASES, _SHOWN_LINES = 8, 10, 6, 5
 
 
 def summary(model: TrainingResult) -> str:
     """Lines on the chains, on what they learned and on the scores."""
     lines = [*model.trainer.summary(model), *str(model.convergence).splitlines()]
-    return with_findings(model, lines, known_lines(model))
+    return with_findings(model, lines, [*known_lines(model), *agreement_lines(model)])
 
 
 def with_findings(model: Any, before: list[str], after: list[str]) -> str:
@@ -27,6 +28,21 @@ def known_lines(model: TrainingResult) -> list[str]:
     weight, score = model.options.known_weight or 1, model.cross_validation
     lines = [f"Each known item counts {weight:,} times."] if weight > 1 else []
     return [*lines, str(score)] if score else lines
+
+
+def agreement_lines(model: Any) -> list[str]:
+    """How far `agc parse` would repeat the run, if the run has saved a model."""
+    if not model.options.out or model.model_agreement is None:
+        return []
+    share = math.floor(100 * model.model_agreement)
+    lines = [f"The saved model agrees with the run on {share}% of the spans."]
+    if missed := model.missed_examples:
+        shown = ", ".join(map(str, missed[:_SHOWN_LINES])) + ", …" * (len(missed) > _SHOWN_LINES)
+        lines.append(
+            f"It gets {counted(len(missed), 'example')} wrong (line {shown}). Look there for a"
+            " contradiction, or for a word of one row, which it keeps only with --keep-rare."
+        )
+    return lines
 
 
 def _topic_lines(model: TrainingResult) -> list[str]:

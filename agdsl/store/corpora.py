@@ -16,6 +16,7 @@ from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.table_rows import packed, unpacked
 from agdsl.errors import ModelError, OptionError
 from agdsl.options import check_options
+from agdsl.store.migration import with_item_users
 from agdsl.validation import Validator, divides, is_vector, within
 
 _require = Validator(ModelError, "the model's data is damaged: its {} cannot be right")
@@ -53,6 +54,7 @@ def corpus_to_arrays(
         "edges": corpus.edges,
         "item_counts": corpus.item_counts,
         "known_lines": corpus.known_lines,
+        "item_users": corpus.item_users,
         "known_spans": corpus.known_spans,
         "row_text": np.frombuffer(corpus.rows.text.encode(), np.uint8),
         "row_steps": np.diff(corpus.rows.starts, prepend=0).astype(np.int32),  # They pack well.
@@ -117,7 +119,8 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
     )
     _require(_rows_fit(rows, lengths), "rows")
     dropped = {kind: int(count) for kind, count in header["dropped"].items()}
-    return Corpus(
+    has_users = "item_users" in arrays  # Formats 1 and 2 lack them.
+    corpus = Corpus(
         str(header["name"]),
         read_options_from_json(header["options"]),
         vocabulary,
@@ -125,6 +128,7 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
         rows,
         array("item_counts", np.int64, len(lengths)),
         array("known_lines", np.int32, len(lengths)),
+        array("item_users", np.int32, len(lengths)) if has_users else np.zeros(0, np.int32),
         spans,
         labels,
         frozenset(strings("stop_words")),
@@ -132,6 +136,7 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
         dropped=dropped,
         known_marks={item: _marks(each) for item, each in header.get("known_marks", {}).items()},
     )
+    return corpus if has_users else with_item_users(corpus)
 
 
 def _marks(saved: Any) -> Marks:

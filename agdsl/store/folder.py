@@ -85,6 +85,15 @@ class RunFolder:
             raise ModelError(f"the run in {self.path} is unfinished; go on with {self._resume}")
         return self._first(self.training_data) or self.own(self.model)
 
+    def shipped_model(self) -> bytes:
+        """The finished run's model file, if it has one of its own. In format 1 it has none."""
+        if not (self._first(self.training_data) and self._first(self.model)):
+            return b""
+        try:
+            return self.model.read_bytes()
+        except OSError as error:
+            raise ModelError(f"cannot read {self.model}: {error.strerror}") from error
+
     def on_unfinished(self) -> str:
         """What to do with a run that has yet to replace the finished one."""
         return (

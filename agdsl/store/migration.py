@@ -1,13 +1,17 @@
-"""The one migration: what a format 1 archive holds, in today's format."""
+"""The migrations: what an archive of an earlier format holds, in today's format."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.ragged import first_of_parts, offsets_of
 from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.users import NOBODY, SEVERAL, gathered, row_keys
 
 Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
@@ -41,7 +45,28 @@ def migrate(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         header["grammar"] = header["grammar"] | {"objects": objects}
         corpus, arrays = with_source_text(header["corpus"], arrays)
         header = header | {"corpus": corpus}
+    if header["format_version"] == 2 and kind_of(header) == "stream":
+        arrays = _with_stream_users(arrays)
     return header, arrays
+
+
+def _with_stream_users(arrays: Arrays) -> Arrays:
+    """Format 2 has other keys for rows. A single use is dropped, lest it be counted again."""
+    migrated = dict(arrays)
+    for name in ("literals", "tables", "outputs"):
+        is_shared = migrated.pop(f"{name}.least") < migrated.pop(f"{name}.greatest")
+        migrated[f"{name}.users"] = np.where(is_shared, SEVERAL, NOBODY).astype(np.int32)
+    return migrated
+
+
+def with_item_users(corpus: Corpus) -> Corpus:
+    """Formats 1 and 2 have only the last data's rows. An item that none spells is its own row."""
+    users = corpus.with_users(row_keys(corpus.rows.text.split("\n")[: len(corpus.rows)])).item_users
+    alike = distinct_items(replace(corpus.items, known=None)).numbers
+    users = gathered(users, alike, len(users))[alike]
+    lacking = np.flatnonzero(users == NOBODY)
+    users[lacking] = row_keys([corpus.spelling(item) for item in lacking.tolist()])
+    return replace(corpus, item_users=users)
 
 
 def migrate_chains(arrays: Arrays, terminals: NDArray[np.int32]) -> Arrays:

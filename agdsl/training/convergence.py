@@ -57,7 +57,7 @@ def unsampled(verdict: Verdict, figures: str, advice: str) -> Convergence:
 def assess_samples(trained: Trained) -> Convergence:
     setup, mixed, stable = trained.setup, mixing(trained), stability(trained)
     if setup.options.converge:
-        words = _on_converging(mixed, setup.options)
+        words = _on_converging(mixed, setup.options, trained.probability_kind)
     elif stable is None:
         words = _on_unmeasured(mixed, setup)
     else:
@@ -103,13 +103,15 @@ def _on_unmeasured(mixed: Mixing, setup: Setup) -> tuple[str, str, bool]:
     return "With no outputs there is nothing to pool: the result is one chain's.", advice, False
 
 
-def _on_converging(mixed: Mixing, options: Options) -> tuple[str, str, bool]:
+def _on_converging(mixed: Mixing, options: Options, kind: str) -> tuple[str, str, bool]:
     sweeps = f"{options.sweeps:,} sweeps"
     if mixed.verdict == "constant":
         advice = "The analyses are all equally probable, or one is all but certain, or it is stuck."
         return f"Stopped after {sweeps}: the log probability never changed.", advice, False
     if mixed.verdict == "mixed":
         advice = "The probabilities estimate the model's posterior."
+        if kind != "votes":
+            advice = f"The samples are the posterior's; the printed probabilities are {kind}."
         if options.chains == 1:
             advice = "But one chain cannot show other modes; try --chains 4."
         return f"Converged in {sweeps}: {mixing_figures(mixed)}.", advice, options.chains > 1
@@ -117,4 +119,4 @@ def _on_converging(mixed: Mixing, options: Options) -> tuple[str, str, bool]:
     if mixed.verdict == "apart":
         advice = "the chains are in different modes, which more sweeps seldom join"
     figures = f"Not converged at the bound of {sweeps}: {mixing_figures(mixed)}."
-    return figures, f"The probabilities are votes, not the posterior; {advice}.", False
+    return figures, f"The probabilities are {kind}, not the posterior; {advice}.", False

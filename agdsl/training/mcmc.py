@@ -18,7 +18,6 @@ from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.state.moments import add_moments
 from agdsl.engine.state.snapshot import require
 from agdsl.engine.state.span import CERTAIN
-from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.options import Options
 from agdsl.render.progress import Progress
 from agdsl.render.progress_bars import counted
@@ -145,11 +144,7 @@ class MetropolisHastings(ChainTrainer):
 
     def chosen_spans(self, trained: Trained) -> tuple[NDArray[np.void], int]:
         counts, samples = self.span_counts(trained)
-        items, teaching = trained.setup.corpus.items, trained.teaching
-        parser = WeightedParser(trained.setup.indexed, leanings=trained.leanings)
-        decoder = replace(trained.span_decoder, parser=parser)
-        if teaching.levels:
-            decoder = teaching.decoder(parser, items, teaching.levels)
+        decoder, items = trained.decoder()
         return decoder.pool(items, counts, samples), CERTAIN if decoder.learned else samples
 
     def span_counts(self, trained: Trained) -> tuple[Iterable[NDArray[np.void]], int]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -35,8 +34,7 @@ def without_earlier_data(corpus: Corpus, ends: Sequence[int]) -> Corpus:
                 if known[item] in ([], known[earlier]):
                     same[item] = earlier
             del new[key][: len(own)]
-    corpus = replace(corpus, rows=replace(corpus.rows, items=same[corpus.rows.items]))
-    return corpus.without(np.flatnonzero(same != np.arange(len(items))))
+    return corpus.with_repeats_joined(same)
 
 
 def _by_key(keys: Sequence[object], items: Iterable[int]) -> dict[object, list[int]]:

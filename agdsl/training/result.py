@@ -48,7 +48,7 @@ class TrainingResult(Trained):
 
     def __repr__(self) -> str:
         return (
-            f"<{type(self).__name__} of {self.grammar.name} on {self.setup.corpus.name}:"
+            f"<Run of {self.grammar.name} on {self.setup.corpus.name}:"
             f" {len(self.states)} chains of {self.options.sweeps:,} sweeps>"
         )
 
@@ -68,6 +68,10 @@ class TrainingResult(Trained):
     @cached_property
     def analyses(self) -> Analyses:
         """For each row of the training data, its analysis."""
+        return self.pooled_analyses
+
+    @cached_property
+    def pooled_analyses(self) -> Analyses:
         return Enforcer(self.setup.corpus.options, self.setup.indexed)(self.derived_analyses)
 
     @cached_property

@@ -8,8 +8,10 @@ from typing import IO, Any, NamedTuple
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from agdsl import __version__
+from agdsl.analysis.analyses import Analyses
 from agdsl.analysis.scores import FScore, Mistake, Scores
 from agdsl.analysis.scores.calibration import Bin
 from agdsl.compiler.back.binarize import check_document_rules
@@ -17,6 +19,7 @@ from agdsl.corpus.corpus import Corpus
 from agdsl.errors import AgdslError, ModelError
 from agdsl.options import OPTIONS, TABLE_FORMATS, Options, check_options
 from agdsl.store.archive import (
+    FORMAT_VERSION,
     archive_kind,
     interpreting,
     prefixed,
@@ -30,7 +33,8 @@ from agdsl.store.folder import TRAINING_DATA
 from agdsl.store.grammars import pack_binarized, pack_expanded, unpack_binarized, unpack_expanded
 from agdsl.training.chains import ChainState
 from agdsl.training.setup import Setup, labelled
-from agdsl.training.withholding import Folds
+from agdsl.training.withholding import Folds, HeldOut
+from agdsl.validation import within
 
 # These describe one invocation on one machine, so a file neither keeps nor supplies them.
 TRANSIENT = ("jobs", "scheduler", "force", "quiet")
@@ -41,6 +45,8 @@ class SavedRun(NamedTuple):
     states: Sequence[ChainState | None]  # None for a chain that has not started.
     scores: Scores | None = None
     gold: bytes = b""  # The contents of the --gold file.
+    analyses: Analyses | None = None  # Those that a finished run printed.
+    format_version: int = FORMAT_VERSION  # Of the file that it was read from.
 
 
 def amended(run: SavedRun, **options: Any) -> SavedRun:
@@ -52,7 +58,7 @@ def save_run(path: Path, run: SavedRun, compress: bool = True) -> None:
     setup = run.setup
     binarized, binarized_arrays = pack_binarized(setup.binarized)
     corpus, corpus_arrays = corpus_to_arrays(setup.corpus, setup.options.format in TABLE_FORMATS)
-    header = {
+    header: dict[str, Any] = {
         "versions": {
             "agdsl": __version__,
             "python": platform.python_version(),
@@ -73,6 +79,8 @@ def save_run(path: Path, run: SavedRun, compress: bool = True) -> None:
     arrays = prefixed("binarized", binarized_arrays) | prefixed("corpus", corpus_arrays)
     arrays["folds"] = setup.folds.of_items
     arrays["gold"] = np.frombuffer(run.gold, np.uint8)
+    if run.analyses is not None:
+        header["samples"], arrays["analyses"] = run.analyses.samples, run.analyses.spans
     for number, state in enumerate(run.states):
         arrays |= prefixed(f"chain-{number}", state.to_arrays()) if state else {}
     write_archive(path, "run", header, arrays, level=int(compress))
@@ -97,9 +105,20 @@ def load_run(source: Path | IO[bytes]) -> SavedRun:
         chains = [under(f"chain-{number}", arrays) for number in range(setup.options.chains)]
         states = [ChainState.from_arrays(chain, families) if chain else None for chain in chains]
         scores = header["scores"] and _scores(*header["scores"])
-        return SavedRun(
-            setup, states, scores, arrays["gold"].tobytes() if "gold" in arrays else b""
-        )
+        gold = arrays["gold"].tobytes() if "gold" in arrays else b""
+        analyses = None
+        if "analyses" in arrays:
+            analyses = _analyses(setup, arrays["analyses"], int(header["samples"]))
+        return SavedRun(setup, states, scores, gold, analyses, header["format_version"])
+
+
+def _analyses(setup: Setup, spans: NDArray[np.void], samples: int) -> Analyses:
+    items, grammar = setup.corpus.items, setup.binarized
+    HeldOut(np.arange(len(items)), spans).check(items, grammar.symbol_output)
+    is_nested = within(spans["depth"], 0, np.append(1, spans["depth"][:-1] + 2)[: len(spans)])
+    if samples < 1 or not is_nested or (np.diff(spans["start"]) < 0).any():
+        raise ValueError("its analyses are out of order")
+    return Analyses(setup.corpus, spans, grammar.symbol_names, samples)
 
 
 def _lasting(options: Mapping[str, Any]) -> dict[str, Any]:

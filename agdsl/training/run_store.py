@@ -71,6 +71,8 @@ def saved_run(folder: RunFolder, given: Mapping[str, Any]) -> SavedRun:
     if "known" in given and "gold" not in given:
         changes.pop("tiers", None)  # They are the corrections', and the run's gold keeps its own.
     run = amended(run, **changes)
+    if {"threshold", "decode"} & set(given):
+        run = run._replace(analyses=None)
     lasting = {name: given[name] for name in ("sweeps", "threshold") if name in given}
     run = run._replace(setup=replace(run.setup, given={**run.setup.given, **lasting}))
     if "samples" in given:

@@ -114,7 +114,7 @@ def set_up(
         grammar = with_earlier_dictionary(grammar, before.grammar)
     account = None
     if options.dictionary is not None:
-        sample = Sample(corpus.vocabulary, corpus.items)
+        sample = Sample(corpus.vocabulary, corpus.items, users=corpus.item_users)
         extension, _, reading, account = addition(grammar, corpus.options, *entries, sample)
         grammar, corpus = extension.grammar, replace(corpus, options=reading)
     binarized, corpus = compile_for(grammar, corpus)

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.corpus.items import Items
 from agdsl.corpus.ragged import ranges
 from agdsl.training.trained import Trained
 
@@ -31,12 +32,10 @@ def _agreement(trained: Trained, groups: Sequence[Sequence[int]], labelled: bool
     setup, states = trained.setup, trained.states
     if len(states) < 2 or not setup.grammar.outputs:
         return None
-    offsets = setup.corpus.items.offsets
-    items = np.arange(0, len(offsets) - 1, math.ceil(offsets[-1] / _COMPARED_SYMBOLS))
+    offsets, items = setup.corpus.items.offsets, spread_items(setup.corpus.items, _COMPARED_SYMBOLS)
     starts, ends = offsets[items], offsets[items + 1]
-    sample = setup.corpus.items.select(items)
+    decoder, sample = trained.decoder(items)
     packed = sample.offsets
-    shape = (packed[-1], packed[-1] + 1, len(setup.binarized.symbol_names))
 
     def votes(chain: int) -> NDArray[np.void]:
         counts = states[chain].snapshot.span_counts
@@ -46,15 +45,27 @@ def _agreement(trained: Trained, groups: Sequence[Sequence[int]], labelled: bool
             counts[edge] += np.repeat(packed[:-1] - starts, last - first)
         return counts
 
-    def chosen(group: Sequence[int]) -> NDArray[np.intp]:
+    def chosen(group: Sequence[int]) -> NDArray[np.void]:
         samples = sum(int(states[chain].snapshot.kept[0]) for chain in group)
-        spans = trained.span_decoder.pool(sample, map(votes, group), samples)
-        places = spans["start"], spans["end"], spans["symbol"] * labelled
-        return np.unique(np.ravel_multi_index(places, shape))
+        return decoder.pool(sample, map(votes, group), samples)
 
-    return float(np.mean([_f_score(*pair) for pair in combinations(map(chosen, groups), 2)]))
+    pairs = combinations(map(chosen, groups), 2)
+    return float(np.mean([span_f_score(*pair, labelled) for pair in pairs]))
 
 
-def _f_score(first: NDArray[np.intp], second: NDArray[np.intp]) -> float:
+def spread_items(items: Items, symbols: int) -> NDArray[np.intp]:
+    """Evenly spaced ones, with about so many symbols at most."""
+    return np.arange(0, len(items), math.ceil(len(items.symbols) / symbols))
+
+
+def span_f_score(first: NDArray[np.void], second: NDArray[np.void], labelled: bool) -> float:
+    first, second = span_identities(first, labelled), span_identities(second, labelled)
     total = len(first) + len(second)
     return 2 * len(np.intersect1d(first, second, assume_unique=True)) / total if total else 1.0
+
+
+def span_identities(spans: NDArray[np.void], labelled: bool = True) -> NDArray[np.void]:
+    """The distinct spans, by their places and perhaps their labels alone."""
+    columns = spans["start"], spans["end"], spans["symbol"] * labelled
+    distinct = np.unique(np.column_stack(columns).view("V24").ravel())  # Bytes sort fastest.
+    return distinct.view([("start", "i8"), ("end", "i8"), ("symbol", "i8")])

@@ -1,7 +1,8 @@
 """Fitting the learned decoder to a run's known analyses, and cross-validating it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -125,14 +126,14 @@ class Teaching:
     def attributes(self) -> NDArray[np.int64]:
         return attributes(self.setup.corpus.vocabulary)
 
-    def _text(self, items: Items) -> Text:
-        """Of the corpus's items, or of those that were held out."""
+    def _text(self, items: Items, chosen: NDArray[np.intp] | None) -> Text:
+        """Of these items, which are the `chosen` ones of the corpus, or all."""
         corpus, text = self.setup.corpus, Text(items.symbols, self.attributes)
         if not (self.of_words and self.setup.grammar.labels):
             return text
         looks = looks_of(corpus)
-        if items is self.items:
-            looks = looks[ranges(corpus.items.offsets[self._chosen], np.diff(items.offsets))]
+        if chosen is not None:
+            looks = looks[ranges(corpus.items.offsets[chosen], np.diff(items.offsets))]
         return text._replace(looks=looks)
 
     @cached_property
@@ -144,7 +145,7 @@ class Teaching:
         found = []
         for outputs, classes, answers, _ in self.lessons:
             scene = new_scene(outputs, classes, len(setup.indexed.symbols), self.of_words)
-            show(scene, self._text(items), items.offsets, self.spans, CERTAIN)
+            show(scene, self._text(items, self._chosen), items.offsets, self.spans, CERTAIN)
             found.append(Examples(scene, answers, bias))
         return found
 
@@ -159,20 +160,34 @@ class Teaching:
     def levels(self) -> tuple[Level, ...]:
         return self._fitted(np.ones(len(self.items), np.bool_))
 
-    def decoder(self, parser: WeightedParser, items: Items, levels: Sequence[Level]) -> Decoder:
-        """For items with these symbols. With no levels, it is the grammar's own."""
-        setup, options = self.setup, self.setup.options
-        if not levels:
-            return Decoder(parser, options.threshold, options.decode)
-        text = self._text(items)
+    def refitted(
+        self, levels: Sequence[Level], allowed: Callable[[Level], Level]
+    ) -> tuple[Level, ...]:
+        """Levels of another fit, moved until they give these answers. See `Examples.refit`."""
+        found = list(levels)
+        for number, (level, lesson) in enumerate(zip(levels, self.lessons, strict=False)):
+            if np.array_equal(level.classes, lesson.classes):
+                examples = self._examples[number]
+                movable = allowed(replace(level, weights=examples.weights)).weights["key"]
+                found[number] = examples.refit(level, movable, lesson.telling)
+        return tuple(found)
+
+    def run_decoder(
+        self, parser: WeightedParser, items: Items, chosen: NDArray[np.intp] | None
+    ) -> Decoder:
+        """For the `chosen` items of the corpus, or all. Known ones keep their analyses."""
+        is_known = self.setup.corpus.known_lines > 0
+        settled = (is_known if chosen is None else is_known[chosen]).repeat(np.diff(items.offsets))
+        text = self._text(items, chosen)._replace(settled=settled)
+        return self._decoder(parser, items, text, self.levels)
+
+    def _decoder(
+        self, parser: WeightedParser, items: Items, text: Text, levels: Sequence[Level]
+    ) -> Decoder:
         if items.known is not None:
             text = text._replace(edges=items.known.edges)
-        if items is setup.corpus.items:
-            text = text._replace(
-                settled=(setup.corpus.known_lines > 0).repeat(np.diff(items.offsets))
-            )
-        learned = LearnedDecoder(levels, setup.indexed, self.of_words)
-        return Decoder(parser, self.threshold, options.decode, learned, text)
+        learned = LearnedDecoder(levels, self.setup.indexed, self.of_words)
+        return Decoder(parser, self.threshold, self.setup.options.decode, learned, text)
 
     def score(self, spans: Spans, chosen: NDArray[np.intp]) -> tuple[str, float]:
         """Of the chosen items' analyses."""
@@ -187,16 +202,18 @@ class Teaching:
         return agreement(spans, kinds, answers, offsets_of(lengths), by_word)
 
     def unaided(self, parser: WeightedParser) -> Spans:
-        return self.decoder(parser, self.items, ()).choose(self.items, self.spans, CERTAIN)
+        decoder = Decoder(parser, self.setup.options.threshold, self.setup.options.decode)
+        return decoder.choose(self.items, self.spans, CERTAIN)
 
     def cross_validation(self, parser: WeightedParser) -> CrossValidation:
         """Each item is analysed by a decoder that was fitted to other items."""
         items, telling = self.items, self.scored.telling
+        text = self._text(items, self._chosen)
         folds = np.random.default_rng(0).permutation(len(items)) % _FOLDS
         scored, found = np.zeros(len(items), np.bool_), []
         for fold in range(_FOLDS):
             if np.diff(items.offsets)[scored].sum() < _ENOUGH_SCORED:
-                decoder = self.decoder(parser, items, self._fitted(folds != fold))
+                decoder = self._decoder(parser, items, text, self._fitted(folds != fold))
                 spans = decoder.choose(items, self.spans, CERTAIN)
                 owners = items.offsets.searchsorted(spans["start"], "right") - 1
                 found.append(spans[folds[owners] == fold])

@@ -1,12 +1,14 @@
 """The last states of a run's chains, and what every trainer reads from them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.analysis.decoding import Decoder
+from agdsl.corpus.items import Items
 from agdsl.engine.chain import Chain
 from agdsl.engine.weighted.leanings import Leanings
 from agdsl.engine.weighted.parser import WeightedParser
@@ -71,6 +73,15 @@ class Trained:
             threshold = threshold_for(setup, *self.votes())
         return Decoder(WeightedParser(setup.indexed), threshold, setup.options.decode)
 
+    def decoder(self, chosen: NDArray[np.intp] | None = None) -> tuple[Decoder, Items]:
+        """What turns votes into the run's analyses, for the `chosen` items or all; and those."""
+        items = self.setup.corpus.items
+        items = items if chosen is None else items.select(chosen)
+        parser = WeightedParser(self.setup.indexed, leanings=self.leanings)
+        if self.teaching.lessons:
+            return self.teaching.run_decoder(parser, items, chosen), items
+        return replace(self.span_decoder, parser=parser), items
+
     def votes(self) -> tuple[Iterable[NDArray[np.void]], int]:
         """Each chain's counts of spans, and how many samples they are of in all."""
         snapshots = [state.snapshot for state in self.states]
@@ -99,6 +110,18 @@ class Trained:
         if not self.teaching.lessons:
             return None
         return self.teaching.cross_validation(self.span_decoder.parser)
+
+    @property
+    def prints_as_parsed(self) -> bool:
+        """A grammar whose labels come from examples prints its model's analyses of other rows."""
+        return self.setup.grammar.labels is not None and self.setup.corpus.items.known is not None
+
+    @property
+    def probability_kind(self) -> str:
+        """What a sampled run's probabilities are, in words that follow "they are"."""
+        if self.teaching.lessons:
+            return "the learned decoder's"
+        return "the saved model's" if self.prints_as_parsed else "votes"
 
     def last_objectives(self, decimals: int) -> str:
         ends = [f"{state.log_probability:,.{decimals}f}" for state in self.states[:_SHOWN_CHAINS]]

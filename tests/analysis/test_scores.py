@@ -243,9 +243,3 @@ def test_a_few_labels_are_labels_and_a_shared_slash_is_text():
     gold = ["a b", "c d", "A/B e"]
     assert evaluate(["a/Name b", "c d", "A\\/B e"], gold)["token"].f == 1
     assert evaluate(["A/B e"], ["A / B e"])["token"][:2] == (1 / 2, 1 / 4)
-
-
-def test_the_name_that_the_first_release_documented():
-    from agdsl.results import scores
-
-    assert scores.evaluate is evaluate

@@ -7,6 +7,7 @@ import pytest
 from nltk import Tree
 
 import agdsl
+from agdsl.options import OPTIONS, spelling
 from agdsl.store.folder import RESULTS, RunFolder
 from agdsl.training.chains import RunningChain
 from tests.support.cli import agc
@@ -227,3 +228,12 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
     ) as process:
         process.stdout.close()
         assert process.stderr.read() == b"" and process.wait() == 0
+
+
+def test_the_help_leads_with_common_options_and_names_every_one():
+    short, whole = (agc("run", flag) for flag in ("--help", "--help-all"))
+    assert short.status == whole.status == 0 and len(short.out.splitlines()) <= 60
+    assert short.out.index("--known FILE") < short.out.index("--burn-in")
+    for name, option in OPTIONS.items():
+        assert f"--{spelling(name)}" in short.out.split()
+        assert "".join(option.help.split()) in "".join(whole.out.split())

@@ -8,6 +8,7 @@ import agdsl
 from tests.support.cli import agc
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
+DATA = Path(__file__).parents[3] / "shared/data"
 QUICK = {"quiet": True, "jobs": 1, "chains": 2}
 # Three are the grammar's own names, and the last four could be taken for one another.
 LABELS = ["Record", "Field", "Gap", "doc", "Nº / rue", "住所", "a.b[1]", "a b", "ab", "1", "01"]
@@ -126,3 +127,66 @@ def test_it_asks_for_examples(tmp_path):
     (tmp_path / "k").write_text("12 Elm Row\n")
     status, _, err = agc("run", "records/fields", tmp_path / "k", "--known", tmp_path / "k")
     assert status and "no analysis has a label" in err
+
+
+def noisy_records(count):
+    """Two fields share their words, and each row has a word of its own."""
+    draw = random.Random(2)
+    shared = ["red", "old", "new", "hill", "park", "mill"]
+    return [
+        record(
+            (str(draw.randrange(1, 99)), "number"),
+            (" ", None),
+            (" ".join(draw.choices(shared, k=draw.randint(1, 2))), "street"),
+            (" ", None),
+            ("".join(draw.choices("abcdefghij", k=6)), draw.choice(["town", "town", "name"])),
+            (" ", None),
+            (draw.choice(shared), "county"),
+        )
+        for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize("method", ["mh", "stream"])
+def test_the_run_prints_what_its_model_does(method, tmp_path):
+    records = noisy_records(200)
+    rows, known = [each["text"] for each in records], written(tmp_path / "k", records[:20])
+    out = tmp_path / "run"
+    run = agdsl.fit("records/fields", rows, known=known, method=method, out=out, **QUICK)
+    model = agdsl.load_model(out / "model.npz")
+    own, parsed = ("".join(t) for t in (run.text("jsonl"), model.parse_text(rows, format="jsonl")))
+    assert own.splitlines()[20:] == parsed.splitlines()[20:]
+    assert "".join(agdsl.resume(out).text("jsonl")) == own
+    again = "".join(agdsl.resume(out, threshold=0.99).text("jsonl")).splitlines()
+    parsed = "".join(model.parse_text(rows, format="jsonl", threshold=0.99)).splitlines()
+    assert again[20:] == parsed[20:]
+
+
+@pytest.mark.parametrize("keep_rare", [False, True])
+def test_a_model_gets_its_examples_right_or_the_run_names_them(keep_rare, tmp_path):
+    """Lines 1 and 2 differ only in a word that no other row has, nor any part of it."""
+    records = noisy_records(200)
+    for number, (word, label) in enumerate([("qqqqqq", "town"), ("zzzzzz", "name")]):
+        parts = ("7", "number"), (" ", None), (word, label), (" ", None), ("red", "county")
+        records[number] = record(*parts)
+    known, data = written(tmp_path / "k", records[:8]), tmp_path / "rows"
+    data.write_text("".join(each["text"] + "\n" for each in records))
+    options = ["--known", known, "--out", tmp_path / "run", *["--keep-rare"] * keep_rare]
+    err = agc("run", "records/fields", data, *options).err
+    found = offsets(agdsl.load_model(tmp_path / "run/model.npz"), records[:8])
+    wrong = [n + 1 for n in range(8) if found[n] != records[n]]
+    assert wrong == agdsl.load_model(tmp_path / "run").missed_examples
+    if keep_rare:
+        assert not wrong and "agrees with the run on 100%" in err and "wrong" not in err
+    else:
+        assert {1, 2} & set(wrong) and f"wrong (line {wrong[0]}" in err
+
+
+def test_the_saved_model_has_real_examples_right(tmp_path):
+    path = DATA / "records/ingredients.jsonl"
+    if not path.exists():
+        pytest.skip("the shared data is absent")
+    records = list(map(json.loads, path.read_text(encoding="utf-8").splitlines()[:600]))
+    known = written(tmp_path / "k", records[:60])
+    run = agdsl.fit("records/fields", [each["text"] for each in records], known=known, quiet=True)
+    assert offsets(run, records[:60]) == records[:60] and not run.missed_examples

@@ -110,6 +110,7 @@ def test_a_trained_group_is_used_and_a_new_group_is_one_document():
         sweeps=60,
         column="text",
         group="by",
+        keep_rare=True,
     )
     ann, bob = (row.spans[0].label for row in model.analyses[:2])
     new = [

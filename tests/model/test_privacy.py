@@ -7,10 +7,10 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import agdsl
+from tests.support import secrets
 from tests.support.cli import agc
 from tests.support.runs import WORDS, fit, sentences, write
 
@@ -19,12 +19,7 @@ PLANTED = "zorvathquillfeather"
 
 
 def contents(path):
-    """Every text in the file, and every run of terminals spelled out."""
-    with np.load(path) as archive:
-        stored = b" ".join(archive[name].tobytes() for name in archive).decode(errors="ignore")
-    weighted = agdsl.load_model(path).learned.weighted
-    runs = np.append(weighted.lexicon.terminals, weighted.rules.literal_terminals)
-    return (stored + "".join(weighted.rules.terminals[terminal] for terminal in runs)).lower()
+    return secrets.contents(Path(path).read_bytes())
 
 
 @pytest.mark.parametrize(
@@ -50,6 +45,68 @@ def test_a_planted_name_is_kept_only_when_asked(grammar, file, line, copies, tmp
         assert (PLANTED in held) == keep_rare
         for path in (tmp_path, "secret-place", Path(agdsl.__file__).parents[1]):
             assert str(path).lower() not in held
+
+
+def stories():
+    """They have the planted name's letters, so that it could be spelled."""
+    lines = (EXAMPLES / "news.txt").read_text(encoding="utf-8").splitlines()
+    return [*lines, "the quiz five", "a vast quartz"]
+
+
+def of_text(rows, **options):
+    options |= {"input": "text", "sweeps": 6, "chains": 1, "quiet": True}
+    return agdsl.fit("morphology/affixes", rows, **options)
+
+
+def holds_the_name(model):
+    model.save(file := io.BytesIO())
+    return PLANTED in secrets.contents(file.getvalue())
+
+
+INFLECTED = " ".join(PLANTED + ending for ending in ("", "s", "ed", "ing", "er", "ers"))
+
+
+@pytest.mark.parametrize("method", ["mh", "stream"])
+def test_uses_are_counted_by_distinct_rows_of_the_source(method):
+    one_row = [INFLECTED, f"{INFLECTED} ", f"{INFLECTED.upper()}."]
+    private = of_text([*stories(), *one_row], method=method)
+    assert not holds_the_name(private)
+    assert "zorvath" not in agdsl.convert(private, to="tokenizer", vocab_size=1500).lower()
+    assert holds_the_name(of_text([*stories(), *INFLECTED.split()], method=method))
+
+
+def test_rows_are_told_apart_across_runs(tmp_path):
+    of_text([*stories(), INFLECTED], out=tmp_path / "first")
+    assert not holds_the_name(of_text(["other words"], from_=tmp_path / "first"))
+    assert not holds_the_name(of_text(["more", f"{INFLECTED}!"], from_=tmp_path / "first"))
+    assert holds_the_name(of_text([f"dear {PLANTED}"], from_=tmp_path / "first"))
+
+
+def test_a_known_line_that_the_data_lacks_is_one_row(tmp_path):
+    words = INFLECTED.split()
+    cut = " ".join(word.replace(PLANTED, f"{PLANTED}-").rstrip("-") for word in words)
+    known = write(tmp_path / "known", [f"\\t {INFLECTED}", f"\\m {cut}"])
+    assert not holds_the_name(of_text(stories(), known=known))
+    assert holds_the_name(of_text(stories(), known=known, keep_rare=True))
+
+
+def test_a_model_that_keeps_rare_words_passes_them_on_only_when_asked(tmp_path):
+    of_text([*stories(), INFLECTED], keep_rare=True, out=tmp_path / "first")
+    alone = shutil.copy(tmp_path / "first/model.npz", tmp_path / "alone.npz")
+    assert not holds_the_name(of_text(stories(), from_=tmp_path / "first", method="stream"))
+    assert holds_the_name(of_text(stories(), from_=alone, keep_rare=True))
+    with pytest.raises(agdsl.OptionError, match=r"alone\.npz was made with --keep-rare"):
+        of_text(stories(), from_=alone)
+
+
+def test_groups_stay_in_the_run():
+    rows = [{"text": line, "by": f"person {n % 3}"} for n, line in enumerate(stories())]
+    options = {"column": "text", "group": "by", "sweeps": 4, "quiet": True}
+    run = agdsl.fit("topics/lda", rows, params={"topics": 2}, **options)
+    for keep_rare, groups in ((None, 0), (True, 3)):
+        run.save(file := io.BytesIO(), keep_rare=keep_rare)
+        weighted = agdsl.load_model(io.BytesIO(file.getvalue())).learned.weighted
+        assert len(weighted.groups) == len(weighted.group_counts) == groups
 
 
 def test_a_listed_word_with_a_count_may_stay(tmp_path):

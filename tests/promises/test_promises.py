@@ -33,12 +33,14 @@ from tests.promises.cases import (
 from tests.promises.harness import Refused, attempt, hold, result, small_batches, succeed, train
 from tests.promises.printed import SEPARATOR, bare
 from tests.support.cli import agc
+from tests.support.secrets import contents
 
 MISTAKES = [
     *("--spans Nope", "--gold data", "--gold new", "--gold new --metric roles", "--format csv"),
     *("--format trees --threshold 0.5", "--format jsonl --separator +", "--format tsv"),
 ]
 UNSCORABLE = "nothing.* to score|BPR needs|no outputs|no analyses|would show the model the answers"
+CONVERSIONS = [("--to", "ag"), ("--to", "tokenizer", "--vocab-size", 600)]
 PLAIN = {"format": "plain", "separator": SEPARATOR}
 
 
@@ -123,7 +125,7 @@ def test_a_run_prints_its_input(pytestconfig):
         )
         for command in ("lexicon", "topics", "report", "generate"):
             attempt(command, "run")
-        attempt("convert", "run", "--to", draw(st.sampled_from(["ag", "tokenizer"])))
+        attempt("convert", "run", *draw(st.sampled_from(CONVERSIONS)))
         new = case.write("new", draw(raw_rows(case.input)))
         attempt("resume", "run", "--spans", draw(other_spans(model.grammar)))
         options = draw(st.sampled_from([[w for w in case.options if w[:2] == "-p"], case.options]))
@@ -326,6 +328,61 @@ def test_held_out_rows_are_never_trained_on(pytestconfig):
         assert not [mark for mark in held_out if mark in vocabulary and mark not in written]
 
     hold(promise, cases(least_rows=12, known_one_in=2), pytestconfig, examples=30)
+
+
+def test_a_model_holds_nothing_that_one_row_has(pytestconfig):
+    secret = "zorvathquil"
+
+    def promise(case, draw):
+        # Other rows have its letters, so that a model could spell it.
+        others, row = [secret[::-1], f"a{secret[::-1]}"], secret
+        if case.input != "wordlist":
+            row = f"{secret} {secret}s {draw(st.sampled_from(case.rows))} {secret}ed {secret}"
+        planted = [row, *draw(st.lists(st.sampled_from([row, f"{row} ", row.title(), f"{row}!"])))]
+        if any("\t" in each for each in case.rows) and case.input == "wordlist":
+            others, planted = [f"{each}\t2" for each in others], [f"{row}\t1"]
+        case.rows = draw(st.permutations([*case.rows, *others, *planted]))
+        case.notes = [secret, *case.notes]
+        case.options = [word for word in case.options if word != "--keep-rare"]
+        if "known" in case.files and draw(st.booleans()):
+            rows = draw(st.permutations(case.rows))
+            known, _ = draw(known_files(rows, case.input, agdsl.load(case.grammar)))
+            Path("known").write_text(known, encoding="utf-8")
+        train(case)
+        folder = "run"
+        further = [*case.write("new", [*others, *planted[:1]]), "--sweeps", 2, "--out", "on"]
+        further += [word for word in case.options if word[:2] == "-p"]
+        if draw(rarely(3)) and not attempt("run", case.grammar, *further, "--from", "run").status:
+            folder = "on"
+        shipped = shutil.copy(f"{folder}/model.npz", "model.npz")
+        _, (pickled,) = agdsl.load_model(folder).__reduce__()
+        texts = [contents(Path(shipped).read_bytes()), contents(pickled)]
+        texts += [attempt("convert", folder, *words).out for words in CONVERSIONS]
+        for text in texts:
+            assert secret[1:-1] not in re.sub(r"[\s\"']", "", text.lower())
+        assert not agdsl.load_model(shipped).learned.weighted.groups
+
+    hold(promise, cases(), pytestconfig, examples=40)
+
+
+def test_a_run_with_labels_from_examples_prints_what_its_model_does(pytestconfig):
+    def promise(case, draw):
+        train(case)
+        model = agdsl.load_model("run/model.npz")
+        reading = model.learned.reading
+        if model.grammar.labels is None or reading.min_count > 1 or reading.distinct:
+            raise Refused("its rare symbols are dropped, or its rows are not its items")
+        own = printed.records(succeed("resume", "run", "--format", "jsonl").out)
+        data = case.write("data", case.rows)
+        parsed = printed.records(result("parse", "run", *data, "--format", "jsonl").out)
+        examples = {letters_of(each.text) for each in case.known}
+        for row, mine, its in zip(case.rows, own, parsed, strict=True):
+            assert mine == its or letters_of(row) in examples or reading.stop_words
+
+    def letters_of(text):
+        return bare(unicodedata.normalize("NFKC", text).casefold())
+
+    hold(promise, cases(grammars=["records/fields"] * 30), pytestconfig, examples=30)
 
 
 class Killed(BaseException):

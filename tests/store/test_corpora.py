@@ -48,7 +48,7 @@ def test_every_damaged_number_is_refused_or_harmless(corpus):
                     continue
                 assert analyses_of(again).lines()
                 harmless |= {name} if not np.array_equal(array, damaged) else set()
-    assert harmless == {"known_lines", "item_counts", "row_lines", "row_text"}
+    assert harmless == {"known_lines", "item_counts", "item_users", "row_lines", "row_text"}
 
 
 def test_damaged_parts_are_refused(corpus):

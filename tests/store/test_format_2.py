@@ -47,10 +47,19 @@ def test_a_run_and_its_model_answer_as_they_did(name):
         assert rows(agc("parse", model, DATA[name], "--format", "jsonl").out) == rows(parsed)
 
 
-@pytest.mark.parametrize("name", ["words", "stream"])
-def test_an_unfinished_run_ends_as_it_would_have(name):
+@pytest.mark.parametrize(("name", "least"), [("words", 1), ("stream", 0.9)])
+def test_an_unfinished_run_ends_as_it_would_have(name, least):
+    """A stream ends with today's estimate of its model, which may cut a few words otherwise."""
     status, out, _ = agc("resume", Path("unfinished", name), "--format", "jsonl")
-    assert status == 0 and rows(out) == rows(Path("finished", f"{name}.printed").read_text("utf-8"))
+    printed = Path("finished", f"{name}.printed").read_text("utf-8")
+    assert status == 0 and [row[0] for row in rows(out)] == [row[0] for row in rows(printed)]
+    assert agdsl.evaluate(out.splitlines(), printed.splitlines())["token"].f >= least
+
+
+def test_a_run_that_is_read_is_the_model_that_it_shipped():
+    run, model = map(agdsl.load_model, ("finished/morphs", "finished/morphs/model.npz"))
+    assert run.learned.weighted.totals.tolist() == model.learned.weighted.totals.tolist()
+    assert run.learned_anew(False).weighted.totals.tolist() != run.learned.weighted.totals.tolist()
 
 
 def test_its_model_takes_a_dictionary_beside_its_own():

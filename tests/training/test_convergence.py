@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import agdsl
-from agdsl.api.run import Run as Model
+from agdsl.api.run import ExactRun
 from agdsl.report.summary import summary
 from agdsl.training import stability
 from tests.support.runs import fit, sentences
@@ -28,7 +28,7 @@ def with_trace(model, log_probabilities, tables=0, **options):
     states = [replace(state, trace=own) for state, own in zip(model.states, trace, strict=False)]
     options = {"converge": True, **options}
     options = replace(model.options, chains=chains, sweeps=sweeps, burn_in=sweeps // 2, **options)
-    return Model(replace(model.setup, options=options), states).convergence
+    return ExactRun(replace(model.setup, options=options), states).convergence
 
 
 @pytest.mark.parametrize(
@@ -71,14 +71,14 @@ def test_agreement_is_the_mean_f_score_between_chains(model, monkeypatch, step):
     chains = [
         {
             (row.line, *span[:3])
-            for row in Model(model.setup, [s]).analyses[::step]
+            for row in ExactRun(model.setup, [s]).analyses[::step]
             for span in row.spans
         }
         for s in model.states
     ]
     expected = np.mean([2 * len(a & b) / (len(a) + len(b)) for a, b in combinations(chains, 2)])
     assert 0 < expected < 1
-    assert Model(model.setup, model.states).convergence.agreement == pytest.approx(expected)
+    assert ExactRun(model.setup, model.states).convergence.agreement == pytest.approx(expected)
 
 
 def test_agreement_ignores_what_each_chain_calls_its_topics():
@@ -90,12 +90,16 @@ def test_agreement_ignores_what_each_chain_calls_its_topics():
 
 def test_stability_compares_the_pooled_halves(model):
     even, odd = (
-        {(row.line, *span[:3]) for row in Model(model.setup, half).analyses for span in row.spans}
+        {
+            (row.line, *span[:3])
+            for row in ExactRun(model.setup, half).analyses
+            for span in row.spans
+        }
         for half in (model.states[::2], model.states[1::2])
     )
     assert even != odd
     assert model.stability == pytest.approx(2 * len(even & odd) / (len(even) + len(odd)))
-    assert Model(model.setup, [model.states[0]] * 4).stability == 1
+    assert ExactRun(model.setup, [model.states[0]] * 4).stability == 1
     assert fit(chains=1).stability is None
 
 

@@ -4,6 +4,8 @@ At the prior's mean, each boundary has the grammar's odds and each symbol the gr
 with few answers, the decoder says what the grammar does.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,7 +20,7 @@ from agdsl.analysis.learned_decoder.lattice import (
     add_expectations,
     row_width,
 )
-from agdsl.analysis.learned_decoder.level import listed_features
+from agdsl.analysis.learned_decoder.level import Level, listed_features
 from agdsl.analysis.learned_decoder.scene import WEIGHT, Scene
 from agdsl.compiler.back.binarized import NONE
 from agdsl.corpus.ragged import offsets_of, ranges
@@ -42,6 +44,8 @@ PRIORS = {
 TRANSITION_DEVIATION = 1.0
 # The likeliest weights are a little too sure of their cuts in new items.
 _TEMPERING = 0.92
+# At 1, some of 100 examples of ingredients and of references stay wrong; at 3, none does.
+_REFIT_WIDENING = 3.0
 _ITERATIONS, _TOLERANCE = 100, 1e-4
 
 
@@ -78,7 +82,26 @@ class Examples:
         self.mean, self._deviation = np.vstack([priors[self.weights["key"] % FAMILIES], steps]).T
 
     def fit(self, chosen: NDArray[np.bool_]) -> Reals:
-        """The parameters for the chosen items. Weights that only others gave rise to stay put."""
+        """The parameters for the chosen items."""
+        parameters = self._likeliest(chosen, self.mean, self._deviation)
+        return parameters * (_TEMPERING if self.classes == 1 else 1.0)
+
+    def refit(self, level: Level, movable: NDArray[np.int64], chosen: NDArray[np.bool_]) -> Level:
+        """From that level's weights. Those of the symbols move, if their keys are `movable`."""
+        _, old, own = np.intersect1d(
+            _identities(level.weights), _identities(self.weights), return_indices=True
+        )
+        mean = np.append(np.zeros(len(self.weights)), level.log_transitions)
+        mean[own] = level.weights["weight"][old]
+        keys, deviation = self.weights["key"], _REFIT_WIDENING * self._deviation
+        deviation[: len(keys)] *= (keys % FAMILIES >= family.YIELD) & np.isin(keys, movable)
+        weights, transitions = self.tables(self._likeliest(chosen, mean, deviation))
+        weights = np.append(weights, np.delete(level.weights, old))
+        weights = weights[np.argsort(weights["key"], kind="stable")]
+        return replace(level, weights=weights, log_transitions=transitions)
+
+    def _likeliest(self, chosen: NDArray[np.bool_], means: Reals, deviations: Reals) -> Reals:
+        """Under this prior. Weights that only other items gave rise to stay at their means."""
         from scipy.optimize import minimize
 
         items, weights = self._sources
@@ -89,7 +112,7 @@ class Examples:
         rows = np.repeat(chosen, lengths)
         possible, right = (mask[rows].ravel() for mask in self._masks)
         design, offsets = self.design[rows.repeat(width)][:, used], offsets_of(lengths[chosen])
-        mean, deviation, transposed = self.mean[used], self._deviation[used], design.T
+        mean, deviation, transposed = means[used], deviations[used], design.T
         lattice = Lattice(classes=self.classes)
         lattice.fit(int(lengths.max()))
 
@@ -107,9 +130,9 @@ class Examples:
 
         options = {"maxiter": _ITERATIONS, "ftol": _TOLERANCE, "maxcor": 6}
         found = minimize(loss, np.zeros(len(used)), jac=True, method="L-BFGS-B", options=options)
-        parameters = self.mean.copy()
+        parameters = means.copy()
         parameters[used] += deviation * found.x
-        return parameters * (_TEMPERING if self.classes == 1 else 1.0)
+        return parameters
 
     def tables(self, parameters: Reals) -> tuple[NDArray[np.void], Reals]:
         """The weights that are not zero, by key; and the logs of the transitions."""
@@ -118,6 +141,10 @@ class Examples:
         return weights[np.abs(weights["weight"]) > 1e-3], parameters[len(weights) :].clip(
             -MOST_SCORE, MOST_SCORE
         )
+
+
+def _identities(weights: NDArray[np.void]) -> NDArray[np.void]:
+    return np.column_stack([weights["key"], weights["offset"]]).view("V16").ravel()
 
 
 def _observed(

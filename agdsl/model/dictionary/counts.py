@@ -17,9 +17,9 @@ from agdsl.compiler.front.expanded import (
     Listed,
     Nonterminal,
 )
-from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import Items
 from agdsl.corpus.ragged import offsets_of, ranges
+from agdsl.corpus.users import SEVERAL, Users, gathered
 from agdsl.engine.weighted.parser import WeightedParser, rule_table
 from agdsl.errors import SourceSpan
 from agdsl.model.dictionary.entries import Dictionary
@@ -38,6 +38,7 @@ class Sample(NamedTuple):
     vocabulary: tuple[str, ...]
     items: Items
     copies: NDArray[np.int64] | None = None  # Of a model's yields, their counts.
+    users: Users | None = None  # Of a corpus's items.
 
 
 class Usage(NamedTuple):
@@ -87,10 +88,8 @@ def usage_in(sample: Sample, dictionary: Dictionary, origin: SourceSpan) -> Usag
         parser.count_rules(pieces, copies=copies)
 
     found_uses, used = counts[is_entry].sum(), is_entry & (counts > 0.01)
-    if sample.copies is None and not dictionary.counted:
-        used &= _shared_rules(
-            parser, pieces, distinct_items(replace(sample.items, known=None)).numbers[owners]
-        )
+    if sample.users is not None and not dictionary.counted:
+        used &= _rule_users(parser, pieces, sample.users[owners]) == SEVERAL
     used = np.flatnonzero(used)
     spelled = np.array(rules.terminals, object)[rules.literal_terminals].tolist()
     ends = rules.literal_offsets.tolist()
@@ -107,13 +106,11 @@ def usage_in(sample: Sample, dictionary: Dictionary, origin: SourceSpan) -> Usag
     return Usage(uses, missed / max(missed + found_uses, 1))
 
 
-def _shared_rules(parser: WeightedParser, pieces: Items, users: NDArray) -> NDArray[np.bool_]:
-    """Those that two distinct items use. A model's counts must not show what only one does."""
-    best, count = parser.best_trees(pieces), len(parser.indexed.rules)
-    users, rules = users.repeat(np.diff(best.offsets)), best.nodes["choice"]
-    last = np.zeros(count, users.dtype)
-    last[rules] = users
-    return np.bincount(rules, users != last[rules], count) > 0
+def _rule_users(parser: WeightedParser, pieces: Items, users: Users) -> Users:
+    """These counts join the grammar, which a model keeps whole, so they must not show one row."""
+    best = parser.best_trees(pieces)
+    users = users.repeat(np.diff(best.offsets))
+    return gathered(users, best.nodes["choice"], len(parser.indexed.rules))
 
 
 def _pieces(sample: Sample) -> tuple[Items, NDArray[np.int64]]:

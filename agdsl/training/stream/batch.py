@@ -8,31 +8,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.analysis.decoding import Decoder
-from agdsl.compiler.back.binarized import ADAPTED, NONE
+from agdsl.compiler.back.binarized import ADAPTED
 from agdsl.compiler.back.dirichlet import Distributions, Reals
 from agdsl.compiler.back.indexed import IndexedGrammar, index_grammar
 from agdsl.corpus.appending import appended
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import Items
-from agdsl.corpus.ragged import sums_by
 from agdsl.corpus.reading import Reader
 from agdsl.corpus.sources import HeldRows, RowBlock
 from agdsl.engine.chain import Chain, Underivable, charted_grammar
 from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.state.span import CERTAIN
 from agdsl.engine.weighted.lexicon import Lexicon
-from agdsl.engine.weighted.parser import Spans, WeightedParser, rule_table
+from agdsl.engine.weighted.parser import WeightedParser, rule_table
 from agdsl.errors import DataError
 from agdsl.model.failures import SKIP_HINT, check_chart_size, describe_failure
 from agdsl.options import Options
 from agdsl.training.derivability import unmet_spans
-from agdsl.training.privacy import Users, sample_users, terminal_users
-from agdsl.training.remembered import run_keys, span_entries, table_entries
+from agdsl.training.estimation.evidence import Evidence, Sampled, Yields, sample_evidence
+from agdsl.training.estimation.weights import with_learned_priors
 from agdsl.training.setup import labelled
-from agdsl.training.stream.counts import Counts, Yields
 from agdsl.training.stream.joining import joined_spans
 from agdsl.training.stream.priming import primed
-from agdsl.training.stream.weights import is_shared_and_learned, with_learned_priors
 
 
 @dataclass(frozen=True)
@@ -58,13 +55,12 @@ class Prior:
     priors: Reals
     _made: Any = field(default=None, init=False)
 
-    def primed(self, indexed: IndexedGrammar) -> tuple[IndexedGrammar, NDArray[np.intp]]:
-        """The grammar to sample, and the original number of each of its rules."""
+    def primed(self, indexed: IndexedGrammar) -> Sampled:
         with _MAKING:
             if self._made is None:
                 grammar = with_learned_priors(indexed.binarized, self.priors)
                 grammar, origins = primed(grammar, self.rule_counts, self.lexicon)
-                self._made = index_grammar(grammar), origins
+                self._made = Sampled(index_grammar(grammar), origins)
             return self._made  # type: ignore[no-any-return]
 
     def parser(self, indexed: IndexedGrammar) -> WeightedParser:
@@ -89,7 +85,7 @@ class Batch(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    counts: Counts
+    evidence: Evidence
     symbols: int
     log_probability: float
     acceptance: float
@@ -105,6 +101,7 @@ def primed_symbols(indexed: IndexedGrammar) -> NDArray[np.bool_]:
 
 def run_batch(job: BatchJob, prior: Prior, batch: Batch, poll: Poll = carry_on) -> Outcome:
     (corpus,) = job.reader.chunks(HeldRows(job.name, [batch.rows]))
+    corpus = corpus.with_users(batch.rows.keys)
     check_chart_size(job.indexed, corpus)
     if not batch.sweeps:
         return _parsed(job, prior, corpus, batch.joins)
@@ -134,60 +131,34 @@ def _with_known(job: BatchJob, corpus: Corpus) -> Corpus:
 
 
 def _sampled(job: BatchJob, prior: Prior, batch: Batch, corpus: Corpus, poll: Poll) -> Outcome:
-    grammar, options = job.indexed.binarized, job.options
-    items, counts = _with_known(job, corpus).items, Counts.empty(grammar)
+    grammar, options, corpus = job.indexed.binarized, job.options, _with_known(job, corpus)
+    items, users = corpus.items, corpus.item_users
     if not len(items):
-        return Outcome(counts, 0, 0.0, 1.0)
-    indexed, origins = prior.primed(job.indexed)
-    chain = Chain(indexed, items, (options.seed, batch.number), options.window, poll)
+        return Outcome(Evidence.empty(grammar), 0, 0.0, 1.0)
+    sampled = prior.primed(job.indexed)
+    chain = Chain(sampled.indexed, items, (options.seed, batch.number), options.window, poll)
     if options.learn_priors:
         chain.learn_priors()
     chain.initialise(batch.init)
     for _ in range(batch.sweeps):
         poll()
         acceptance = chain.sweep()
-    sample, users = chain.snapshot(), _users(items)
-
-    own = np.flatnonzero(origins != NONE)
-    counts.rules[origins[own]] = chain.rule_counts()[own]
-    counts.rules[~is_shared_and_learned(grammar)] = 0
-    of_tables, of_rules = sample_users(sample, users, len(origins))
-    terminals = len(grammar.terminals)
-    counts.literal_users.add(np.arange(terminals), terminal_users(items, users, terminals))
-    longer = own[grammar.rule_literal[origins[own]] >= terminals]
-    counts.literal_users.add(grammar.rule_literal[origins[longer]], of_rules.select(longer))
-    entries, totals = table_entries(indexed, sample, of_tables)
-    counts = counts._replace(
-        tables=Yields.of(entries, totals[: len(job.counted)]),
-        outputs=_outputs(job, items, chain.spans(), users),
-        priors=sample.priors,
-    )
-    return Outcome(counts, len(items.symbols), chain.log_probability(), acceptance)
+    evidence = sample_evidence(grammar, sampled, chain.snapshot(), items, users)
+    evidence = evidence._replace(outputs=Yields.of_spans(items, users, chain.spans(), job.counted))
+    return Outcome(evidence, len(items.symbols), chain.log_probability(), acceptance)
 
 
 def _parsed(job: BatchJob, prior: Prior, corpus: Corpus, joins: bool) -> Outcome:
-    parser, options = prior.parser(job.indexed), job.options
-    items = _with_known(job, corpus).items
+    parser, options, corpus = prior.parser(job.indexed), job.options, _with_known(job, corpus)
+    items, users = corpus.items, corpus.item_users
     spans, failed = parser.likely_spans(items)
     if failed:  # The batch that sampled them has skipped them too.
-        items = items.select(np.delete(np.arange(len(items)), failed))
+        parsable = np.delete(np.arange(len(items)), failed)
+        items, users = items.select(parsable), users[parsable]
         spans, _ = parser.likely_spans(items)
     spans = Decoder(parser, options.threshold, options.decode).choose(items, spans, CERTAIN)
-    users = _users(items)
     if joins:
-        spans = np.append(spans, joined_spans(job.indexed, items, spans, users))
-    outputs = _outputs(job, items, spans, users)
-    counts = Counts.empty(job.indexed.binarized)._replace(outputs=outputs)
-    return Outcome(counts, len(items.symbols), 0.0, 1.0)
-
-
-def _outputs(job: BatchJob, items: Items, spans: Spans, users: Users) -> Yields:
-    spans = spans[job.counted[spans["symbol"]]]
-    totals = sums_by(spans["symbol"], np.ones(len(spans)), len(job.counted))
-    return Yields.of(span_entries(items, spans, users), totals)
-
-
-def _users(items: Items) -> Users:
-    """An item is known by a hash of its symbols, which is the same in every batch."""
-    numbers = (run_keys(items.symbols, np.diff(items.offsets)) >> np.uint64(34)).astype(np.int32)
-    return Users(numbers, numbers)
+        spans = np.append(spans, joined_spans(job.indexed, items, spans))
+    outputs = Yields.of_spans(items, users, spans, job.counted)
+    evidence = Evidence.empty(job.indexed.binarized)._replace(outputs=outputs)
+    return Outcome(evidence, len(items.symbols), 0.0, 1.0)

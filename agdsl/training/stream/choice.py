@@ -14,6 +14,7 @@ from agdsl.corpus.known_file import AnnotatedRows
 from agdsl.corpus.scripts import text_word
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources import HeldRows, RowBlock, Source, row_blocks, source_name
+from agdsl.corpus.users import row_keys
 from agdsl.options import Options, asks_for, resolve_options
 from agdsl.text import STDIN
 from agdsl.training.methods import UNUSED_BY_STREAM
@@ -65,16 +66,20 @@ class DistinctWords:
         self._reading, self._seen = reading, set[int]()
 
     def __call__(self, block: RowBlock) -> RowBlock:
-        words, lines = [], []
-        for row, line in zip(block.rows, block.lines, strict=True):
+        words, numbers = [], []
+        for number, row in enumerate(block.rows):
             text = row if isinstance(row, str) else " ".join(row)
             for word in self._find(text) if self._reading.input == "text" else [row]:
                 key = hash(str(word).lower() if self._reading.lowercase else str(word))
                 if key not in self._seen:
                     self._seen.add(key)
                     words.append(word)
-                    lines.append(line)
-        return RowBlock(words, lines)
+                    numbers.append(number)
+        sources = list(dict.fromkeys(numbers))
+        keys = dict(zip(sources, row_keys([block.rows[n] for n in sources]).tolist(), strict=True))
+        return RowBlock(
+            words, [block.lines[n] for n in numbers], origins=[keys[n] for n in numbers]
+        )
 
 
 def _needs_whole_data(grammar: ExpandedGrammar, given: Mapping[str, Any]) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from agdsl.analysis.learned_decoder.decoder import levels_from_arrays, levels_to_arrays
 from agdsl.compiler.back.binarized import ADAPTED
 from agdsl.compiler.back.dirichlet import document_choices
+from agdsl.corpus.users import Users
 from agdsl.engine.state.span import SPAN
 from agdsl.engine.weighted.job import INNER_SPAN
 from agdsl.engine.weighted.lexicon import Lexicon
@@ -25,11 +26,11 @@ from agdsl.store.archive import (
     write_archive,
 )
 from agdsl.store.folder import STREAM_COUNTS, STREAM_ROWS, TRAINING_DATA, RunFolder
-from agdsl.training.privacy import Users
-from agdsl.training.remembered import entry_keys
+from agdsl.training.estimation.entries import entry_keys
+from agdsl.training.estimation.evidence import Evidence, Yields
+from agdsl.training.estimation.weights import voted_symbols
 from agdsl.training.run_file import SavedRun, load_run, save_run
 from agdsl.training.setup import Setup
-from agdsl.training.stream.counts import Counts, Yields
 from agdsl.training.stream.known import Taught, known_items
 from agdsl.training.stream.plan import Plan
 from agdsl.training.stream.rounds import TRACE_COLUMNS, StreamState
@@ -66,10 +67,10 @@ def save_counts(home: Path, stream: SavedStream) -> None:
         "threshold": taught and taught.threshold,
     }
     arrays: Arrays = {"rules": counts.rules, "priors": counts.priors, "trace": trace}
-    arrays |= prefixed("literals", counts.literal_users._asdict())
+    arrays |= {"literals.users": counts.literal_users}
     for name, yields in (("tables", counts.tables), ("outputs", counts.outputs)):
-        own = {"batches": yields.batches, "totals": yields.totals}
-        arrays |= prefixed(name, yields.lexicon._asdict() | yields.users._asdict() | own)
+        own: Arrays = {"users": yields.users, "batches": yields.samples, "totals": yields.totals}
+        arrays |= prefixed(name, yields.lexicon._asdict() | own)
     if taught:
         arrays |= prefixed("decoder", levels_to_arrays(taught.decoder)) | {"known": taught.spans}
     write_archive(home / STREAM_COUNTS, "stream", header, arrays)
@@ -97,11 +98,15 @@ def load_stream(folder: RunFolder, unfinished: bool) -> SavedStream:
             data.move_to(nameless_file(folder.path))
         plan = Plan(setup, data, **{name: kind(header[name]) for name, kind in _FACTS.items()})
         trace = arrays["trace"].astype(np.float64).reshape(-1, len(TRACE_COLUMNS))
-        state = StreamState(_counts(arrays, setup), int(header["rounds"]), trace)
+        evidence = _counts(arrays, setup)
+        if header["format_version"] == 2 and not unfinished:
+            # So that it prints what it did: its innermost outputs took no mass from their tables.
+            evidence = evidence._replace(tables=evidence.tables.only(~voted_symbols(setup.indexed)))
+        state = StreamState(evidence, int(header["rounds"]), trace)
         return SavedStream(plan, state, _taught(header, arrays, setup), sample.scores, sample.gold)
 
 
-def _counts(arrays: Arrays, setup: Setup) -> Counts:
+def _counts(arrays: Arrays, setup: Setup) -> Evidence:
     grammar, rules, priors = setup.binarized, arrays["rules"], arrays["priors"]
     _require(_are_counts(rules, len(grammar.rule_symbol)), "rules")
     size = len(document_choices(grammar)) * bool(priors.size)
@@ -109,7 +114,7 @@ def _counts(arrays: Arrays, setup: Setup) -> Counts:
     tables, outputs = (_yields(under(name, arrays), setup) for name in ("tables", "outputs"))
     _require(grammar.symbol_kind[tables.lexicon.symbols] == ADAPTED, "tables")
     users = _users(under("literals", arrays), len(grammar.literal_offsets) - 1)
-    return Counts(rules, tables, outputs, users, priors)
+    return Evidence(rules, tables, outputs, users, priors)
 
 
 def _yields(arrays: Arrays, setup: Setup) -> Yields:
@@ -146,9 +151,8 @@ def _fit(spans: np.ndarray, ends: np.ndarray, setup: Setup) -> bool:
 
 
 def _users(arrays: Arrays, size: int) -> Users:
-    users = Users(*(arrays[name] for name in Users._fields))
-    _require(all(is_vector(each, np.int32, size) for each in users), "users")
-    return users
+    _require(is_vector(arrays["users"], np.int32, size), "users")
+    return arrays["users"]
 
 
 def _are_counts(values: np.ndarray, size: int) -> bool:

@@ -14,9 +14,8 @@ from agdsl.compiler.back.indexed import IndexedGrammar, index_grammar
 from agdsl.corpus.items import FREE, Items
 from agdsl.corpus.ragged import offsets_of
 from agdsl.engine.weighted.parser import Spans, WeightedParser
-from agdsl.training.pooling import voted_symbols
-from agdsl.training.privacy import Users
-from agdsl.training.remembered import entry_keys, span_entries
+from agdsl.training.estimation.entries import entry_keys, span_entries
+from agdsl.training.estimation.weights import voted_symbols
 from agdsl.training.setup import Setup
 
 _MOST_BITS = 6.0  # Of a letter. English has 4.2, and Chinese 9.5.
@@ -37,12 +36,12 @@ def needs_joining(setup: Setup) -> bool:
     return len(joinable(setup.indexed)) > 0 and -float(shares @ np.log2(shares)) < _MOST_BITS
 
 
-def joined_spans(indexed: IndexedGrammar, items: Items, spans: Spans, users: Users) -> Spans:
+def joined_spans(indexed: IndexedGrammar, items: Items, spans: Spans) -> Spans:
     """One over each use of a pair that is common enough, and that its symbol can derive."""
     found = [spans[:0]]
     for symbol in joinable(indexed).tolist():
         own = spans[spans["symbol"] == symbol]
-        keys = entry_keys(span_entries(items, own, users).lexicon)
+        keys = entry_keys(span_entries(items, own))
         _, words, uses = np.unique(keys, return_inverse=True, return_counts=True)
         between = own["start"][1:]
         touching = (own["end"][:-1] == between) & ~np.isin(between, items.offsets)
@@ -58,17 +57,15 @@ def joined_spans(indexed: IndexedGrammar, items: Items, spans: Spans, users: Use
         ]
         joined = own[first]
         joined["end"] = own["end"][first + 1]
-        found.append(_derivable(indexed, symbol, items, joined, users))
+        found.append(_derivable(indexed, symbol, items, joined))
     return np.concatenate(found)
 
 
-def _derivable(
-    indexed: IndexedGrammar, symbol: int, items: Items, spans: Spans, users: Users
-) -> Spans:
+def _derivable(indexed: IndexedGrammar, symbol: int, items: Items, spans: Spans) -> Spans:
     spans = spans[spans["end"] - spans["start"] <= indexed.symbols["longest"][symbol]]
     if not len(spans):
         return spans
-    found = span_entries(items, spans, users).lexicon
+    found = span_entries(items, spans)
     yields = Items(found.terminals, offsets_of(found.lengths), np.zeros(len(spans), np.int32))
     parser = WeightedParser(index_grammar(replace(indexed.binarized, start=symbol)))
     return np.delete(spans, parser.underivable(yields))

@@ -17,9 +17,8 @@ from agdsl.render.progress import Progress
 from agdsl.training.checkpoints import ChainStore
 from agdsl.training.derivability import screened
 from agdsl.training.driver import train
+from agdsl.training.estimation.entries import run_keys
 from agdsl.training.known_weight import with_known
-from agdsl.training.private_weights import shared_levels
-from agdsl.training.remembered import run_keys
 from agdsl.training.result import TrainingResult
 from agdsl.training.run_file import SavedRun
 from agdsl.training.setup import Setup
@@ -78,7 +77,7 @@ def teach(setup: Setup, progress: Progress, client: Any) -> tuple[Setup, Taught]
         corpus.items.offsets, np.flatnonzero(corpus.known_lines), result.analyses.spans
     )
     spans["count"] = spans["count"].astype(np.int64) * CERTAIN // result.analyses.samples
-    known, decoder = known_items(corpus), shared_levels(result.teaching, options.keep_rare)
+    known, decoder = known_items(corpus), result.teaching.levels
     assert known is not None
     options = replace(options, known_weight=sample.options.known_weight)
     setup = replace(setup, binarized=sample.binarized, corpus=corpus, options=options)

@@ -23,7 +23,7 @@ from agdsl.model.learned import Learned
 from agdsl.options import TABLE_FORMATS, resolve_options
 from agdsl.store.archive import nameless_file, writing
 from agdsl.training.annotated import known_for, with_known_rows
-from agdsl.training.pooling import voted_symbols
+from agdsl.training.estimation.weights import voted_symbols
 from agdsl.training.schedule import scheduled
 from agdsl.training.setup import Setup, check_sources, compile_for, set_up
 from agdsl.training.stream.batch import BatchJob

@@ -15,7 +15,7 @@ from agdsl.compiler.back.binarized import BRANCH, LEXICAL, NONE, UNLIMITED, Bina
 from agdsl.compiler.back.dirichlet import Reals
 from agdsl.corpus.ragged import offsets_of, sums_by
 from agdsl.engine.weighted.lexicon import Lexicon
-from agdsl.training.remembered import run_keys, yield_keys
+from agdsl.training.estimation.entries import run_keys, yield_keys
 
 
 class Primed(NamedTuple):

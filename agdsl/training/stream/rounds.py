@@ -12,18 +12,20 @@ from agdsl.compiler.back.dirichlet import Reals
 from agdsl.options import usable_cores
 from agdsl.render.progress import Progress
 from agdsl.training.cluster import Cluster, connected
+from agdsl.training.estimation.evidence import Evidence, Yields
+from agdsl.training.estimation.privacy import with_shared_yields
+from agdsl.training.estimation.weights import lexicon_of
 from agdsl.training.stream.batch import Batch, Outcome, Prior, primed_symbols, run_batch
-from agdsl.training.stream.counts import Counts, Yields
 from agdsl.training.stream.plan import Plan, Round
-from agdsl.training.stream.weights import lexicon_of
 from agdsl.training.threads import in_order
 
 TRACE_COLUMNS = ("round", "batch", "symbols", "sweeps", "log_probability", "acceptance")
+MOST_YIELDS = 300_000  # Of the tables, and again of the outputs.
 _FOLDED_AT_ONCE = 8  # Batches.
 
 
 class StreamState(NamedTuple):
-    counts: Counts
+    evidence: Evidence
     rounds: int = 0  # Those that are done.
     trace: Reals = np.zeros((0, len(TRACE_COLUMNS)))  # A row for each batch that was sampled.
 
@@ -72,10 +74,10 @@ def run_rounds(
 
 def prior_for(plan: Plan, state: StreamState, each: Round) -> Prior:
     indexed = plan.setup.indexed
-    lexicon, totals = lexicon_of(indexed, state.counts, keep_rare=False)
+    lexicon, totals = lexicon_of(indexed, with_shared_yields(state.evidence))
     if each.sweeps:
         lexicon = lexicon.select(np.flatnonzero(primed_symbols(indexed)[lexicon.symbols]))
-    return Prior(state.counts.rules, lexicon, totals, state.counts.priors)
+    return Prior(state.evidence.rules, lexicon, totals, state.evidence.priors)
 
 
 def batches_of(plan: Plan, state: StreamState, each: Round) -> Iterator[Batch]:
@@ -88,18 +90,24 @@ def batches_of(plan: Plan, state: StreamState, each: Round) -> Iterator[Batch]:
 def after_round(
     plan: Plan, state: StreamState, each: Round, outcomes: Iterator[Outcome]
 ) -> StreamState:
-    counts, trace = state.counts, [state.trace]
+    evidence, trace = state.evidence, [state.trace]
     if not each.sweeps:
-        counts = counts._replace(outputs=Yields.empty(len(counts.outputs.totals)))
+        evidence = evidence._replace(outputs=Yields.empty(len(evidence.outputs.totals)))
     if each.joins:  # Labels would keep the old cuts.
-        counts = counts._replace(tables=counts.tables.only(primed_symbols(plan.setup.indexed)))
+        evidence = evidence._replace(
+            tables=evidence.tables.only(primed_symbols(plan.setup.indexed))
+        )
     if each.restarts:
         outcomes = iter([max(outcomes, key=lambda outcome: outcome.log_probability)])
     # However often the data is sampled, it counts once.
     share = 1.0 if each.restarts else min(1.0, plan.batches_in_a_pass / len(each.batches))
     numbers = iter(each.batches)
     while some := list(islice(outcomes, _FOLDED_AT_ONCE)):
-        counts = Counts.added([counts, *(outcome.counts.scaled(share) for outcome in some)])
+        evidence = Evidence.added([evidence, *(outcome.evidence.scaled(share) for outcome in some)])
+        evidence = evidence._replace(
+            tables=evidence.tables.commonest(MOST_YIELDS),
+            outputs=evidence.outputs.commonest(MOST_YIELDS),
+        )
         for _, symbols, *figures in some if each.sweeps else ():
             trace.append(np.array([[state.rounds, next(numbers), symbols, each.sweeps, *figures]]))
-    return StreamState(counts, state.rounds + 1, np.vstack(trace))
+    return StreamState(evidence, state.rounds + 1, np.vstack(trace))

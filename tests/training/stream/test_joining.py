@@ -3,7 +3,6 @@ import pytest
 
 from agdsl.compiler.back.indexed import index_grammar
 from agdsl.engine.state.span import SPAN
-from agdsl.training.privacy import Users
 from agdsl.training.stream.joining import joined_spans
 from tests.support.compiling import Compiled
 from tests.support.runs import WORDS
@@ -27,7 +26,6 @@ def test_common_neighbours_are_joined_if_the_grammar_derives_them(grammar, wante
     spans["symbol"] = compiled.binarized.symbol_names.index("Word")
     spans["end"] = np.cumsum(list(map(len, words)))
     spans["start"][1:] = spans["end"][:-1]
-    users = Users(*np.zeros((2, len(LINES)), np.int32))
-    joined = joined_spans(index_grammar(compiled.binarized), compiled.items, spans, users)
+    joined = joined_spans(index_grammar(compiled.binarized), compiled.items, spans)
     found = ["".join(words)[span["start"] : span["end"]] for span in joined]
     assert sorted(found) == sorted([*wanted, *wanted])

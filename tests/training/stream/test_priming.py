@@ -12,9 +12,7 @@ from agdsl.compiler.back.indexed import index_grammar
 from agdsl.engine.weighted.job import INNER_SPAN
 from agdsl.engine.weighted.lexicon import Lexicon
 from agdsl.engine.weighted.parser import WeightedParser, rule_table
-from agdsl.training.privacy import Users
-from agdsl.training.remembered import Remembered
-from agdsl.training.stream import counts
+from agdsl.training.estimation.evidence import Yields
 from agdsl.training.stream.priming import primed
 from tests.support.compiling import Compiled
 
@@ -54,18 +52,17 @@ def test_a_base_is_an_even_mixture_of_the_yields_and_of_the_counted_rules(top):
     )
 
 
-def test_yields_add_up_and_the_rarest_go_past_the_bound(monkeypatch):
+def test_yields_add_up_and_the_rarest_go_past_the_bound():
     draw = random.Random(0)
     batches = [
         [(tuple(draw.choices(range(3), k=2)), draw.random()) for _ in range(9)] for _ in "abc"
     ]
-    nobody = Users(*np.zeros((2, 9), np.int32))
-    parts = [counts.Yields.of(Remembered(lexicon(0, each), nobody), np.ones(1)) for each in batches]
-    monkeypatch.setattr(counts, "MOST_YIELDS", 5)
-    added, wanted = counts.Yields.added(parts), Counter()
+    nobody = np.zeros(9, np.int32)
+    parts = [Yields.of(lexicon(0, each), nobody, np.ones(1)) for each in batches]
+    added, wanted = Yields.added(parts).commonest(5), Counter()
     for spelling, count in sum(batches, []):
         wanted[spelling] += count
     spellings = list(map(tuple, added.lexicon.terminals.reshape(-1, 2).tolist()))
     found = dict(zip(spellings, added.lexicon.counts, strict=True))
     assert found == pytest.approx(dict(wanted.most_common(5))) and added.totals == [3]
-    assert list(added.batches) == [sum(s in dict(each) for each in batches) for s in spellings]
+    assert list(added.samples) == [sum(s in dict(each) for each in batches) for s in spellings]

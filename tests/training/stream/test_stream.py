@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import agdsl
-from agdsl.training.stream import choice, counts, plan
+from agdsl.training.stream import choice, plan, rounds
 from tests.support.cli import agc
 from tests.support.runs import LEXICON, WORDS, Watcher, fit, sentences, write
 
@@ -66,7 +66,7 @@ def test_large_data_streams_unless_the_run_needs_it_whole(monkeypatch, tmp_path)
         fit(LINES, samples=tmp_path / "samples"),
         fit(LINES, input="text"),  # It has only eight distinct words.
     ):
-        assert isinstance(exact, agdsl.Run) and len(exact.analyses) in (100, 500)
+        assert exact.options.method == "mh" and len(exact.analyses) in (100, 500)
 
 
 def test_only_distinct_words_are_sampled():
@@ -100,7 +100,12 @@ def test_an_interrupted_run_resumes_to_the_same_result(tmp_path):
 def test_a_finished_run_is_decoded_again(tmp_path):
     noise = ["".join(random.Random(n).choices("abc", k=12)) for n in range(100)]
     stream(noise, out=tmp_path)
-    asked = [{}, {"threshold": 0.01}, {"decode": "boundaries"}, {"spans": "Char"}]
+    asked = [
+        {},
+        {"threshold": 0.01},
+        {"decode": "boundaries", "threshold": 0.01},
+        {"spans": "Char"},
+    ]
     assert len({"".join(agdsl.resume(tmp_path, **each).text()) for each in asked}) == 4
 
 
@@ -110,7 +115,7 @@ def test_a_run_of_the_other_kind_leaves_nothing_behind(tmp_path):
     assert not (tmp_path / "analyses.jsonl").exists()
     fit(out=tmp_path, force=True)
     assert not list(tmp_path.glob("training-data-*"))
-    assert isinstance(agdsl.resume(tmp_path), agdsl.Run)
+    assert agdsl.resume(tmp_path).options.method == "mh"
 
 
 def test_it_goes_on_from_a_bare_model(files, tmp_path):
@@ -133,7 +138,7 @@ def test_the_model_holds_nothing_of_one_item_however_often_it_comes():
 
 
 def test_the_lexicon_and_the_vocabulary_have_bounds(monkeypatch):
-    monkeypatch.setattr(counts, "MOST_YIELDS", 12)
+    monkeypatch.setattr(rounds, "MOST_YIELDS", 12)
     monkeypatch.setattr(plan, "MOST_TERMINALS", 40)
     lines = [line + chr(0x4E00 + n) * (n % 4 == 0) for n, line in enumerate(LINES)]
     run = stream(lines)

@@ -28,11 +28,7 @@ class Kept(NamedTuple):
 
 
 def forget(
-    setup: Setup,
-    probabilities: Reals,
-    unit: Reals,
-    kept_terminals: NDArray[np.bool_],
-    kept_literals: NDArray[np.bool_],
+    setup: Setup, probabilities: Reals, unit: Reals, kept_literals: NDArray[np.bool_]
 ) -> Kept:
     """What the grammar itself spells is always kept, and joins the open sets that would hold it.
 
@@ -42,7 +38,7 @@ def forget(
     grammar, tokenizer = setup.binarized, setup.corpus.tokenizer
     count, symbol_count = len(grammar.terminals), len(grammar.symbol_names)
     written = renumber(binarize(setup.grammar, tokenizer, ("",), NO_ITEMS), grammar)
-    kept_terminals = kept_terminals.copy()
+    kept_terminals = kept_literals[:count].copy()
     kept_terminals[written.terminals[written.terminals != NONE]] = True
     kept_terminals[GAP] = True
     kept_terminals[[n for n, name in enumerate(grammar.terminals) if name == UNSEEN]] = False

@@ -1,6 +1,4 @@
-"""What a sample or an analysis remembers, as entries of a lexicon, and which items use each."""
-
-from typing import NamedTuple
+"""What a sample or an analysis remembers, as entries of a lexicon."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,29 +10,20 @@ from agdsl.corpus.ragged import offsets_of, ranges, sums_by
 from agdsl.engine.chain import Snapshot
 from agdsl.engine.weighted.job import INNER_SPAN
 from agdsl.engine.weighted.lexicon import Lexicon
-from agdsl.training.privacy import Users
 
 _WORD = np.uint64
 
 
-class Remembered(NamedTuple):
-    lexicon: Lexicon
-    users: Users  # Per entry.
-
-
-def table_entries(
-    indexed: IndexedGrammar, sample: Snapshot, users: Users
-) -> tuple[Remembered, NDArray[np.float64]]:
-    """An entry for each shared table, with its (customers - discount); and each symbol's
-    (customers + concentration), which that is out of. `users` are those of the tables."""
+def table_entries(indexed: IndexedGrammar, sample: Snapshot) -> tuple[Lexicon, NDArray[np.float64]]:
+    """An entry for each table, with its (customers - discount); and each symbol's
+    (customers + concentration), which that is out of."""
     grammar, symbols, customers = indexed.binarized, sample.table_symbol, sample.table_customers
     totals = sums_by(symbols, customers, len(grammar.symbol_names))
     totals += np.append(sample.concentration, 0.0)[grammar.symbol_family]
     counts = customers - sample.discount[grammar.symbol_family[symbols]]
     spans = _label_spans(indexed, sample)
     lexicon = Lexicon(symbols, counts, sample.table_length, sample.table_yields, *spans)
-    shared = np.flatnonzero(~grammar.symbol_per_document[symbols])
-    return Remembered(lexicon.select(shared), users.select(shared)), np.maximum(totals, 1e-100)
+    return lexicon, np.maximum(totals, 1e-100)
 
 
 def _label_spans(indexed: IndexedGrammar, sample: Snapshot) -> tuple[NDArray, NDArray[np.void]]:
@@ -66,27 +55,12 @@ def _label_spans(indexed: IndexedGrammar, sample: Snapshot) -> tuple[NDArray, ND
     return np.bincount(owners, minlength=len(sizes)).astype(np.int32), spans
 
 
-def span_entries(items: Items, spans: NDArray[np.void], users: Users) -> Remembered:
-    """An entry for each span, with a count of 1. `users` are those of the items."""
+def span_entries(items: Items, spans: NDArray[np.void]) -> Lexicon:
+    """An entry for each span, with a count of 1."""
     lengths = (spans["end"] - spans["start"]).astype(np.int32)
     terminals = items.symbols[ranges(spans["start"], lengths)]
     no_spans = np.zeros(len(spans), np.int32), np.zeros(0, INNER_SPAN)
-    lexicon = Lexicon(spans["symbol"], np.ones(len(spans)), lengths, terminals, *no_spans)
-    return Remembered(
-        lexicon, users.select(items.offsets.searchsorted(spans["start"], "right") - 1)
-    )
-
-
-def merged(parts: list[Remembered]) -> tuple[Remembered, NDArray[np.intp]]:
-    """One entry for all that are equal, with their counts added; and how many parts had each."""
-    lexicon = Lexicon.joined(part.lexicon for part in parts)
-    users = Users(*map(np.concatenate, zip(*(part.users for part in parts), strict=True)))
-    _, first, entries = np.unique(entry_keys(lexicon), return_index=True, return_inverse=True)
-    lexicon = lexicon.select(first)._replace(counts=sums_by(entries, lexicon.counts))
-    holders = np.zeros(len(first), np.intp)
-    for own in np.split(entries, np.cumsum([len(part.lexicon.symbols) for part in parts])):
-        holders[own] += 1
-    return Remembered(lexicon, users.gathered(entries, len(first))), holders
+    return Lexicon(spans["symbol"], np.ones(len(spans)), lengths, terminals, *no_spans)
 
 
 def entry_keys(lexicon: Lexicon) -> NDArray[np.uint64]:

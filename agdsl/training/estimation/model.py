@@ -13,42 +13,35 @@ from agdsl.compiler.front.expanded import ExpandedGrammar, Listed, Spellings
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.tokens import lowered, normalise
-from agdsl.corpus.usage import Usage, usage_of
+from agdsl.corpus.usage import Usage
 from agdsl.engine.weighted.leanings import Leanings
 from agdsl.errors import SourceSpan
 from agdsl.model.learned import Learned
 from agdsl.model.listing import yield_texts
 from agdsl.model.weighted_grammar import WeightedGrammar
 from agdsl.options import OPTIONS, STOP_WORD_LISTS, Options
-from agdsl.training.pooling import pooled_grammar
-from agdsl.training.private_weights import shared_levels
-from agdsl.training.result import TrainingResult
+from agdsl.training.estimation import privacy
+from agdsl.training.estimation.examples import with_examples_right
+from agdsl.training.estimation.findings import Findings
+from agdsl.training.estimation.weights import weighted_grammar
 from agdsl.training.setup import Setup
 
 _PLACES = ("column", "group", "id_column", "encoding", "scheduler", "jobs", "force", "quiet")
 _FILE_FORMATS = ("known_format", "gold_format", "dictionary_format", "tiers")
 
 
-def learned_from(result: TrainingResult, keep_rare: bool) -> Learned:
-    weighted = pooled_grammar(result, keep_rare)
-    topics = result.topics if result.topic_family else None
-    learned = learned_with(result.setup, weighted, keep_rare, topics)
-    corpus = result.setup.corpus
-    usage = usage_of(corpus, keep_rare) if corpus.options.distinct else Usage()
-    chooser = result.teaching if result.teaching.lessons else result.span_decoder
-    return replace(
-        learned,
-        options=replace(learned.options, threshold=chooser.threshold),
-        best_tree=not result.trainer.draws_samples,
-        decoder=shared_levels(result.teaching, keep_rare),
-        usage=usage,
-        leanings=_kept_leanings(result, weighted, usage),
+def learned_from(setup: Setup, findings: Findings, keep_rare: bool) -> Learned:
+    """The one way from any trainer's findings to a model."""
+    learned = _learned(setup, findings if keep_rare else privacy.shared(findings, setup), keep_rare)
+    if setup.grammar.labels is None or not learned.decoder:
+        return learned
+    return with_examples_right(
+        setup, learned, lambda level: level if keep_rare else privacy.shared_weights(level, setup)
     )
 
 
-def learned_with(
-    setup: Setup, weighted: WeightedGrammar, keep_rare: bool, topics: Topics | None
-) -> Learned:
+def _learned(setup: Setup, findings: Findings, keep_rare: bool) -> Learned:
+    weighted, usage = weighted_grammar(setup, findings), findings.forms.usage
     options, corpus = setup.options, setup.corpus
     reading = corpus.options.for_new_data(keep_spaces_at=_usual_spaces(setup))
     if reading.stop_words not in (None, *STOP_WORD_LISTS):
@@ -59,14 +52,18 @@ def learned_with(
     kept = {name: getattr(options, name) for name in OPTIONS if name not in unset}
     if options.format == "interlinear":  # It alone tells the two levels of outputs apart.
         kept["format"] = options.format
+    kept |= {"stop_words": reading.stop_words, "threshold": findings.threshold}
     return Learned(
         _without_paths(setup.grammar),
         weighted,
         reading,
         corpus.stop_words,
-        replace(Options(**kept), stop_words=reading.stop_words, keep_rare=keep_rare),
-        best_tree=False,
-        topics=topics and _kept_topics(topics, weighted, corpus.options),
+        replace(Options(**kept), keep_rare=keep_rare),
+        findings.best_tree,
+        findings.topics and _kept_topics(findings.topics, weighted, corpus.options),
+        findings.decoder,
+        usage,
+        _kept_leanings(findings.leanings, corpus.vocabulary, weighted, usage),
     )
 
 
@@ -96,14 +93,16 @@ def _without_paths(grammar: ExpandedGrammar) -> ExpandedGrammar:
     )
 
 
-def _kept_leanings(result: TrainingResult, weighted: WeightedGrammar, usage: Usage) -> Leanings:
+def _kept_leanings(
+    leanings: Leanings, vocabulary: tuple[str, ...], weighted: WeightedGrammar, usage: Usage
+) -> Leanings:
     """Those of the words that the model keeps, in its terminals and in alphabetical order."""
-    if not usage.lines or not result.trainer.draws_samples:
+    lengths, terminals, steps = leanings
+    if not len(lengths):
         return Leanings()
-    corpus, (lengths, terminals, steps) = result.setup.corpus, result.leanings
     numbers = {symbol: number for number, symbol in enumerate(weighted.vocabulary)}
-    renumbered = np.array([numbers.get(symbol, NONE) for symbol in corpus.vocabulary], np.int32)
-    spelled, offsets = [corpus.vocabulary[t] for t in terminals.tolist()], offsets_of(lengths)
+    renumbered = np.array([numbers.get(symbol, NONE) for symbol in vocabulary], np.int32)
+    spelled, offsets = [vocabulary[t] for t in terminals.tolist()], offsets_of(lengths)
     shared = set(lowered(normalise(usage.lines)).split())
     words = sorted(
         (word, number)

@@ -1,5 +1,0 @@
-"""Another name for `agdsl.evaluate`."""
-
-from agdsl.analysis.scores import evaluate
-
-__all__ = ["evaluate"]
