@@ -14,7 +14,7 @@ from agdsl.compiler.back.sets import given_set_coverage
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import Params, with_outputs
 from agdsl.corpus.account import account
-from agdsl.corpus.frames import collected, own_frame
+from agdsl.corpus.frames import collected, is_parquet, library_of, own_frame
 from agdsl.corpus.sources import Source
 from agdsl.errors import ModelError, OptionError
 from agdsl.model.levels import spans_to_show
@@ -78,6 +78,10 @@ def fit(
         with announcing_compilation(progress.note):
             streamed = fit_stream(grammar, rows, given, model, progress, client, data)
         streamed.frame = frame
+        if library_of(frame) == "pyarrow" and streamed.options.column:
+            streamed.typed_source = frame
+        elif isinstance(data, str | os.PathLike) and is_parquet(data):
+            streamed.typed_source = os.path.abspath(data)
         return streamed
     trainer = trainer_for(settled)
     if earlier and earlier.setup.corpus.known_lines.any() and not trainer.draws_samples:

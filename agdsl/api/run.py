@@ -2,6 +2,8 @@
 
 import io
 import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.analysis.analyses import Analyses
+from agdsl.analysis.row_trees import RowTrees
 from agdsl.analysis.scores import Scores
 from agdsl.corpus.known import without_answers
 from agdsl.engine.state.span import CERTAIN
@@ -33,7 +36,7 @@ from agdsl.training.stability import span_f_score, span_identities, spread_items
 _COMPARED_SYMBOLS = 30_000
 
 
-class Run(Model):
+class Run(Model, ABC):
     """What `fit` and `resume` return. Saving it or pickling it keeps the model alone."""
 
     setup: Setup
@@ -41,8 +44,17 @@ class Run(Model):
     frame: Any  # The data, if it was a data frame.
     model_file = b""  # That of a run which was read from its folder.
 
+    @abstractmethod
     def findings(self) -> Findings:
-        raise NotImplementedError
+        """All that its model is made of."""
+
+    @abstractmethod
+    def training_lines(self) -> list[str]:
+        """What the summary says of the training."""
+
+    @abstractmethod
+    def text(self, format: str | None = None, separator: str | None = None) -> Iterator[Any]:
+        """What `agc run` prints, as blocks of whole lines, or of bytes for Parquet."""
 
     @cached_property
     def learned(self) -> Learned:  # type: ignore[override]
@@ -63,12 +75,30 @@ class Run(Model):
         """Write the model alone. With `keep_rare`, it is made anew under that choice."""
         Model(self.learned if keep_rare is None else self.learned_anew(keep_rare)).save(path)
 
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the page that `out` calls report.html."""
+        with replacing(Path(path)) as file:
+            file.write(self.report_html().encode())
+
+    def report_html(self) -> str:
+        from agdsl.report.page import report_html
+
+        return report_html(self)
+
 
 class ExactRun(TrainingResult, Run):
     """A run whose chains held all the data."""
 
     def findings(self) -> Findings:
         return pooled_findings(self)
+
+    def training_lines(self) -> list[str]:
+        return [*self.trainer.summary(self), *str(self.convergence).splitlines()]
+
+    @property
+    def shown(self) -> tuple[Analyses, RowTrees]:
+        """Those from which the report takes its examples."""
+        return self.analyses, self.trees
 
     @cached_property
     def analyses(self) -> Analyses:
@@ -120,16 +150,6 @@ class ExactRun(TrainingResult, Run):
             kept = own.spans[outputs[own.spans["symbol"]]]
             run.derived_analyses = Analyses(run.setup.corpus, kept, own.labels, own.samples)
         return run
-
-    def report(self, path: str | os.PathLike[str]) -> None:
-        """Write the page that `out` calls report.html."""
-        with replacing(Path(path)) as file:
-            file.write(self.report_html().encode())
-
-    def report_html(self) -> str:
-        from agdsl.report.page import report_html
-
-        return report_html(self)
 
 
 def checked_run(path: str, saved: SavedRun) -> ExactRun:

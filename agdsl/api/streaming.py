@@ -19,7 +19,7 @@ from agdsl.options import SCORING_OPTIONS, with_new_files
 from agdsl.render.progress import Progress
 from agdsl.render.progress_bars import counted
 from agdsl.shell import quoted
-from agdsl.store.folder import RunFolder
+from agdsl.store.folder import REPORT, RunFolder
 from agdsl.store.outputs import check_not_inputs
 from agdsl.training.driver import tell_of_known
 from agdsl.training.estimation.evidence import Evidence
@@ -184,9 +184,10 @@ def _kept(stream: SavedStream, folder: RunFolder | None, begun: bool) -> str:
 
 def _tables(run: StreamedRun) -> Iterator[tuple[str, Iterable[str]]]:
     yield "lexicon.tsv", run.lexicon().text("\t")
-    yield "rules.tsv", run.rules.text("\t")
+    yield "rules.tsv", run.listed_rules.text("\t")
     yield "trace.csv", run.trace.text(",")
     if run.topic_family:
         yield "topics.tsv", run.topics.table().text("\t")
         tables = enumerate(list(table.text("\t")) for table in run.document_blocks())
         yield "documents.tsv", (text for n, blocks in tables for text in blocks[n > 0 :])
+    yield REPORT, [run.report_html()]

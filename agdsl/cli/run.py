@@ -2,7 +2,7 @@
 
 import sys
 import time
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from agdsl.cli.arguments import (
     DataArgument,
@@ -41,20 +41,11 @@ def command(
 
 
 def print_results(model: "Run", out: str | None, quiet: bool, started: float) -> None:
-    from agdsl.api.streamed_run import StreamedRun
     from agdsl.render.progress_bars import duration
     from agdsl.report.summary import summary
-    from agdsl.training.result import TrainingResult
 
     print_blocks(model.text())
     if not quiet:
-        if isinstance(model, StreamedRun):
-            said, files = model.summary(), "the model and its tables"
-        else:
-            said, files = (
-                summary(cast(TrainingResult, model)),
-                "the model, its tables and report.html",
-            )
-        print(said, file=sys.stderr)
-        saved = f"; {files} are in {out}" if out else ""
+        print(summary(model), file=sys.stderr)
+        saved = f"; the model, its tables and report.html are in {out}" if out else ""
         print(f"Done in {duration(time.monotonic() - started)}{saved}.", file=sys.stderr)

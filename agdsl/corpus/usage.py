@@ -1,5 +1,6 @@
 """How often the words of a word list or a text are used, as it spells them."""
 
+from collections.abc import Iterable, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -8,10 +9,13 @@ import regex
 from numpy.typing import NDArray
 
 from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.pieces import numbering, numbers_of
+from agdsl.corpus.pieces import as_lines, numbering, numbers_of
 from agdsl.corpus.ragged import sums_by
+from agdsl.corpus.row_block import RowBlock
 from agdsl.corpus.scripts import text_word
-from agdsl.corpus.users import Users, gathered, row_keys
+from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.users import SEVERAL, Users, gathered, row_keys, together
+from agdsl.options import LARGEST_COUNT
 
 
 class Usage(NamedTuple):
@@ -47,19 +51,54 @@ class Forms(NamedTuple):
 
 
 def forms_of(corpus: Corpus) -> Forms:
-    lines, rows, numbers = corpus.rows.text.split("\n"), corpus.rows, numbering()
-    if corpus.options.input == "wordlist":
-        listed = compress(lines, np.diff(rows.item_offsets).tolist())
-        forms = numbers_of((" " + line.strip() for line in listed), numbers)
-        counts = corpus.item_counts[rows.items] / np.bincount(rows.items)[rows.items]
-        users = corpus.item_users[rows.items]
-    else:
-        word = text_word(corpus.options.letters)
+    lines, rows, tally = corpus.rows.text.split("\n"), corpus.rows, _Tally(corpus.options.letters)
+    if corpus.options.input != "wordlist":
+        tally.add_text(lines)
+        return tally.forms
+    counts = corpus.item_counts[rows.items] / np.bincount(rows.items)[rows.items]
+    listed = compress(lines, np.diff(rows.item_offsets).tolist())
+    tally.add_words(listed, counts, corpus.item_users[rows.items])
+    return tally.forms
+
+
+def forms_in(blocks: Iterable[RowBlock], options: ReadOptions) -> Forms:
+    """The same for rows that are never all in memory."""
+    tally = _Tally(options.letters)
+    for block in blocks:
+        texts = as_lines([row if isinstance(row, str) else " ".join(row) for row in block.rows])
+        lines = texts.split("\n")[: len(block.rows)]
+        if options.input != "wordlist":
+            tally.add_text(lines)
+            continue
+        counts = np.minimum(block.counts or np.ones(len(lines)), LARGEST_COUNT).round()
+        users = np.where(counts > 1, np.int32(SEVERAL), block.keys)
+        filled = np.array([bool(line.strip()) for line in lines], np.bool_)
+        tally.add_words(compress(lines, filled), counts[filled], users[filled])
+    return tally.forms
+
+
+class _Tally:
+    def __init__(self, letters: Sequence[str]) -> None:
         # Digits go three at a time, so that no long number is kept.
-        find = regex.compile(rf" ?(?:{word}|\d{{1,3}}|[^\s\d\p{{L}}]+)|\s+?(?= \S)|\s+").findall
-        lines = list(dict.fromkeys(filter(None, lines)))
-        by_line = [numbers_of(find(" " + line), numbers) for line in lines]
+        pattern = rf" ?(?:{text_word(letters)}|\d{{1,3}}|[^\s\d\p{{L}}]+)|\s+?(?= \S)|\s+"
+        self._find, self._numbers = regex.compile(pattern).findall, numbering()
+        self._counts, self._users = np.zeros(0), np.zeros(0, np.int32)
+
+    @property
+    def forms(self) -> Forms:
+        return Forms(tuple(self._numbers), self._counts, self._users)
+
+    def add_text(self, lines: Iterable[str]) -> None:
+        distinct = list(dict.fromkeys(filter(None, lines)))
+        by_line = [numbers_of(self._find(" " + line), self._numbers) for line in distinct]
         forms = np.concatenate([np.zeros(0, np.int32), *by_line])
-        counts, users = np.ones(len(forms)), row_keys(lines).repeat(list(map(len, by_line)))
-    size = len(numbers)
-    return Forms(tuple(numbers), sums_by(forms, counts, size), gathered(users, forms, size))
+        self._add(forms, np.ones(len(forms)), row_keys(distinct).repeat(list(map(len, by_line))))
+
+    def add_words(self, words: Iterable[str], counts: NDArray[np.float64], users: Users) -> None:
+        self._add(numbers_of((" " + word.strip() for word in words), self._numbers), counts, users)
+
+    def _add(self, forms: NDArray[np.int32], counts: NDArray[np.float64], users: Users) -> None:
+        size = len(self._numbers)
+        new = 0, size - len(self._counts)
+        self._counts = np.pad(self._counts, new) + sums_by(forms, counts, size)
+        self._users = together(np.pad(self._users, new), gathered(users, forms, size))

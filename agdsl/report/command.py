@@ -4,7 +4,7 @@ from typing import Any
 
 from agdsl.options import OPTIONS, resolve_options, spelling
 from agdsl.shell import quoted
-from agdsl.training.methods import trainer_for
+from agdsl.training.methods import UNUSED_BY_STREAM, trainer_for
 from agdsl.training.run_file import TRANSIENT
 from agdsl.training.setup import Setup
 
@@ -48,7 +48,10 @@ def _path(name: str) -> str:
 def _deciding_options(setup: Setup) -> dict[str, Any]:
     """What differs from the grammar's defaults, whether it was given to `run` or to `resume`."""
     defaults, chosen = resolve_options({}, setup.grammar.settings), {}
-    unused = trainer_for(setup.options).unused
+    is_stream = setup.options.method == "stream"
+    unused = UNUSED_BY_STREAM if is_stream else trainer_for(setup.options).unused
+    if is_stream and "sweeps" not in setup.given:  # Given, they would not be shortened.
+        unused += ("sweeps",)
     for name in (name for name in OPTIONS if name not in (*_NEVER, *unused)):
         value = getattr(setup.options, name)
         is_fixed = name == "threshold" and name in setup.given

@@ -35,7 +35,8 @@ def lexicon_listings(grammar: ExpandedGrammar, lexicon: Table) -> list[Listing]:
     tables = {title: lexicon[np.concatenate(groups[title])] for title in [*groups][:_MOST_LISTINGS]}
     listings = []
     for title, most in zip(tables, _shares(list(map(len, tables.values()))), strict=True):
-        seated = ["tables"] if tables[title]["tables"].any() else []
+        is_seated = "tables" in lexicon.columns and tables[title]["tables"].any()
+        seated = ["tables"] if is_seated else []
         headings = ["yield", "count", *seated, "probability"]
         headings += ["nonterminal"] * (title not in members)
         listings.append(_listing(title, tables[title], headings, most))

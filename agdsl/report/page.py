@@ -43,24 +43,20 @@ class TopicCard(NamedTuple):
     phrases: list[str]
 
 
-def report_html(model: TrainingResult) -> str:
-    setup, grammar, analyses = model.setup, model.grammar, model.analyses
-    lexicons = lexicon_listings(grammar, _lexicon(model))
+def report_html(model: Any) -> str:
+    """That of a run of any trainer."""
+    setup, grammar, (analyses, trees) = model.setup, model.grammar, model.shown
+    has_chains = isinstance(model, TrainingResult)
+    lexicons = lexicon_listings(grammar, _lexicon(model) if has_chains else model.lexicon())
     ranked = lexicons[: plots.MOST_LINES]
-    sampled = model.trainer.draws_samples
     has_spans = len(analyses.spans) > 0
     return template("report.html").render(
         version=__version__,
         model=model,
-        sampled=sampled,
         known_lines=[*known_lines(model), *agreement_lines(model)],
-        probabilities=_probabilities(model),
         data_name=PurePath(setup.corpus.name).name or setup.corpus.name,
-        kept=len(kept_sweeps(model.options)) * len(model.states),
         command=repeating_command(setup),
         sources=[_source(*source) for source in list(grammar.sources.items())[:_MOST_SOURCES]],
-        traces=_traces(model),
-        family_traces=_family_traces(model) if sampled else [],
         lexicons=lexicons,
         ranked=ranked,
         ranks=ranked and plots.rank_frequency_plot([listing.counts for listing in ranked]),
@@ -69,8 +65,32 @@ def report_html(model: TrainingResult) -> str:
         analyses=examples.spread_analyses(analyses) if has_spans else [],
         doubtful=examples.doubtful_analyses(analyses) if has_spans else [],
         shades=list(zip(SHADES, examples.shade_shares(analyses), strict=True)),
-        trees=examples.drawn_trees(setup.corpus, model.trees),
+        trees=examples.drawn_trees(trees.corpus, trees) if len(trees.corpus.items) else [],
+        **(_of_chains(model) if has_chains else _of_a_stream(model)),
     )
+
+
+def _of_chains(model: TrainingResult) -> dict[str, Any]:
+    sampled = model.trainer.draws_samples
+    return {
+        "sample_rows": 0,
+        "sampled": sampled,
+        "convergence": model.convergence,
+        "probabilities": _probabilities(model),
+        "kept": len(kept_sweeps(model.options)) * len(model.states),
+        "traces": _traces(model),
+        "family_traces": _family_traces(model) if sampled else [],
+    }
+
+
+def _of_a_stream(model: Any) -> dict[str, Any]:
+    whose = "the learned decoder's" if model.learned.decoder else "the model's"
+    return {
+        "sample_rows": len(model.shown[0]),
+        "sampled": False,
+        "probabilities": f"{whose} probability",
+        "traces": [],
+    }
 
 
 @cache

@@ -5,25 +5,18 @@ from typing import Any
 
 from agdsl.errors import printable
 from agdsl.render.progress_bars import counted
-from agdsl.training.result import TrainingResult
 
 _SHOWN_OUTPUTS, _SHOWN_YIELDS, _SHOWN_PHRASES, _SHOWN_LINES = 8, 10, 6, 5
 
 
-def summary(model: TrainingResult) -> str:
-    """Lines on the chains, on what they learned and on the scores."""
-    lines = [*model.trainer.summary(model), *str(model.convergence).splitlines()]
-    return with_findings(model, lines, [*known_lines(model), *agreement_lines(model)])
-
-
-def with_findings(model: Any, before: list[str], after: list[str]) -> str:
-    """For a run of any kind: what it learned, between these lines, and then its scores."""
+def summary(model: Any) -> str:
+    """Lines on the training, on what it learned and on the scores."""
     learned = _topic_lines(model) if model.topic_family else _lexicon_lines(model)
-    lines = [*before, *learned, *after]
+    lines = [*model.training_lines(), *learned, *known_lines(model), *agreement_lines(model)]
     return "\n".join([*map(printable, lines), *([str(model.scores)] if model.scores else [])])
 
 
-def known_lines(model: TrainingResult) -> list[str]:
+def known_lines(model: Any) -> list[str]:
     """What came of the known analyses."""
     weight, score = model.options.known_weight or 1, model.cross_validation
     lines = [f"Each known item counts {weight:,} times."] if weight > 1 else []
@@ -45,7 +38,7 @@ def agreement_lines(model: Any) -> list[str]:
     return lines
 
 
-def _topic_lines(model: TrainingResult) -> list[str]:
+def _topic_lines(model: Any) -> list[str]:
     topics, lines = model.topics, []
     sizes = topics.word_counts.sum(axis=1)
     tops = topics.top_words(_SHOWN_YIELDS), topics.top_phrases(_SHOWN_PHRASES)
@@ -54,14 +47,14 @@ def _topic_lines(model: TrainingResult) -> list[str]:
         lines.append(f"{name} {share:4.0%}  {' '.join(word[:40] for word in words)}".rstrip())
         if phrases:
             lines.append(" " * (len(name) + 7) + ", ".join(phrase[:60] for phrase in phrases))
-    if isinstance(model, TrainingResult) and math.isfinite(model.coherence + model.perplexity):
-        lines.append(
-            f"Coherence (NPMI) {model.coherence:.3f}; held-out perplexity {model.perplexity:,.0f}."
-        )
+    if math.isfinite(model.coherence):
+        held_out = f"; held-out perplexity {model.perplexity:,.0f}"
+        held_out = held_out if math.isfinite(model.perplexity) else ""
+        lines.append(f"Coherence (NPMI) {model.coherence:.3f}{held_out}.")
     return lines
 
 
-def _lexicon_lines(model: TrainingResult) -> list[str]:
+def _lexicon_lines(model: Any) -> list[str]:
     adapted = {each.name for each in model.grammar.nonterminals if each.adaptor}
     names = [name for name in model.grammar.outputs if name in adapted][:_SHOWN_OUTPUTS]
     if not names:

@@ -73,19 +73,23 @@ def lessons(indexed: IndexedGrammar, items: Items) -> list[Lesson]:
     return found
 
 
-def pooled(items: Items, held: Sequence[HeldOut]) -> tuple[NDArray[np.intp], Spans]:
-    """The distinct items that chains have held out, and the mean of those chains' probabilities."""
+def pooled(items: Items, held: Sequence[HeldOut]) -> HeldOut:
+    """The items that chains have held out, and the mean of those chains' probabilities."""
     chains = np.bincount(np.concatenate([each.items for each in held]), minlength=len(items))
-    chosen = np.flatnonzero(chains)
+    spans = np.concatenate([each.spans for each in held])
+    spans["count"] //= chains[items.owners(spans)]
+    return HeldOut(np.flatnonzero(chains), spans)
+
+
+def _distinct_examples(items: Items, chosen: NDArray[np.intp]) -> NDArray[np.intp]:
+    """One of each spelling, and a random part of them if they are very many."""
     chosen = chosen[np.unique(spellings(items, chosen), return_index=True)[1]]
     lengths = np.diff(items.offsets)[chosen]
     if lengths.sum() > _MOST_SYMBOLS:
         order = np.random.default_rng(0).permutation(len(chosen))
         fitting = max(FEWEST_EXAMPLES, np.cumsum(lengths[order]).searchsorted(_MOST_SYMBOLS))
         chosen = np.sort(chosen[order[:fitting]])
-    spans = np.concatenate([each.spans for each in held])
-    spans["count"] //= chains[items.offsets.searchsorted(spans["start"], "right") - 1]
-    return chosen, spans_of(items.offsets, chosen, spans)
+    return chosen
 
 
 def spans_of(offsets: NDArray[np.int64], chosen: NDArray[np.intp], spans: Spans) -> Spans:
@@ -103,8 +107,9 @@ class Teaching:
     """The known items of a run, with what the grammar made of them unaided."""
 
     def __init__(self, setup: Setup, held: Sequence[HeldOut]) -> None:
-        self.setup = setup
-        self._chosen, self.spans = pooled(setup.corpus.items, held)
+        self.setup, self.held_out = setup, pooled(setup.corpus.items, held)
+        self._chosen = _distinct_examples(setup.corpus.items, self.held_out.items)
+        self.spans = spans_of(setup.corpus.items.offsets, self._chosen, self.held_out.spans)
         self.items = setup.corpus.items.select(self._chosen)
         if len(self.items) and (known := self.items.known) and not has_given_edges(setup.corpus):
             known.edges[known.edges == UNCROSSED] = CUT
@@ -205,8 +210,11 @@ class Teaching:
         decoder = Decoder(parser, self.setup.options.threshold, self.setup.options.decode)
         return decoder.choose(self.items, self.spans, CERTAIN)
 
-    def cross_validation(self, parser: WeightedParser) -> CrossValidation:
-        """Each item is analysed by a decoder that was fitted to other items."""
+    def cross_validation(self) -> CrossValidation | None:
+        """Each item is analysed by a decoder that was fitted to other items; None if too few."""
+        if not self.lessons:
+            return None
+        parser = WeightedParser(self.setup.indexed)
         items, telling = self.items, self.scored.telling
         text = self._text(items, self._chosen)
         folds = np.random.default_rng(0).permutation(len(items)) % _FOLDS

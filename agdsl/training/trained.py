@@ -107,9 +107,7 @@ class Trained:
     @cached_property
     def cross_validation(self) -> CrossValidation | None:
         """The score on the known analyses, each left out in turn; None if they are too few."""
-        if not self.teaching.lessons:
-            return None
-        return self.teaching.cross_validation(self.span_decoder.parser)
+        return self.teaching.cross_validation()
 
     @property
     def prints_as_parsed(self) -> bool:

@@ -35,6 +35,7 @@ from agdsl.training.stream.known import Taught, known_items
 from agdsl.training.stream.plan import Plan
 from agdsl.training.stream.rounds import TRACE_COLUMNS, StreamState
 from agdsl.training.stream.spool import Spool
+from agdsl.training.withholding import HeldOut
 from agdsl.validation import Validator, is_vector, within
 
 _require = Validator(ValueError, "its {} cannot be right")
@@ -73,6 +74,7 @@ def save_counts(home: Path, stream: SavedStream) -> None:
         arrays |= prefixed(name, yields.lexicon._asdict() | own)
     if taught:
         arrays |= prefixed("decoder", levels_to_arrays(taught.decoder)) | {"known": taught.spans}
+        arrays |= prefixed("held_out", taught.held_out._asdict())
     write_archive(home / STREAM_COUNTS, "stream", header, arrays)
 
 
@@ -141,7 +143,9 @@ def _taught(header: dict[str, Any], arrays: Arrays, setup: Setup) -> Taught | No
     _require(is_vector(spans, SPAN) and (np.diff(spans["start"]) >= 0).all(), "known spans")
     _require(_fit(spans, offsets[offsets.searchsorted(spans["start"], "right")], setup), "spans")
     decoder = levels_from_arrays(under("decoder", arrays), setup.indexed)
-    return Taught(known, spans, decoder, float(header["threshold"]))
+    held_out = HeldOut(**under("held_out", arrays))  # Format 2 has none.
+    held_out.check(setup.corpus.items, setup.binarized.symbol_output)
+    return Taught(known, spans, decoder, float(header["threshold"]), held_out)
 
 
 def _fit(spans: np.ndarray, ends: np.ndarray, setup: Setup) -> bool:

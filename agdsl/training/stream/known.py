@@ -23,6 +23,7 @@ from agdsl.training.result import TrainingResult
 from agdsl.training.run_file import SavedRun
 from agdsl.training.setup import Setup
 from agdsl.training.teaching import spans_of
+from agdsl.training.withholding import HeldOut
 
 _SHORTER, _FEWEST_SWEEPS = 2, 2
 
@@ -35,6 +36,7 @@ class Taught:
     spans: Spans  # Their analyses.
     decoder: tuple[Level, ...]
     threshold: float
+    held_out: HeldOut  # What the sample's chains made of them unaided.
 
     @cached_property
     def _keys(self) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
@@ -81,7 +83,7 @@ def teach(setup: Setup, progress: Progress, client: Any) -> tuple[Setup, Taught]
     assert known is not None
     options = replace(options, known_weight=sample.options.known_weight)
     setup = replace(setup, binarized=sample.binarized, corpus=corpus, options=options)
-    return setup, Taught(known, spans, decoder, result.teaching.threshold)
+    return setup, Taught(known, spans, decoder, result.teaching.threshold, result.teaching.held_out)
 
 
 def _spellings(corpus: Corpus) -> NDArray[np.uint64]:

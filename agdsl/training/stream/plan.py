@@ -18,7 +18,7 @@ from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.known_file import AnnotatedRows
 from agdsl.corpus.reading import Reader, cut_as
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.sources import HeldRows, Source, row_blocks, source_name
+from agdsl.corpus.sources import HeldRows, RowBlock, Source, row_blocks, source_name
 from agdsl.model.learned import Learned
 from agdsl.options import TABLE_FORMATS, resolve_options
 from agdsl.store.archive import nameless_file, writing
@@ -30,7 +30,7 @@ from agdsl.training.stream.batch import BatchJob
 from agdsl.training.stream.choice import DistinctWords, plain_reading
 from agdsl.training.stream.joining import needs_joining
 from agdsl.training.stream.known import known_items
-from agdsl.training.stream.spool import Spool
+from agdsl.training.stream.spool import PIECE_CHARACTERS, Spool
 
 BATCH_SYMBOLS = 150_000
 MOST_TERMINALS = 100_000
@@ -110,6 +110,11 @@ class Plan:
             rounds.append(Round(range(done, min(done + size, count)), later))
             done += size
         return rounds
+
+    def sample_rows(self, characters: int) -> RowBlock:
+        """About so much of the data, from all through it, in its own order."""
+        pieces = _shuffled(self.data, self.setup.options.seed, 0)
+        return self.data.read(np.sort(pieces[: math.ceil(characters / PIECE_CHARACTERS)]))
 
     def pieces(self, batch: int) -> NDArray[np.intp]:
         """Each pass deals out all the pieces anew, so every batch is like the whole of the data."""

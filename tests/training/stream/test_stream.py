@@ -88,9 +88,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(tmp_path):
         assert (out / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
     assert printed(resumed) == printed(whole) == printed(agdsl.load_model(out))
     assert agc("resume", out).out.splitlines() == printed(whole)
-    assert (
-        "no report" in agc("report", out).err and "--from" in agc("resume", out, "--sweeps", 99).err
-    )
+    assert "--from" in agc("resume", out, "--sweeps", 99).err
 
     rows = out / "training-data-rows.jsonl"
     rows.write_bytes(rows.read_bytes()[:-9])
