@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from agdsl.render.tables import Table
     from agdsl.render.trees import Tree
     from agdsl.study.running import compare
-    from agdsl.training.convergence import Convergence
+    from agdsl.training.diagnostics.convergence import Convergence
 
 __version__ = "0.3.0"
 __all__ = [
@@ -55,7 +55,7 @@ __all__ = [
 # Names are imported on first use, so that `agc --help` need not wait for Numba.
 _HOMES = {
     "Analysis": "analysis.analyses",
-    "Convergence": "training.convergence",
+    "Convergence": "training.diagnostics.convergence",
     "Model": "model.model",
     "Options": "options",
     "Run": "api.run",

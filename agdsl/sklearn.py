@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from agdsl.analysis.word_prediction import WordPredictor
 from agdsl.api.fitting import fit
-from agdsl.corpus.frames import Frame, collected, library_of
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.sources import Row, merged, row_blocks
+from agdsl.corpus.sources.frames import Frame, collected, library_of
+from agdsl.corpus.sources.rows import Row, merged, row_blocks
 from agdsl.errors import DataError, OptionError
 from agdsl.model.model import Model
 

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agdsl.analysis.analyses import Analyses
-from agdsl.corpus.escapes import is_formula
-from agdsl.corpus.frames import Frame, FrameRow, import_arrow
-from agdsl.corpus.table_rows import Cells, NoRows, as_text, header_of
+from agdsl.corpus.sources.frames import Frame, FrameRow, import_arrow
+from agdsl.corpus.sources.table_rows import Cells, NoRows, as_text, header_of
+from agdsl.corpus.symbols.escapes import is_formula
 from agdsl.errors import DataError, OptionError
 from agdsl.render.analysis import Block
 from agdsl.render.label_columns import column_names, distinct_names, label_columns

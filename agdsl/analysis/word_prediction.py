@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from agdsl.analysis.topics import Topics
 from agdsl.corpus.ragged import offsets_of
-from agdsl.corpus.sources import Row
-from agdsl.corpus.tokens import Tokenizer, normalise
+from agdsl.corpus.sources.rows import Row
+from agdsl.corpus.symbols.tokens import Tokenizer, normalise
 
 _SMOOTHING = 0.1  # The mean of what is added to each word's count in each topic.
 _LOG_BYTE = -math.log(257)  # A new word is spelled by drawing bytes of UTF-8, and then an end.

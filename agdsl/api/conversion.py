@@ -11,8 +11,8 @@ from agdsl.compiler.back.listing import PLACEHOLDER, binarize_without_data, list
 from agdsl.compiler.back.sets import simple_sets
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import Params, with_outputs
-from agdsl.corpus.sources import Source
-from agdsl.corpus.treebank import starts_with_tree
+from agdsl.corpus.sources.rows import Source
+from agdsl.corpus.sources.treebank import starts_with_tree
 from agdsl.errors import OptionError
 from agdsl.interop.lt_export import export_lt
 from agdsl.interop.pcfg_import import from_nltk, from_treebank, is_nltk, sentences

@@ -14,8 +14,8 @@ from agdsl.compiler.back.sets import given_set_coverage
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import Params, with_outputs
 from agdsl.corpus.account import account
-from agdsl.corpus.frames import collected, is_parquet, library_of, own_frame
-from agdsl.corpus.sources import Source
+from agdsl.corpus.sources.frames import collected, is_parquet, library_of, own_frame
+from agdsl.corpus.sources.rows import Source
 from agdsl.errors import ModelError, OptionError
 from agdsl.model.levels import spans_to_show
 from agdsl.model.model import Model
@@ -25,16 +25,16 @@ from agdsl.render.progress_bars import counted, default_progress
 from agdsl.store.folder import RunFolder
 from agdsl.store.outputs import check_not_inputs
 from agdsl.text import PathLike
-from agdsl.training.checkpoints import ChainStore
 from agdsl.training.cluster import check_cluster
-from agdsl.training.correcting import with_corrections
 from agdsl.training.driver import tell_of_known, telling_what_is_kept, train
-from agdsl.training.methods import check_method, check_options_apply, trainer_for
-from agdsl.training.result import TrainingResult
-from agdsl.training.run_file import SavedRun, save_run
-from agdsl.training.run_store import going_on, new_store, reopened_store, saved_run
+from agdsl.training.run.checkpoints import ChainStore
+from agdsl.training.run.file import SavedRun, save_run
+from agdsl.training.run.opening import going_on, new_store, reopened_store, saved_run
+from agdsl.training.run.result import TrainingResult
 from agdsl.training.setup import Setup, set_up
 from agdsl.training.stream.choice import choose_method
+from agdsl.training.supervision.correcting import with_corrections
+from agdsl.training.trainers.methods import check_method, check_options_apply, trainer_for
 from agdsl.training.trial import Trial, try_out
 
 

@@ -94,7 +94,7 @@ def _finished(path: PathLike) -> RunFolder:
 def _run_in(source: Path | IO[bytes]) -> "ExactRun | StreamedRun":
     from agdsl.api.run import checked_run
     from agdsl.api.streamed_run import StreamedRun
-    from agdsl.training.run_file import load_run
+    from agdsl.training.run.file import load_run
     from agdsl.training.stream.files import load_stream
 
     saved = load_run(source)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from agdsl.analysis.analyses import Analyses
 from agdsl.analysis.row_trees import RowTrees
 from agdsl.analysis.scores import Scores
-from agdsl.corpus.known import without_answers
+from agdsl.corpus.known.constraints import without_answers
 from agdsl.engine.state.span import CERTAIN
 from agdsl.engine.weighted.parser import Spans
 from agdsl.errors import ModelError
@@ -24,14 +24,14 @@ from agdsl.model.model import Model
 from agdsl.store.archive import interpreting, replacing
 from agdsl.text import PathLike
 from agdsl.training.chains import ChainState
+from agdsl.training.diagnostics.stability import span_f_score, span_identities, spread_items
 from agdsl.training.estimation.findings import Findings
 from agdsl.training.estimation.model import learned_from
-from agdsl.training.pooling import pooled_findings
-from agdsl.training.respanning import with_spans
-from agdsl.training.result import TrainingResult
-from agdsl.training.run_file import SavedRun
+from agdsl.training.estimation.pooling import pooled_findings
+from agdsl.training.run.file import SavedRun
+from agdsl.training.run.respanning import with_spans
+from agdsl.training.run.result import TrainingResult
 from agdsl.training.setup import Setup
-from agdsl.training.stability import span_f_score, span_identities, spread_items
 
 _COMPARED_SYMBOLS = 30_000
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from agdsl.api.loading import is_model, load_for_applying, loaded
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import Params
-from agdsl.corpus.sources import Source
+from agdsl.corpus.sources.rows import Source
 from agdsl.errors import OptionError
 from agdsl.model.generated_text import generated_text
 from agdsl.model.generating import new_process

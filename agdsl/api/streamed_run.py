@@ -18,7 +18,7 @@ from agdsl.api.run import Run
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.reading import Reader
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.sources import HeldRows, RowBlock, merged, row_blocks, source_name
+from agdsl.corpus.sources.rows import HeldRows, RowBlock, merged, row_blocks, source_name
 from agdsl.corpus.usage import forms_in
 from agdsl.errors import DataError
 from agdsl.model.model import Model
@@ -26,15 +26,15 @@ from agdsl.model.respanning import with_spans
 from agdsl.options import TABLE_FORMATS, Options, check_options, usable_cores
 from agdsl.render.progress_bars import Problems, counted, skipped_warning
 from agdsl.render.tables import Table
-from agdsl.training.estimate import Estimate
+from agdsl.training.estimation.estimate import Estimate
 from agdsl.training.estimation.findings import Findings
 from agdsl.training.estimation.model import learned_from
 from agdsl.training.estimation.privacy import shared
-from agdsl.training.learned_tables import listed_rules, rule_table
+from agdsl.training.run.tables import listed_rules, rule_table
 from agdsl.training.stream.files import SavedStream
 from agdsl.training.stream.findings import streamed_findings
 from agdsl.training.stream.rounds import TRACE_COLUMNS
-from agdsl.training.teaching import CrossValidation, Teaching
+from agdsl.training.supervision.teaching import CrossValidation, Teaching
 from agdsl.training.threads import in_order
 
 Result = TypeVar("Result")

@@ -11,7 +11,7 @@ from agdsl.api.streamed_run import StreamedRun
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import with_outputs
 from agdsl.corpus.account import stream_account
-from agdsl.corpus.sources import Source
+from agdsl.corpus.sources.rows import Source
 from agdsl.errors import OptionError, printable
 from agdsl.model.levels import spans_to_show
 from agdsl.model.model import Model
@@ -23,13 +23,13 @@ from agdsl.store.folder import REPORT, RunFolder
 from agdsl.store.outputs import check_not_inputs
 from agdsl.training.driver import tell_of_known
 from agdsl.training.estimation.evidence import Evidence
-from agdsl.training.methods import check_method_options, check_options_apply
-from agdsl.training.run_store import gold_bytes, inputs_of
+from agdsl.training.run.opening import gold_bytes, inputs_of
 from agdsl.training.stream.earlier import evidence_of
 from agdsl.training.stream.files import SavedStream, load_stream, save_counts, save_stream
 from agdsl.training.stream.known import teach
 from agdsl.training.stream.plan import make_plan
 from agdsl.training.stream.rounds import StreamState, run_rounds
+from agdsl.training.trainers.methods import check_method_options, check_options_apply
 from agdsl.training.warm_start import other_grammar
 
 Given = Mapping[str, Any]

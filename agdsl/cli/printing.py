@@ -13,7 +13,7 @@ def check_printable(format: str | None) -> None:
     if format == "parquet":
         if sys.stdout.isatty():
             raise OptionError(_NOT_FOR_TERMINALS)
-        from agdsl.corpus.frames import import_arrow
+        from agdsl.corpus.sources.frames import import_arrow
 
         import_arrow()
 

@@ -7,10 +7,10 @@ import regex
 
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import GAP
-from agdsl.corpus.scripts import UNSEGMENTED
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.stop_words import found_stop_words
-from agdsl.corpus.tokens import lowered, without_spaces
+from agdsl.corpus.symbols.scripts import UNSEGMENTED
+from agdsl.corpus.symbols.stop_words import found_stop_words
+from agdsl.corpus.symbols.tokens import lowered, without_spaces
 from agdsl.errors import DataError
 
 _SAMPLE_CHARACTERS, _FEWEST_UNSEGMENTED, _SHOWN_MARKS = 20_000, 50, 8

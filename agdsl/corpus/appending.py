@@ -6,7 +6,7 @@ import numpy as np
 
 from agdsl.corpus.corpus import Corpus, Marks, make_items
 from agdsl.corpus.items import GAP
-from agdsl.corpus.pieces import numbering, numbers_of
+from agdsl.corpus.symbols.pieces import numbering, numbers_of
 
 
 def appended(earlier: Corpus, new: Corpus) -> Corpus:

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.corpus.corpus import MAX_ITEM, Corpus, Rows, make_items
-from agdsl.corpus.cutting import Cutter
 from agdsl.corpus.items import UNCROSSED, Items
-from agdsl.corpus.pieces import Pieces, RunningText, cut_rows, numbering, numbers_of
 from agdsl.corpus.ragged import counting, offsets_of, part_sums
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.sources import Row, RowBlock
-from agdsl.corpus.tagged import WORD_TAG, tagged_words
-from agdsl.corpus.tokens import SlowPattern, without_spaces
-from agdsl.corpus.vocabulary import Codes
+from agdsl.corpus.sources.rows import Row, RowBlock
+from agdsl.corpus.sources.tagged import WORD_TAG, tagged_words
+from agdsl.corpus.symbols.cutting import Cutter
+from agdsl.corpus.symbols.pieces import Pieces, RunningText, cut_rows, numbering, numbers_of
+from agdsl.corpus.symbols.tokens import SlowPattern, without_spaces
+from agdsl.corpus.symbols.vocabulary import Codes
 from agdsl.errors import DataError
 from agdsl.options import LARGEST_COUNT
 

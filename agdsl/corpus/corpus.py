@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from agdsl.corpus.analysed import NO_LABEL
-from agdsl.corpus.characters import line_starts
+from agdsl.corpus.annotations.analysed import NO_LABEL
 from agdsl.corpus.items import GAP, NO_OUTPUT, REQUIRED_SPAN, Items, Known
 from agdsl.corpus.lazy import lazy
-from agdsl.corpus.pieces import numbering, numbers_of
 from agdsl.corpus.ragged import offsets_of, part_sums
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.characters import line_starts
+from agdsl.corpus.symbols.pieces import numbering, numbers_of
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.corpus.users import SEVERAL, Users, gathered
 from agdsl.errors import DataError
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from agdsl.corpus.tokens import Tokenizer, compiled
+from agdsl.corpus.symbols.tokens import Tokenizer, compiled
 
 _WIDTH_FORMS = re.compile("[\uff01-\uffee]+")
 

@@ -13,16 +13,16 @@ from agdsl.corpus.account import TooLittleLeft, refuse_unsegmented, require_most
 from agdsl.corpus.appending import appended
 from agdsl.corpus.building import CutBlock, corpus_of, cut_block, plain_corpus, without_tags
 from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.cutting import Cutter, cutter_for
-from agdsl.corpus.known import KnownAnalysis, hold_items, known_analyses
-from agdsl.corpus.known_file import AnnotatedRows, annotated, row_texts
-from agdsl.corpus.levels import Levels
-from agdsl.corpus.pieces import cut_rows, joined
+from agdsl.corpus.known.constraints import KnownAnalysis, hold_items, known_analyses
+from agdsl.corpus.known.file import AnnotatedRows, annotated, row_texts
+from agdsl.corpus.known.levels import Levels
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.sources import Row, Source, merged, row_blocks, source_name
-from agdsl.corpus.stop_words import stop_words_for, with_language
-from agdsl.corpus.tagged import are_phones, is_tagged
-from agdsl.corpus.vocabulary import (
+from agdsl.corpus.sources.rows import Row, Source, merged, row_blocks, source_name
+from agdsl.corpus.sources.tagged import are_phones, is_tagged
+from agdsl.corpus.symbols.cutting import Cutter, cutter_for
+from agdsl.corpus.symbols.pieces import cut_rows, joined
+from agdsl.corpus.symbols.stop_words import stop_words_for, with_language
+from agdsl.corpus.symbols.vocabulary import (
     Codes,
     Vocabulary,
     count_dropped,

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from agdsl.corpus.dictionary_rules import DictionaryRules
-from agdsl.corpus.languages import language_code
-from agdsl.corpus.letters import read_letters
-from agdsl.corpus.tokens import Tokenizer, compiled, normalise
+from agdsl.corpus.symbols.languages import language_code
+from agdsl.corpus.symbols.letters import read_letters
+from agdsl.corpus.symbols.tokens import Tokenizer, compiled, normalise
 from agdsl.errors import OptionError
 from agdsl.options import Options
 

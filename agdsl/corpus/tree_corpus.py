@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import cache
 
 from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.escapes import unescaped
 from agdsl.corpus.reading import read_corpus
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.treebank import Treebank
+from agdsl.corpus.sources.treebank import Treebank
+from agdsl.corpus.symbols.escapes import unescaped
 from agdsl.errors import DataError
 from agdsl.garbage import collector_paused
 

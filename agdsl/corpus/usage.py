@@ -9,11 +9,11 @@ import regex
 from numpy.typing import NDArray
 
 from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.pieces import as_lines, numbering, numbers_of
 from agdsl.corpus.ragged import sums_by
-from agdsl.corpus.row_block import RowBlock
-from agdsl.corpus.scripts import text_word
 from agdsl.corpus.settings import ReadOptions
+from agdsl.corpus.sources.row_block import RowBlock
+from agdsl.corpus.symbols.pieces import as_lines, numbering, numbers_of
+from agdsl.corpus.symbols.scripts import text_word
 from agdsl.corpus.users import SEVERAL, Users, gathered, row_keys, together
 from agdsl.options import LARGEST_COUNT
 

@@ -7,8 +7,8 @@ from itertools import chain
 
 from agdsl.compiler.back.pcfg_text import imported_text, new_rules
 from agdsl.compiler.back.rule_text import quoted
-from agdsl.corpus.escapes import unescaped
-from agdsl.corpus.treebank import ROOT, nonterminal_name, parse_treebank
+from agdsl.corpus.sources.treebank import ROOT, nonterminal_name, parse_treebank
+from agdsl.corpus.symbols.escapes import unescaped
 from agdsl.errors import GrammarError
 from agdsl.interop.unseen_words import REMARKS, SEEN, open_to_new_words
 from agdsl.language.nltk_rules import PARENT, START, read_alternatives

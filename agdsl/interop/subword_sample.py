@@ -7,7 +7,7 @@ from typing import Any
 
 import regex
 
-from agdsl.corpus.sources import Source
+from agdsl.corpus.sources.rows import Source
 from agdsl.corpus.usage import forms_of
 from agdsl.interop.subword_lattice import LONGEST_WORD, Word
 from agdsl.model.generated_text import generated_text

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from agdsl.corpus.sources import Source
+from agdsl.corpus.sources.rows import Source
 from agdsl.errors import DataError, ModelError, OptionError
 from agdsl.interop.subword_choice import choose_pieces, fit_of
 from agdsl.interop.subword_lattice import Lattice

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import NONE, BinarizedGrammar
 from agdsl.compiler.back.rule_text import quoted
-from agdsl.corpus.escapes import unescaped
 from agdsl.corpus.items import GAP
-from agdsl.corpus.tokens import Tokenizer
-from agdsl.corpus.treebank import LocalTree, Treebank, nonterminal_name
+from agdsl.corpus.sources.treebank import LocalTree, Treebank, nonterminal_name
+from agdsl.corpus.symbols.escapes import unescaped
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.errors import DataError
 from agdsl.interop.unary_cycles import without_unary_cycles
 

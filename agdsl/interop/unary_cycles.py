@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from agdsl.compiler.back.binarized import NONE, BinarizedGrammar
-from agdsl.corpus.treebank import LocalTree, Treebank
+from agdsl.corpus.sources.treebank import LocalTree, Treebank
 from agdsl.graphs import reached
 
 

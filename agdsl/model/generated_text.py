@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from agdsl.compiler.back.binarized import BinarizedGrammar
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.engine.weighted.generation import Process
 from agdsl.errors import GrammarError, OptionError
 from agdsl.model.generating import generate_items

@@ -1,7 +1,7 @@
 """The two levels of interlinear text, as a grammar's outputs."""
 
 from agdsl.compiler.front.expanded import ExpandedGrammar
-from agdsl.corpus.levels import Levels
+from agdsl.corpus.known.levels import Levels
 from agdsl.graphs import reached
 from agdsl.options import Options, span_names
 

@@ -18,9 +18,9 @@ from agdsl.compiler.back.pcfg_text import learned_text
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import with_outputs
 from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.frames import collected, own_frame
 from agdsl.corpus.reading import Reader
-from agdsl.corpus.sources import Source
+from agdsl.corpus.sources.frames import collected, own_frame
+from agdsl.corpus.sources.rows import Source
 from agdsl.errors import DataError, ModelError, OptionError, printable
 from agdsl.model.dictionary.adding import model_with_dictionary
 from agdsl.model.learned import Learned, read_model, write_model

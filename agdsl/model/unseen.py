@@ -16,7 +16,7 @@ from agdsl.compiler.back.sets import passes, simple_sets
 from agdsl.compiler.front.expanded import ExpandedGrammar, Nonterminal, SymbolTest, TerminalSet
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import Items
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.engine.weighted.job import ENTRY
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.model.weighted_grammar import WeightedGrammar

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.corpus.characters import code_points, text_of
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.lazy import lazy
 from agdsl.corpus.ragged import NO_PLACES, counting, offsets_of, ranges
+from agdsl.corpus.symbols.characters import code_points, text_of
 
 MARK = "\0"  # No text has it.
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.corpus.annotations.counting import HAS_PAIRS
-from agdsl.corpus.characters import code_points, line_starts
+from agdsl.corpus.symbols.characters import code_points, line_starts
 from agdsl.render.formats import objects
 from agdsl.render.layout import Layout, is_blank, joined
 

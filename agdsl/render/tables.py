@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.corpus.escapes import is_formula
+from agdsl.corpus.symbols.escapes import is_formula
 from agdsl.errors import printable
 
 _BLOCK_ROWS, _SHOWN_ROWS = 50_000, 10

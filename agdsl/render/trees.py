@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import NONE, BinarizedGrammar
-from agdsl.corpus.escapes import ESCAPES
 from agdsl.corpus.ragged import offsets_of
+from agdsl.corpus.symbols.escapes import ESCAPES
 from agdsl.render.drawing import tree_svg
 
 GAP_TEXT = "-GAP-"

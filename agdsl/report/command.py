@@ -4,9 +4,9 @@ from typing import Any
 
 from agdsl.options import OPTIONS, resolve_options, spelling
 from agdsl.shell import quoted
-from agdsl.training.methods import UNUSED_BY_STREAM, trainer_for
-from agdsl.training.run_file import TRANSIENT
+from agdsl.training.run.file import TRANSIENT
 from agdsl.training.setup import Setup
+from agdsl.training.trainers.methods import UNUSED_BY_STREAM, trainer_for
 
 # Spelled out even when they are defaults, which another version may change.
 _SCHEDULE = ("sweeps", "chains", "seed", "burn_in")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from agdsl.report.page import report_html
 from agdsl.store.folder import REPORT
-from agdsl.training.result import TrainingResult
+from agdsl.training.run.result import TrainingResult
 
 
 def result_files(result: TrainingResult) -> Iterator[tuple[str, Iterable[str]]]:

@@ -22,7 +22,7 @@ from agdsl.report.command import repeating_command
 from agdsl.report.listings import cell_text, lexicon_listings, rule_listing
 from agdsl.report.summary import agreement_lines, known_lines
 from agdsl.training.chains import FAMILY_COLUMNS
-from agdsl.training.result import TrainingResult
+from agdsl.training.run.result import TrainingResult
 from agdsl.training.schedule import kept_sweeps
 
 _MOST_SOURCES, _SOURCE_CHARACTERS, _MOST_FAMILIES = 12, 12_000, 8

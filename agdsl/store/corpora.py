@@ -13,7 +13,7 @@ from agdsl.corpus.dictionary_rules import DictionaryRules
 from agdsl.corpus.items import JOINED
 from agdsl.corpus.ragged import part_sums
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.table_rows import packed, unpacked
+from agdsl.corpus.sources.table_rows import packed, unpacked
 from agdsl.errors import ModelError, OptionError
 from agdsl.options import check_options
 from agdsl.store.migration import with_item_users

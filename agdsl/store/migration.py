@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.ragged import first_of_parts, offsets_of
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.corpus.users import NOBODY, SEVERAL, gathered, row_keys
 
 Header = dict[str, Any]

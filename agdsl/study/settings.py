@@ -14,7 +14,7 @@ import numpy as np
 from agdsl.api.loading import loaded
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.sources import Source, merged, row_blocks, source_name
+from agdsl.corpus.sources.rows import Source, merged, row_blocks, source_name
 from agdsl.errors import DataError, OptionError
 from agdsl.text import PathLike
 

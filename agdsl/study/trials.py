@@ -24,8 +24,8 @@ from agdsl.render.progress import Progress
 from agdsl.store.archive import replacing
 from agdsl.store.grammars import pack_expanded
 from agdsl.study.settings import Setting
-from agdsl.training.annotated import without_held_out
 from agdsl.training.setup import set_up
+from agdsl.training.supervision.annotated import without_held_out
 
 _SAMPLE_ROWS = 2000
 _NO_EFFECT = ("jobs", "scheduler", "quiet")

@@ -16,7 +16,7 @@ from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.options import Options
 from agdsl.store.archive import Arrays
 from agdsl.training.schedule import type_move_interval
-from agdsl.training.withholding import Folds, HeldOut
+from agdsl.training.supervision.withholding import Folds, HeldOut
 
 # A trace has these columns, then each of FAMILY_COLUMNS for every adapted family in turn.
 TRACE_COLUMNS = ("seconds", "log_probability", "acceptance")

@@ -18,7 +18,7 @@ import agdsl
 from agdsl.errors import AgdslError, OptionError
 from agdsl.render.progress import Progress
 from agdsl.training.chains import ChainState, Job, RunningChain
-from agdsl.training.checkpoints import ChainStore, next_interval
+from agdsl.training.run.checkpoints import ChainStore, next_interval
 from agdsl.training.threads import REFRESH_SECONDS
 
 CONNECT_SECONDS = 10

@@ -12,7 +12,7 @@ from agdsl.compiler.back.stuck import stuck_at
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import CUT, JOINED, NO_OUTPUT, UNCROSSED, Items, Known
-from agdsl.corpus.known import IMPOSSIBLE_SHARE, without_answers
+from agdsl.corpus.known.constraints import IMPOSSIBLE_SHARE, without_answers
 from agdsl.engine.chain import Chain, Underivable, charted_grammar
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.errors import DataError, printable

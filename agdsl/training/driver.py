@@ -5,17 +5,17 @@ from contextlib import contextmanager
 from typing import Any, cast
 
 from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.known import known_summary
+from agdsl.corpus.known.constraints import known_summary
 from agdsl.engine.chain import InvalidSnapshot, Underivable
 from agdsl.errors import ModelError, printable
 from agdsl.render.progress import Progress
 from agdsl.render.progress_bars import counted, skipped_warning
 from agdsl.shell import quoted
 from agdsl.training.chains import ChainState
-from agdsl.training.checkpoints import ChainStore
 from agdsl.training.derivability import unmet_spans
-from agdsl.training.methods import trainer_for
+from agdsl.training.run.checkpoints import ChainStore
 from agdsl.training.setup import Setup
+from agdsl.training.trainers.methods import trainer_for
 from agdsl.training.warm_start import other_grammar
 
 

@@ -18,13 +18,13 @@ from agdsl.compiler.front.expanded import AnySymbol, ExpandedGrammar, Substrings
 from agdsl.compiler.front.load import with_labels, with_outputs
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import NO_OUTPUT, Items
-from agdsl.corpus.known import with_open_units
+from agdsl.corpus.known.constraints import with_open_units
 from agdsl.corpus.reading import cut_as, read_corpus
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.sources import Source
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.sources.rows import Source
+from agdsl.corpus.sources.treebank import Treebank
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.corpus.tree_corpus import treebank_corpus
-from agdsl.corpus.treebank import Treebank
 from agdsl.errors import DataError, OptionError
 from agdsl.model.dictionary.adding import Account, addition
 from agdsl.model.dictionary.counts import Sample
@@ -33,10 +33,10 @@ from agdsl.model.dictionary.extension import with_earlier_dictionary
 from agdsl.model.dictionary.formats import read_entries
 from agdsl.model.learned import Learned
 from agdsl.options import Options, resolve_options
-from agdsl.training.annotated import with_annotations
 from agdsl.training.repeats import without_earlier_data
 from agdsl.training.schedule import scheduled
-from agdsl.training.withholding import Folds
+from agdsl.training.supervision.annotated import with_annotations
+from agdsl.training.supervision.withholding import Folds
 
 FROM_DATA = AnySymbol | SymbolTest | Substrings  # The sets whose members it decides.
 

@@ -12,7 +12,7 @@ from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.options import usable_cores
 from agdsl.render.progress import Progress
 from agdsl.training.chains import Job, RunningChain
-from agdsl.training.checkpoints import ChainStore
+from agdsl.training.run.checkpoints import ChainStore
 
 REFRESH_SECONDS = 0.1
 # After an interruption, a sweep has this long to end and be saved, and the threads to stop.

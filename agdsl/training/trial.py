@@ -13,12 +13,12 @@ from agdsl.engine.moves.passes import Poll
 from agdsl.options import usable_cores
 from agdsl.training.chains import RunningChain
 from agdsl.training.derivability import describe_failure, find_underivable, unmet_spans
-from agdsl.training.mcmc import MetropolisHastings
-from agdsl.training.methods import trainer_for
+from agdsl.training.run.trained import Trained
 from agdsl.training.setup import Setup
 from agdsl.training.threads import interruptibly
-from agdsl.training.trained import Trained
-from agdsl.training.trainer import ChainTrainer
+from agdsl.training.trainers.mcmc import MetropolisHastings
+from agdsl.training.trainers.methods import trainer_for
+from agdsl.training.trainers.trainer import ChainTrainer
 
 EXPLAINED = 20
 _TRIAL_SYMBOLS, _TRIAL_SWEEPS, _TRIAL_SECONDS = 100_000, 20, 1.0

@@ -10,7 +10,7 @@ from agdsl.engine.chain import Snapshot
 from agdsl.errors import ModelError
 from agdsl.training.chains import ChainState, trace_width
 from agdsl.training.setup import Setup
-from agdsl.training.withholding import HeldOut
+from agdsl.training.supervision.withholding import HeldOut
 
 
 def carried(

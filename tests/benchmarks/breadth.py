@@ -18,7 +18,7 @@ from numba.core.dispatcher import Dispatcher
 import agdsl
 from agdsl.api import fitting as api
 from agdsl.training import setup
-from agdsl.training import trainer as running
+from agdsl.training.trainers import trainer as running
 from tests.benchmarks.common import DATA, ROOT, agc, measure, print_header, print_machine, print_row
 
 SWEEPS, SMALL_LINES = 50, 100

@@ -14,8 +14,8 @@ import numpy as np
 
 import agdsl
 from agdsl.interop.pcfg_import import from_nltk
-from agdsl.training.methods import TRAINERS
 from agdsl.training.setup import set_up
+from agdsl.training.trainers.methods import TRAINERS
 from tests.benchmarks.common import DATA, print_header, print_machine, print_row
 
 ZULU = DATA / "morphology/zulu"

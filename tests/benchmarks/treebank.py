@@ -13,7 +13,7 @@ from pathlib import Path
 import nltk
 
 import agdsl
-from agdsl.corpus.treebank import read_treebank
+from agdsl.corpus.sources.treebank import read_treebank
 from tests.benchmarks.common import DATA, print_header, print_machine, print_row
 
 TRAIN, TEST = (DATA / "treebank" / f"wsj-sample-{part}.mrg" for part in ("train", "test"))

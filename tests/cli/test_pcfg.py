@@ -229,7 +229,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(method, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(RunningChain, "sweep", interrupted)
-        patch.setattr("agdsl.training.checkpoints.Recorder.checkpoint_due", lambda _: True)
+        patch.setattr("agdsl.training.run.checkpoints.Recorder.checkpoint_due", lambda _: True)
         assert agc(*arguments, "--out", "cut", "--jobs", 1).status == 130
     assert run("resume", "cut") == whole
     assert rules("cut") == rules("whole")

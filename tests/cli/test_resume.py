@@ -11,13 +11,13 @@ import pytest
 
 import agdsl
 from agdsl.store.archive import read_archive
-from agdsl.training import checkpoints as store
+from agdsl.training.run import checkpoints as store
 from tests.support.cli import agc
 from tests.support.runs import WORDS, Watcher, fit, sentences, without_seconds, write
 
 ROOT = Path(__file__).parents[2]
 EAGER_AGC = """
-import sys, agdsl.cli, agdsl.training.checkpoints as store
+import sys, agdsl.cli, agdsl.training.run.checkpoints as store
 store.CHECKPOINT_SECONDS, store.CHECKPOINT_SHARE = 0.02, 0.5
 sys.exit(agdsl.cli.main())
 """

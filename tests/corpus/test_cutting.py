@@ -9,8 +9,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from agdsl import load
-from agdsl.corpus import pieces, tokens
 from agdsl.corpus.reading import Reader, ReadOptions, read_corpus
+from agdsl.corpus.symbols import pieces, tokens
 from agdsl.errors import DataError
 from agdsl.render import layout
 from agdsl.training.setup import declared_reading

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from agdsl.corpus.analysed import NO_LABEL
-from agdsl.corpus.known import known_analyses
-from agdsl.corpus.levels import Levels
+from agdsl.corpus.annotations.analysed import NO_LABEL
+from agdsl.corpus.known.constraints import known_analyses
+from agdsl.corpus.known.levels import Levels
 from agdsl.corpus.settings import ReadOptions
 from agdsl.errors import DataError
 from tests.support.corpus import annotations

@@ -4,8 +4,8 @@ import pytest
 
 from agdsl import text
 from agdsl.corpus.account import account
-from agdsl.corpus.letters import read_letters
 from agdsl.corpus.reading import Reader, ReadOptions, read_corpus
+from agdsl.corpus.symbols.letters import read_letters
 from agdsl.errors import DataError, OptionError
 from agdsl.store.corpora import corpus_from_arrays, corpus_to_arrays
 from tests.support.corpus import analyses_of, item_texts, read, written

@@ -7,7 +7,7 @@ import pytest
 
 import agdsl
 from agdsl.corpus.account import account
-from agdsl.corpus.stop_words import found_stop_words
+from agdsl.corpus.symbols.stop_words import found_stop_words
 from agdsl.training.setup import set_up
 from tests.support.cli import agc
 from tests.support.runs import write

@@ -1,7 +1,7 @@
 import pytest
 
 import agdsl
-from agdsl.corpus.known import known_summary
+from agdsl.corpus.known.constraints import known_summary
 from agdsl.errors import DataError
 from tests.support.corpus import item_texts, read, written
 

@@ -5,8 +5,8 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agdsl.corpus import tokens
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols import tokens
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.errors import DataError
 
 DOCUMENTS = Tokenizer("words", None, True, True)

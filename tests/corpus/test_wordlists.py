@@ -2,7 +2,7 @@ import pytest
 
 from agdsl import text
 from agdsl.corpus.reading import ReadOptions
-from agdsl.corpus.sources import merged, row_blocks
+from agdsl.corpus.sources.rows import merged, row_blocks
 from agdsl.errors import DataError
 from tests.support.corpus import analyses_of, item_texts, read, written
 
@@ -74,7 +74,7 @@ def test_counts_as_people_write_them(count, value):
 def listed(request, tmp_path, monkeypatch):
     """Reads a list in blocks of several sizes."""
     monkeypatch.setattr(text, "_BLOCK_BYTES", request.param)
-    monkeypatch.setattr("agdsl.corpus.wordlists._SAMPLE_LINES", 2)
+    monkeypatch.setattr("agdsl.corpus.sources.wordlists._SAMPLE_LINES", 2)
 
     def words_and_counts(content):
         path = written(tmp_path, "list", content)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import agdsl
-from agdsl.corpus.treebank import nonterminal_name
+from agdsl.corpus.sources.treebank import nonterminal_name
 from tests.support.cli import agc
 
 TREEBANK = Path(__file__).parents[3] / "shared/data/treebank/wsj-sample-test.mrg"

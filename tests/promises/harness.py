@@ -61,8 +61,8 @@ def small_batches(size):
     """Every block, batch and thread's share holds about so many symbols, or rows."""
     limits = {
         "agdsl.text._BLOCK_BYTES": 4 * size,
-        "agdsl.corpus.sources._BLOCK_ROWS": size,
-        "agdsl.corpus.pieces._BATCH_CHARACTERS": size,
+        "agdsl.corpus.sources.rows._BLOCK_ROWS": size,
+        "agdsl.corpus.symbols.pieces._BATCH_CHARACTERS": size,
         "agdsl.model.parser._THREAD_SYMBOLS": size,
         "agdsl.analysis.analyses._BLOCK_TOKENS": size,
         "agdsl.analysis.decoding._BLOCK_SYMBOLS": size,

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agdsl.analysis import analyses as analyses_module
 from agdsl.analysis.analyses import Span
-from agdsl.corpus.analysed import composed, edges_of, spelled
+from agdsl.corpus.annotations.analysed import composed, edges_of, spelled
 from tests.support.corpus import analyses_of, annotations, read
 
 

@@ -12,7 +12,7 @@ import pytest
 import agdsl
 from agdsl.render.tables import Table
 from agdsl.store.folder import RunFolder
-from agdsl.training.run_file import amended, load_run, save_run
+from agdsl.training.run.file import amended, load_run, save_run
 from tests.support.cli import agc
 from tests.support.runs import WORDS, Watcher, fit, sentences, write
 

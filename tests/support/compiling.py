@@ -6,7 +6,7 @@ from agdsl.compiler.back.binarize import binarize
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.front.load import parse_grammar
 from agdsl.corpus.items import FREE, REQUIRED_SPAN, Items, Known
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.tokens import Tokenizer
 from tests.support.posterior import Constraint, Model
 
 

@@ -67,7 +67,7 @@ def become_like_windows():
     import numba  # noqa: F401
     import scipy.sparse  # noqa: F401
 
-    import agdsl.training.checkpoints as checkpoints
+    import agdsl.training.run.checkpoints as checkpoints
 
     checkpoints.CHECKPOINT_SECONDS, checkpoints.CHECKPOINT_SHARE = 0.002, 0.5
     whole_os = SimpleNamespace(**vars(os))

@@ -4,7 +4,7 @@ import pytest
 from agdsl.compiler.back.binarize import binarize
 from agdsl.compiler.front.load import parse_grammar
 from agdsl.engine.state.span import SPAN
-from agdsl.training.alignment import align_chains, find_symmetries
+from agdsl.training.estimation.alignment import align_chains, find_symmetries
 from tests.support.corpus import read
 
 TOPICS = (

@@ -12,7 +12,7 @@ from agdsl.training.stream import plan
 from tests.support.cli import agc
 from tests.support.runs import WORDS, Watcher, fit, sentences, write
 
-SHORT_STINTS = "import agdsl.training.checkpoints as store; store.CHECKPOINT_SECONDS = 0.05"
+SHORT_STINTS = "import agdsl.training.run.checkpoints as store; store.CHECKPOINT_SECONDS = 0.05"
 
 
 @pytest.fixture(scope="module")

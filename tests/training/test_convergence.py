@@ -8,7 +8,7 @@ import pytest
 import agdsl
 from agdsl.api.run import ExactRun
 from agdsl.report.summary import summary
-from agdsl.training import stability
+from agdsl.training.diagnostics import stability
 from tests.support.runs import fit, sentences
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -108,7 +108,7 @@ def test_stability_compares_the_pooled_halves(model):
     [(0.95, 8, "much the same"), (0.6, 8, "--sweeps 1000"), (0.6, 600, "--chains 16")],
 )
 def test_an_ensemble_is_told_its_stability(model, monkeypatch, stable, sweeps, advice):
-    monkeypatch.setattr("agdsl.training.convergence.stability", lambda trained: stable)
+    monkeypatch.setattr("agdsl.training.diagnostics.convergence.stability", lambda trained: stable)
     found = with_trace(model, np.resize(NOISE, (4, sweeps)) + LEVELS, converge=False)
     assert f"Stability {stable:.2f}" in found.figures and advice in found.advice
     assert "R-hat" not in str(found) and found.satisfied == (stable > 0.9)

@@ -10,7 +10,7 @@ import pytest
 import agdsl
 from agdsl.analysis.learned_decoder.features import FAMILIES, SYMBOLS
 from agdsl.corpus.items import CUT, JOINED
-from agdsl.training.mcmc import MetropolisHastings, Sampler
+from agdsl.training.trainers.mcmc import MetropolisHastings, Sampler
 from tests.engine.test_exact import PY, TOLERANCE, state_of
 from tests.support.cli import agc
 from tests.support.compiling import Compiled
@@ -36,8 +36,8 @@ def share_right(analyses, lines):
 
 @pytest.mark.parametrize("method", ["mh", "gibbs"])
 def test_a_weighted_and_withheld_item_follows_the_posterior(tmp_path, monkeypatch, method):
-    monkeypatch.setattr("agdsl.training.known_weight.FEWEST_EXAMPLES", 1)
-    monkeypatch.setattr("agdsl.training.teaching.FEWEST_EXAMPLES", 1)
+    monkeypatch.setattr("agdsl.training.supervision.known_weight.FEWEST_EXAMPLES", 1)
+    monkeypatch.setattr("agdsl.training.supervision.teaching.FEWEST_EXAMPLES", 1)
     rules = f'output W\nS -> W+\n{PY if method == "mh" else ""} W -> "a" | "b" | "ab"'
     given = {"known": str(write(tmp_path / "known", ["ab a"])), "known_weight": 3}
     given |= {"sweeps": 100, "burn_in": 10, "method": method}
@@ -47,7 +47,7 @@ def test_a_weighted_and_withheld_item_follows_the_posterior(tmp_path, monkeypatc
     known = dict.fromkeys((0, 2, 3), Constraint({1: JOINED, 2: CUT}))
     posterior = summed(compiled.model().states(None, known))
 
-    job = agdsl.training.methods.TRAINERS[method].job(setup)
+    job = agdsl.training.trainers.methods.TRAINERS[method].job(setup)
     sampler, counts, states = job.learner(job, 0, None), Counter(), {}
     assert isinstance(sampler, Sampler) and sampler.chain.items.known is None
     for sweep in range(1, 11):

@@ -1,7 +1,7 @@
 import pytest
 
 import agdsl
-from agdsl.training import rounds
+from agdsl.training.trainers import rounds
 from tests.support.runs import fit, sentences
 
 DATA = sentences(12)

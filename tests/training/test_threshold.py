@@ -4,7 +4,7 @@ import pytest
 import agdsl
 from agdsl.engine.state.span import SPAN
 from agdsl.report.summary import summary
-from agdsl.training.threshold import threshold_for
+from agdsl.training.estimation.threshold import threshold_for
 from tests.support.runs import WORDS, fit, sentences
 
 AUTOMATIC = "set auto-threshold = true\nset decode = boundaries\n" + WORDS

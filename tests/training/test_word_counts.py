@@ -7,7 +7,7 @@ import agdsl
 from agdsl.analysis.decoding import Decoder
 from agdsl.engine.state.span import SPAN
 from agdsl.engine.weighted.parser import WeightedParser
-from agdsl.training.word_counts import leanings_of
+from agdsl.training.estimation.word_counts import leanings_of
 
 GRAMMAR = "input wordlist\noutput M\nset decode = boundaries\nW -> M+\nadapt M -> .+"
 STEMS = ("walk", "jump", "und")

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from agdsl.corpus.characters import code_points
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.ragged import ranges
+from agdsl.corpus.symbols.characters import code_points
 
 
 def looks_of(corpus: Corpus) -> NDArray[np.int8]:

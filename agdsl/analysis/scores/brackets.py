@@ -10,8 +10,8 @@ from itertools import accumulate, compress
 
 from agdsl.analysis.row_trees import UNANALYSED
 from agdsl.analysis.scores.measures import FScore, Scores
-from agdsl.corpus.escapes import unescaped
-from agdsl.corpus.treebank import Treebank, nonterminal_name
+from agdsl.corpus.sources.treebank import Treebank, nonterminal_name
+from agdsl.corpus.symbols.escapes import unescaped
 from agdsl.errors import DataError
 
 _PUNCTUATION = {nonterminal_name(tag) for tag in (",", ":", "``", "''", ".")}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agdsl.analysis.scores.pairing import Pairs
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow
 
 _STEPS = 10
 

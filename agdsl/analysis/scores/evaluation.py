@@ -12,13 +12,13 @@ from agdsl.analysis.scores.brackets import score_brackets
 from agdsl.analysis.scores.measures import Scores
 from agdsl.analysis.scores.metrics import score_files
 from agdsl.analysis.scores.rows import analysed_file
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow
 from agdsl.corpus.annotations.data import Data
 from agdsl.corpus.annotations.file import AnnotationFile
 from agdsl.corpus.annotations.notations import ANY_LABEL
 from agdsl.corpus.annotations.table import is_interlinear, read_annotations, shows_its_format
 from agdsl.corpus.annotations.trees import are_trees
-from agdsl.corpus.treebank import Treebank, parse_treebank
+from agdsl.corpus.sources.treebank import Treebank, parse_treebank
 from agdsl.errors import DataError, OptionError
 from agdsl.garbage import collector_paused
 from agdsl.options import check_options, span_names

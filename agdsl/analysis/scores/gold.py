@@ -10,16 +10,16 @@ from agdsl.analysis.scores.brackets import score_brackets
 from agdsl.analysis.scores.measures import Scores
 from agdsl.analysis.scores.metrics import score_files
 from agdsl.analysis.scores.rows import analysed_file, known_rows
-from agdsl.corpus.analysed import AnalysedFile
+from agdsl.corpus.annotations.analysed import AnalysedFile
 from agdsl.corpus.annotations.data import Data
 from agdsl.corpus.annotations.file import AnnotationFile
 from agdsl.corpus.annotations.table import read_annotations
 from agdsl.corpus.annotations.trees import are_trees
 from agdsl.corpus.corpus import Corpus
-from agdsl.corpus.known_file import word_finder
-from agdsl.corpus.levels import as_word_list, with_words_of
+from agdsl.corpus.known.file import word_finder
+from agdsl.corpus.known.levels import as_word_list, with_words_of
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.treebank import ROOT, LocalTree, Treebank, parse_treebank
+from agdsl.corpus.sources.treebank import ROOT, LocalTree, Treebank, parse_treebank
 from agdsl.errors import DataError
 from agdsl.garbage import collector_paused
 from agdsl.options import Options

@@ -9,7 +9,7 @@ import numpy as np
 
 from agdsl.analysis.scores.measures import FScore, Scores, commonest
 from agdsl.analysis.scores.pairing import Pairs
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, composed, edges_of
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow, composed, edges_of
 from agdsl.errors import DataError
 
 UNLABELLED = "(none)"

@@ -3,7 +3,7 @@
 from agdsl.analysis.scores.measures import Scores
 from agdsl.analysis.scores.pairing import Pairs
 from agdsl.analysis.scores.segments import score_segments
-from agdsl.corpus.analysed import AnalysedRow
+from agdsl.corpus.annotations.analysed import AnalysedRow
 
 _MEASURES = ("token", "boundary", "lexicon")
 

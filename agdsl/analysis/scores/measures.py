@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from agdsl.analysis.scores.calibration import Bin
-from agdsl.corpus.analysed import composed
+from agdsl.corpus.annotations.analysed import composed
 from agdsl.errors import printable
 
 _MOST_ERRORS = 50

@@ -15,8 +15,8 @@ from agdsl.analysis.scores.pairing import (
     pair_by_word,
 )
 from agdsl.analysis.scores.segments import score_bpr, score_segments
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow
-from agdsl.corpus.levels import as_word_list
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow
+from agdsl.corpus.known.levels import as_word_list
 from agdsl.errors import DataError
 
 _NAMED_LINES = 20

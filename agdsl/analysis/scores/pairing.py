@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from itertools import pairwise
 
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, composed
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow, composed
 from agdsl.errors import DataError
 
 Pairs = list[tuple[AnalysedRow, AnalysedRow]]  # Predicted, gold.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.analysis.analyses import Analyses
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, spelled
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow, spelled
 from agdsl.corpus.ragged import offsets_of, part_sums, ranges
 from agdsl.render.layout import Layout
 

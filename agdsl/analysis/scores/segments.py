@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from agdsl.analysis.scores.measures import FScore, Mistake, Scores, commonest
 from agdsl.analysis.scores.pairing import Pairs
-from agdsl.corpus.analysed import AnalysedRow, composed
+from agdsl.corpus.annotations.analysed import AnalysedRow, composed
 from agdsl.corpus.ragged import offsets_of
 from agdsl.errors import DataError
 

@@ -12,7 +12,7 @@ from agdsl.compiler.back.literals import LiteralTable
 from agdsl.compiler.back.sets import SetMembers, error_at
 from agdsl.compiler.front.expanded import Adaptor, ExpandedGrammar
 from agdsl.corpus.items import Items
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.errors import DataError
 
 MAX_RULES = 50_000_000

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agdsl.compiler.back.binarized import ADAPTED, BRANCH, LEXICAL, NONE
 from agdsl.compiler.back.sets import error_at
 from agdsl.compiler.front.expanded import ExpandedGrammar, Literal, Nonterminal, TerminalSet
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.tokens import Tokenizer
 
 HELPERS = 0  # The distribution of helper rules.
 SHARED_PAIR_USES = 3

@@ -34,7 +34,7 @@ from agdsl.compiler.front.expanded import (
     Union,
 )
 from agdsl.corpus.items import Items
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.errors import printable
 
 SHOWN_LITERALS = 5

@@ -17,7 +17,7 @@ from agdsl.compiler.front.expanded import (
     Union,
 )
 from agdsl.corpus.items import NO_ITEMS
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.tokens import Tokenizer
 
 
 def is_open(described: TerminalSet) -> bool:

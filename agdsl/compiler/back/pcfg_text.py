@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from agdsl.compiler.back.binarized import UNLIMITED, BinarizedGrammar
 from agdsl.compiler.back.rule_text import RuleBodies, literal_text, quoted, written_rules
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.treebank import nonterminal_name
+from agdsl.corpus.sources.treebank import nonterminal_name
 from agdsl.errors import GrammarError, printable
 from agdsl.graphs import reached, satisfied
 from agdsl.language.limits import ALTERNATIVES, SMALLEST

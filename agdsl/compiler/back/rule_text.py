@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from agdsl.compiler.back.binarized import NONE, BinarizedGrammar
 from agdsl.compiler.back.factoring import HELPERS
 from agdsl.corpus.items import GAP
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.errors import printable
 
 

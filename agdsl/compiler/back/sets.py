@@ -27,7 +27,7 @@ from agdsl.compiler.front.expanded import (
     Union,
 )
 from agdsl.corpus.items import GAP, Items
-from agdsl.corpus.tokens import Tokenizer, plain_spelling, unaccented
+from agdsl.corpus.symbols.tokens import Tokenizer, plain_spelling, unaccented
 from agdsl.errors import DataError, Diagnostic, GrammarError
 
 MATCHING_SECONDS = 2.0  # For one pattern over the vocabulary, plus an allowance for each symbol.

@@ -8,7 +8,7 @@ from agdsl.compiler.front import expanded, terms
 from agdsl.compiler.front.expanded import TerminalSet
 from agdsl.compiler.front.parameters import Bound, Values
 from agdsl.compiler.front.terms import Instance, Term
-from agdsl.corpus.tokens import plain_spelling
+from agdsl.corpus.symbols.tokens import plain_spelling
 from agdsl.errors import GrammarError
 from agdsl.language import limits, syntax
 from agdsl.language.files import read_list

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from agdsl.corpus.analysed import AnalysedFile, spelled
+from agdsl.corpus.annotations.analysed import AnalysedFile, spelled
 from agdsl.corpus.annotations.example import file_of
 from agdsl.corpus.annotations.file import AnnotationFile, mostly
 from agdsl.corpus.annotations.json_records import is_json

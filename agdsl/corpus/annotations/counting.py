@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import regex
 
-from agdsl.corpus.analysed import AnalysedFile, Span, spelled
+from agdsl.corpus.annotations.analysed import AnalysedFile, Span, spelled
 from agdsl.corpus.annotations.example import Example, file_of
 from agdsl.corpus.annotations.file import AnnotationFile
 from agdsl.errors import DataError

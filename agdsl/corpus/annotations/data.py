@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from agdsl.corpus.analysed import spelled
+from agdsl.corpus.annotations.analysed import spelled
 
 _BLOCK_ROWS = 50_000
 

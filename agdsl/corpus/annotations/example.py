@@ -3,7 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, Span, composed, edges_of, spelled
+from agdsl.corpus.annotations.analysed import (
+    AnalysedFile,
+    AnalysedRow,
+    Span,
+    composed,
+    edges_of,
+    spelled,
+)
 from agdsl.errors import DataError
 
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from agdsl.corpus.analysed import AnalysedFile, spelled
+from agdsl.corpus.annotations.analysed import AnalysedFile, spelled
 from agdsl.corpus.annotations.example import Example, file_of
 from agdsl.corpus.annotations.file import AnnotationFile, once_per_file
 from agdsl.corpus.annotations.json_records import first_objects, is_json, objects_of
 from agdsl.corpus.annotations.notations import notation_of
 from agdsl.corpus.annotations.placing import folded, occurs, place_cells
-from agdsl.corpus.columns import read_table
-from agdsl.corpus.escapes import is_formula
-from agdsl.corpus.table_rows import is_missing
+from agdsl.corpus.sources.columns import read_table
+from agdsl.corpus.sources.table_rows import is_missing
+from agdsl.corpus.symbols.escapes import is_formula
 from agdsl.errors import DataError
 
 _SAMPLE_ROWS = 40  # How many rows show which column is the text.

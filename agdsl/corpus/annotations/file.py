@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from agdsl.corpus.annotations.data import NO_DATA, Data
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.tokens import normalise
+from agdsl.corpus.symbols.tokens import normalise
 from agdsl.formats import Markup, markup_of
 from agdsl.options import Options
 

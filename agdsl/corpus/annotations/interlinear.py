@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, spelled
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow, spelled
 from agdsl.corpus.annotations.file import AnnotationFile, mostly, once_per_file
 from agdsl.corpus.annotations.leipzig import HAS_MARK
 from agdsl.corpus.annotations.notations import (

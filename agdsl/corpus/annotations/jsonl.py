@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, Span
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow, Span
 from agdsl.corpus.annotations.example import nested
 from agdsl.corpus.annotations.file import AnnotationFile
 from agdsl.corpus.annotations.json_records import first_objects, objects_of
-from agdsl.corpus.tokens import normalise
+from agdsl.corpus.symbols.tokens import normalise
 from agdsl.errors import DataError
 
 

@@ -10,10 +10,10 @@ from bisect import bisect
 from collections import defaultdict
 from functools import cached_property
 
-from agdsl.corpus.analysed import AnalysedRow, spelled
+from agdsl.corpus.annotations.analysed import AnalysedRow, spelled
 from agdsl.corpus.annotations.data import Texts, key_of
 from agdsl.corpus.annotations.file import AnnotationFile
-from agdsl.corpus.scripts import NON_JOINER
+from agdsl.corpus.symbols.scripts import NON_JOINER
 
 MARKS = "-=~<>"
 HAS_MARK = re.compile(r"\S[-=~]\S|\S<\S+>|<\S+>\S|\\[-=~<>\\]")  # Inside a word, or escaped.

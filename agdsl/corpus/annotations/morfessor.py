@@ -2,10 +2,10 @@
 
 import re
 
-from agdsl.corpus.analysed import AnalysedFile, spelled
+from agdsl.corpus.annotations.analysed import AnalysedFile, spelled
 from agdsl.corpus.annotations.file import AnnotationFile, mostly
 from agdsl.corpus.annotations.notations import MORFESSOR, Notation, has_labels, read_in
-from agdsl.corpus.tokens import normalise
+from agdsl.corpus.symbols.tokens import normalise
 
 _HEADER = "# Output from Morfessor"
 _IS_COUNTED = re.compile(r"\d+ \S+(?: \+ \S+)*\s*").fullmatch

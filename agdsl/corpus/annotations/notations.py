@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import regex
 
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, composed, edges_of, spelled
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow, composed, edges_of, spelled
 from agdsl.corpus.annotations.file import SAMPLE_LINES, AnnotationFile, mostly, once_per_file
 from agdsl.corpus.annotations.leipzig import Leipzig
-from agdsl.corpus.scripts import NON_JOINER
+from agdsl.corpus.symbols.scripts import NON_JOINER
 
 _UNIT = re.compile(r"(?:\\.?|\S)+")
 _LABELLED_UNIT = re.compile(r"((?:\\.?|[^/])+)(/.+)?")

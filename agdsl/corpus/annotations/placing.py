@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from agdsl.corpus.analysed import Span, spelled
+from agdsl.corpus.annotations.analysed import Span, spelled
 
 _BEAM = 50  # How many ways of placing the cells so far are kept.
 _PLACES = 50  # And how many places of one cell are tried.

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from agdsl.corpus.analysed import AnalysedFile
 from agdsl.corpus.annotations import interlinear
+from agdsl.corpus.annotations.analysed import AnalysedFile
 from agdsl.corpus.annotations.file import AnnotationFile
 from agdsl.corpus.annotations.notations import notation_of, read_in
 from agdsl.errors import DataError

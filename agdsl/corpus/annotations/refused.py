@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from agdsl.corpus.analysed import spelled
+from agdsl.corpus.annotations.analysed import spelled
 from agdsl.corpus.annotations.file import COMMENT, AnnotationFile, mostly
 from agdsl.corpus.annotations.json_records import is_json
 from agdsl.corpus.annotations.notations import notation_of

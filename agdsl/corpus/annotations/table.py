@@ -1,6 +1,5 @@
 """The table of the formats that known analyses, gold and predictions are read in."""
 
-from agdsl.corpus.analysed import AnalysedFile
 from agdsl.corpus.annotations import (
     conll,
     field_tables,
@@ -16,6 +15,7 @@ from agdsl.corpus.annotations import (
     word_labels,
     wordseg,
 )
+from agdsl.corpus.annotations.analysed import AnalysedFile
 from agdsl.corpus.annotations.file import AnnotationFile
 from agdsl.corpus.annotations.refused import refuse_other_formats, refuse_other_table
 from agdsl.errors import DataError

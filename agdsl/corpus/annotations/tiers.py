@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, spelled
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow, spelled
 from agdsl.corpus.annotations.file import AnnotationFile
 from agdsl.corpus.annotations.leipzig import outer_punctuation, prepared, row_of, settled_as
-from agdsl.corpus.tokens import normalise
+from agdsl.corpus.symbols.tokens import normalise
 from agdsl.errors import DataError
 from agdsl.options import tier_names
 

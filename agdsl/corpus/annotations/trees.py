@@ -1,9 +1,9 @@
 """Bracketed trees: `(S (NP Sam) (VP barks))`."""
 
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow
 from agdsl.corpus.annotations.file import AnnotationFile, once_per_file
-from agdsl.corpus.escapes import unescaped
-from agdsl.corpus.treebank import holds_trees, parse_treebank
+from agdsl.corpus.sources.treebank import holds_trees, parse_treebank
+from agdsl.corpus.symbols.escapes import unescaped
 
 
 @once_per_file

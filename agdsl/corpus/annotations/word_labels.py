@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from agdsl.corpus.analysed import AnalysedFile, Span, spelled
+from agdsl.corpus.annotations.analysed import AnalysedFile, Span, spelled
 from agdsl.corpus.annotations.example import Example, file_of
 from agdsl.corpus.annotations.file import SAMPLE_LINES, AnnotationFile, mostly, once_per_file
 from agdsl.corpus.annotations.json_records import first_objects, objects_of

@@ -1,9 +1,9 @@
 """The tagged text of the wordseg package: `y uw ;esyll ;eword k uh d ;esyll ;eword`."""
 
-from agdsl.corpus.analysed import AnalysedFile, AnalysedRow, edges_of, spelled
+from agdsl.corpus.annotations.analysed import AnalysedFile, AnalysedRow, edges_of, spelled
 from agdsl.corpus.annotations.file import AnnotationFile
 from agdsl.corpus.annotations.json_records import is_json
-from agdsl.corpus.tagged import is_tagged, tagged_words
+from agdsl.corpus.sources.tagged import is_tagged, tagged_words
 
 
 def fits(file: AnnotationFile) -> bool:

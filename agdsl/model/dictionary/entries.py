@@ -14,7 +14,7 @@ from agdsl.corpus.dictionary_rules import match_key
 from agdsl.corpus.items import Items
 from agdsl.corpus.ragged import offsets_of
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.model.dictionary.formats.file import Entry
 from agdsl.options import LARGEST_COUNT
 

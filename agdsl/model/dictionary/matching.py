@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import record
-from agdsl.corpus.characters import code_points
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.dictionary_rules import match_key
 from agdsl.corpus.items import UNCROSSED, Items
 from agdsl.corpus.ragged import offsets_of
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.characters import code_points
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.engine.runtime.kernel import kernel
 from agdsl.engine.runtime.structs import Array, Int, Nested, Struct
 from agdsl.engine.state.building import spelling_trie

@@ -13,7 +13,7 @@ from agdsl.compiler.back.renumber import renumber
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.items import GAP, Items
 from agdsl.corpus.ragged import sums_by
-from agdsl.corpus.tokens import Tokenizer
+from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.engine.weighted.parser import WeightedParser, rule_table
 from agdsl.model.dictionary.counts import Sample
 from agdsl.model.dictionary.entries import Dictionary

@@ -10,12 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from agdsl.analysis.learned_decoder.level import Level
-from agdsl.corpus.known import without_answers
+from agdsl.corpus.known.constraints import without_answers
 from agdsl.model.learned import Learned
 from agdsl.model.model import Model
 from agdsl.training.setup import Setup
-from agdsl.training.teaching import Teaching, lessons
-from agdsl.training.withholding import HeldOut
+from agdsl.training.supervision.teaching import Teaching, lessons
+from agdsl.training.supervision.withholding import HeldOut
 
 
 def with_examples_right(

@@ -11,7 +11,7 @@ from agdsl.analysis.topics import Topics
 from agdsl.compiler.back.dirichlet import Reals
 from agdsl.corpus.usage import Forms
 from agdsl.engine.weighted.leanings import Leanings
-from agdsl.training.estimate import Estimate
+from agdsl.training.estimation.estimate import Estimate
 from agdsl.training.estimation.evidence import Evidence
 
 

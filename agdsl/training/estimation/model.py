@@ -12,7 +12,7 @@ from agdsl.compiler.back.sets import simple_sets
 from agdsl.compiler.front.expanded import ExpandedGrammar, Listed, Spellings
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.tokens import lowered, normalise
+from agdsl.corpus.symbols.tokens import lowered, normalise
 from agdsl.corpus.usage import Usage
 from agdsl.engine.weighted.leanings import Leanings
 from agdsl.errors import SourceSpan

@@ -15,7 +15,7 @@ from agdsl.corpus.appending import appended
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.items import Items
 from agdsl.corpus.reading import Reader
-from agdsl.corpus.sources import HeldRows, RowBlock
+from agdsl.corpus.sources.rows import HeldRows, RowBlock
 from agdsl.engine.chain import Chain, Underivable, charted_grammar
 from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.state.span import CERTAIN

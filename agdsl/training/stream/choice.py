@@ -10,15 +10,15 @@ import regex
 
 from agdsl.compiler.back.sets import simple_sets
 from agdsl.compiler.front.expanded import ExpandedGrammar, Substrings
-from agdsl.corpus.known_file import AnnotatedRows
-from agdsl.corpus.scripts import text_word
+from agdsl.corpus.known.file import AnnotatedRows
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.sources import HeldRows, RowBlock, Source, row_blocks, source_name
+from agdsl.corpus.sources.rows import HeldRows, RowBlock, Source, row_blocks, source_name
+from agdsl.corpus.symbols.scripts import text_word
 from agdsl.corpus.users import row_keys
 from agdsl.options import Options, asks_for, resolve_options
 from agdsl.text import STDIN
-from agdsl.training.methods import UNUSED_BY_STREAM
 from agdsl.training.setup import check_sources
+from agdsl.training.trainers.methods import UNUSED_BY_STREAM
 
 MOST_EXACT_SYMBOLS = 5_000_000
 

@@ -29,13 +29,13 @@ from agdsl.store.folder import STREAM_COUNTS, STREAM_ROWS, TRAINING_DATA, RunFol
 from agdsl.training.estimation.entries import entry_keys
 from agdsl.training.estimation.evidence import Evidence, Yields
 from agdsl.training.estimation.weights import voted_symbols
-from agdsl.training.run_file import SavedRun, load_run, save_run
+from agdsl.training.run.file import SavedRun, load_run, save_run
 from agdsl.training.setup import Setup
 from agdsl.training.stream.known import Taught, known_items
 from agdsl.training.stream.plan import Plan
 from agdsl.training.stream.rounds import TRACE_COLUMNS, StreamState
 from agdsl.training.stream.spool import Spool
-from agdsl.training.withholding import HeldOut
+from agdsl.training.supervision.withholding import HeldOut
 from agdsl.validation import Validator, is_vector, within
 
 _require = Validator(ValueError, "its {} cannot be right")

@@ -14,16 +14,16 @@ from agdsl.corpus.ragged import ranges
 from agdsl.engine.state.span import CERTAIN
 from agdsl.engine.weighted.parser import Spans
 from agdsl.render.progress import Progress
-from agdsl.training.checkpoints import ChainStore
 from agdsl.training.derivability import screened
 from agdsl.training.driver import train
 from agdsl.training.estimation.entries import run_keys
-from agdsl.training.known_weight import with_known
-from agdsl.training.result import TrainingResult
-from agdsl.training.run_file import SavedRun
+from agdsl.training.run.checkpoints import ChainStore
+from agdsl.training.run.file import SavedRun
+from agdsl.training.run.result import TrainingResult
 from agdsl.training.setup import Setup
-from agdsl.training.teaching import spans_of
-from agdsl.training.withholding import HeldOut
+from agdsl.training.supervision.known_weight import with_known
+from agdsl.training.supervision.teaching import spans_of
+from agdsl.training.supervision.withholding import HeldOut
 
 _SHORTER, _FEWEST_SWEEPS = 2, 2
 

@@ -15,14 +15,13 @@ from numpy.typing import NDArray
 from agdsl.analysis.topics import TopicFamily, find_topic_family
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.front.expanded import ExpandedGrammar
-from agdsl.corpus.known_file import AnnotatedRows
+from agdsl.corpus.known.file import AnnotatedRows
 from agdsl.corpus.reading import Reader, cut_as
 from agdsl.corpus.settings import ReadOptions
-from agdsl.corpus.sources import HeldRows, RowBlock, Source, row_blocks, source_name
+from agdsl.corpus.sources.rows import HeldRows, RowBlock, Source, row_blocks, source_name
 from agdsl.model.learned import Learned
 from agdsl.options import TABLE_FORMATS, resolve_options
 from agdsl.store.archive import nameless_file, writing
-from agdsl.training.annotated import known_for, with_known_rows
 from agdsl.training.estimation.weights import voted_symbols
 from agdsl.training.schedule import scheduled
 from agdsl.training.setup import Setup, check_sources, compile_for, set_up
@@ -31,6 +30,7 @@ from agdsl.training.stream.choice import DistinctWords, plain_reading
 from agdsl.training.stream.joining import needs_joining
 from agdsl.training.stream.known import known_items
 from agdsl.training.stream.spool import PIECE_CHARACTERS, Spool
+from agdsl.training.supervision.annotated import known_for, with_known_rows
 
 BATCH_SYMBOLS = 150_000
 MOST_TERMINALS = 100_000

@@ -11,8 +11,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from agdsl.corpus.sources import RowBlock, StoredRows, merged
-from agdsl.corpus.table_rows import packed, unpacked
+from agdsl.corpus.sources.rows import RowBlock, StoredRows, merged
+from agdsl.corpus.sources.table_rows import packed, unpacked
 from agdsl.errors import ModelError
 
 PIECE_CHARACTERS = 1000

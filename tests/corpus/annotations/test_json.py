@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from agdsl.corpus.analysed import composed
+from agdsl.corpus.annotations.analysed import composed
 from agdsl.errors import DataError
 from tests.support.corpus import annotations
 

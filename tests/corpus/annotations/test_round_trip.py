@@ -7,7 +7,7 @@ import pytest
 
 from agdsl.analysis.scores import read_gold
 from agdsl.corpus.items import CUT, JOINED, UNCROSSED
-from agdsl.corpus.levels import Levels
+from agdsl.corpus.known.levels import Levels
 from agdsl.corpus.reading import ReadOptions, read_corpus
 from agdsl.options import Options
 from tests.support.corpus import analyses_of, written

@@ -9,7 +9,7 @@ import pytest
 import agdsl
 from agdsl.corpus.annotations.table import FORMATS
 from agdsl.errors import DataError
-from agdsl.training.annotated import without_held_out
+from agdsl.training.supervision.annotated import without_held_out
 from tests.benchmarks.common import SHARED
 from tests.support.cli import agc
 from tests.support.corpus import annotations, item_texts, read, written

@@ -14,7 +14,7 @@ from agdsl.compiler.back.indexed import index_grammar
 from agdsl.corpus.items import CUT, REQUIRED_SPAN, Known
 from agdsl.options import Options
 from agdsl.training.chains import Job
-from agdsl.training.methods import TRAINERS
+from agdsl.training.trainers.methods import TRAINERS
 from tests.support.compiling import Compiled, plain_tree
 from tests.support.posterior import Constraint, summed, total_variation
 from tests.support.random_pcfg import (

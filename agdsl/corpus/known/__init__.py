@@ -1,0 +1,1 @@
+"""Known analyses: reading them against the data, and what they require of its items."""

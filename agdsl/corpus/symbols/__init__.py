@@ -1,0 +1,1 @@
+"""From rows of text to symbols, each with its place in the source."""

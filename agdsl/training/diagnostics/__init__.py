@@ -1,0 +1,1 @@
+"""How far the chains of a run can be trusted."""

@@ -1,1 +1,0 @@
-"""The estimators of rule probabilities in a grammar with no adaptors."""

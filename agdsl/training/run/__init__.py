@@ -1,0 +1,1 @@
+"""A run of chains: what it found, its checkpoints and its file."""

@@ -1,0 +1,1 @@
+"""Learning from known analyses: their folds and weight, the decoder, and corrections."""

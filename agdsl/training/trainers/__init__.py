@@ -1,0 +1,1 @@
+"""The ways of training on all the data at once, and the choice among them."""
