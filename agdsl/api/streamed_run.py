@@ -26,6 +26,7 @@ from agdsl.model.respanning import with_spans
 from agdsl.options import TABLE_FORMATS, Options, check_options, usable_cores
 from agdsl.render.progress_bars import Problems, counted, skipped_warning
 from agdsl.render.tables import Table
+from agdsl.threads import in_order
 from agdsl.training.estimation.estimate import Estimate
 from agdsl.training.estimation.findings import Findings
 from agdsl.training.estimation.model import learned_from
@@ -35,7 +36,6 @@ from agdsl.training.stream.files import SavedStream
 from agdsl.training.stream.findings import streamed_findings
 from agdsl.training.stream.rounds import TRACE_COLUMNS
 from agdsl.training.supervision.teaching import CrossValidation, Teaching
-from agdsl.training.threads import in_order
 
 Result = TypeVar("Result")
 COHERENCE_CHARACTERS, _SHOWN_CHARACTERS = 2_000_000, 50_000

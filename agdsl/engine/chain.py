@@ -15,7 +15,7 @@ from agdsl.engine.clustering import leaning_to_clusters
 from agdsl.engine.moves.classes import ClassMove
 from agdsl.engine.moves.hyperparameters import HyperparameterMove
 from agdsl.engine.moves.labels import LabelMove
-from agdsl.engine.moves.passes import WHOLE_ITEMS, Poll, carry_on, plan_pass, put_known_first
+from agdsl.engine.moves.passes import WHOLE_ITEMS, plan_pass, put_known_first
 from agdsl.engine.moves.phrases import PhraseMove
 from agdsl.engine.moves.priors import PriorMove
 from agdsl.engine.moves.tables import TableMove
@@ -41,6 +41,7 @@ from agdsl.engine.state.snapshot import (
     require,
     take_snapshot,
 )
+from agdsl.threads import Poll, carry_on
 
 __all__ = ["Chain", "InvalidSnapshot", "Snapshot", "Underivable"]
 

@@ -10,8 +10,8 @@ from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import Items
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.engine.chain import Chain
-from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.weighted.parser import Reals, Spans, WeightedParser, rule_table
+from agdsl.threads import Poll, carry_on
 
 
 class WeightedChain(Chain):

@@ -1,7 +1,6 @@
 """Applying a weighted grammar to chunks of data. Nothing is drawn, and nothing changes."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -29,6 +28,7 @@ from agdsl.model.scored import Scored
 from agdsl.model.unseen import UnseenSymbols
 from agdsl.model.weighted_grammar import WeightedGrammar
 from agdsl.options import Options, usable_cores
+from agdsl.threads import in_order
 
 Result = TypeVar("Result")
 _THREAD_SYMBOLS = 20_000  # Fewer are not worth a thread.
@@ -144,8 +144,8 @@ class Parser:
         if threads > 1 and join and items.known is None and not chunk.groups:
             threads = min(threads, options.jobs or usable_cores())
             edges = items.offsets.searchsorted(np.linspace(0, len(items.symbols), threads + 1))
-            with ThreadPoolExecutor(threads) as pool:
-                parts = list(pool.map(part, map(items.part, edges[:-1], edges[1:])))
+            shares = map(items.part, edges[:-1], edges[1:])
+            parts = list(in_order(lambda share, poll: part(share), shares, threads))
             result = join([found for found, _ in parts])
             failed: Sequence[int] = [
                 first + item for first, (_, own) in zip(edges, parts, strict=False) for item in own

@@ -21,8 +21,8 @@ from agdsl.study.page import comparison_html
 from agdsl.study.settings import Setting, read_data, settings_of
 from agdsl.study.trials import Trial, metric_for, read_trial, run_trial, trial_file, write_trial
 from agdsl.text import PathLike
+from agdsl.threads import REFRESH_SECONDS
 from agdsl.training.cluster import check_cluster, connected
-from agdsl.training.threads import REFRESH_SECONDS
 from agdsl.training.trainers.methods import check_method
 
 MOST_RUNS = 100_000

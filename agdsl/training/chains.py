@@ -12,9 +12,9 @@ from agdsl.compiler.back.dirichlet import Reals
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.corpus.items import Items
 from agdsl.engine.chain import Chain, Snapshot
-from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.options import Options
 from agdsl.store.archive import Arrays
+from agdsl.threads import Poll, carry_on
 from agdsl.training.schedule import type_move_interval
 from agdsl.training.supervision.withholding import Folds, HeldOut
 

@@ -17,9 +17,9 @@ from typing import Any
 import agdsl
 from agdsl.errors import AgdslError, OptionError
 from agdsl.render.progress import Progress
+from agdsl.threads import REFRESH_SECONDS
 from agdsl.training.chains import ChainState, Job, RunningChain
 from agdsl.training.run.checkpoints import ChainStore, next_interval
-from agdsl.training.threads import REFRESH_SECONDS
 
 CONNECT_SECONDS = 10
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"

@@ -17,8 +17,8 @@ from agdsl.engine.chain import Chain, Underivable, charted_grammar
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.errors import DataError, printable
 from agdsl.model.failures import SKIP_HINT, check_chart_size, describe_failure
+from agdsl.threads import interruptibly
 from agdsl.training.setup import Setup, labelled, without_items
-from agdsl.training.threads import interruptibly
 
 _NAMED_LINES = 20
 _EDGE_DEMANDS = {

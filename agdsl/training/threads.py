@@ -1,82 +1,17 @@
-"""Chains and batches on this machine's cores. Kernels release the GIL, so they are threads."""
+"""A run's chains on this machine's threads."""
 
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, wait
-from queue import SimpleQueue
-from typing import TypeVar
 
-from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.options import usable_cores
 from agdsl.render.progress import Progress
+from agdsl.threads import REFRESH_SECONDS, Abandoned
 from agdsl.training.chains import Job, RunningChain
 from agdsl.training.run.checkpoints import ChainStore
 
-REFRESH_SECONDS = 0.1
 # After an interruption, a sweep has this long to end and be saved, and the threads to stop.
 LAST_SWEEP_SECONDS, STOP_SECONDS = 0.25, 0.6
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-
-
-class _Abandoned(Exception):
-    pass
-
-
-def interruptibly(work: Callable[[Poll], Result]) -> Result:
-    """Wait for work on another thread, since Ctrl-C cannot reach one inside Numba's compiler."""
-    (result,) = in_order(lambda task, poll: task(poll), [work], jobs=1)
-    return result
-
-
-def in_order(
-    work: Callable[[Task, Poll], Result], tasks: Iterable[Task], jobs: int, waiting: Poll = carry_on
-) -> Generator[Result, None, None]:
-    """Each task's result. Only a few tasks are taken ahead, and closing it abandons those."""
-    queue: SimpleQueue[tuple[Task, Future[Result]] | None] = SimpleQueue()
-    left = threading.Event()
-
-    def poll() -> None:
-        if left.is_set():
-            raise _Abandoned
-
-    def run() -> None:
-        for task, future in iter(queue.get, None):
-            try:
-                poll()
-                future.set_result(work(task, poll))
-            except BaseException as failure:
-                future.set_exception(failure)
-
-    def start(task: Task) -> Future[Result]:
-        queue.put((task, future := Future[Result]()))
-        return future
-
-    try:
-        for _ in range(jobs):
-            threading.Thread(target=run, daemon=True).start()
-        for future in ahead(map(start, tasks), 2 * jobs):
-            while not wait([future], REFRESH_SECONDS).done:
-                waiting()
-            yield future.result()
-    finally:
-        left.set()
-        for _ in range(jobs):
-            queue.put(None)
-
-
-def ahead(values: Iterable[Task], count: int) -> Iterator[Task]:
-    """The same values, each once `count` more have been taken."""
-    taken: deque[Task] = deque()
-    for value in values:
-        taken.append(value)
-        if len(taken) > count:
-            yield taken.popleft()
-    while taken:
-        yield taken.popleft()
 
 
 def run_on_threads(job: Job, store: ChainStore, progress: Progress) -> None:
@@ -90,7 +25,7 @@ def run_on_threads(job: Job, store: ChainStore, progress: Progress) -> None:
 
     def poll() -> None:
         if stop_times and time.monotonic() > stop_times[0] + LAST_SWEEP_SECONDS:
-            raise _Abandoned
+            raise Abandoned
 
     def run_chain(number: int) -> None:
         with store.recording(number) as recorder:
@@ -109,7 +44,7 @@ def run_on_threads(job: Job, store: ChainStore, progress: Progress) -> None:
                 except IndexError:
                     return
                 run_chain(number)
-        except _Abandoned:
+        except Abandoned:
             pass
         except BaseException as failure:
             failures.append(failure)

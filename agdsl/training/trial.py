@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from agdsl.engine.chain import Underivable
-from agdsl.engine.moves.passes import Poll
 from agdsl.options import usable_cores
+from agdsl.threads import Poll, interruptibly
 from agdsl.training.chains import RunningChain
 from agdsl.training.derivability import describe_failure, find_underivable, unmet_spans
 from agdsl.training.run.trained import Trained
 from agdsl.training.setup import Setup
-from agdsl.training.threads import interruptibly
 from agdsl.training.trainers.mcmc import MetropolisHastings
 from agdsl.training.trainers.methods import trainer_for
 from agdsl.training.trainers.trainer import ChainTrainer

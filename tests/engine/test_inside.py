@@ -15,10 +15,11 @@ from agdsl.engine.chain import Chain
 from agdsl.engine.chart.batches import READY, next_batch
 from agdsl.engine.chart.cells import LOG_PROBABILITY, PROBABILITY
 from agdsl.engine.chart.inside import fill_chart, log_inside
-from agdsl.engine.moves.passes import carry_on, new_work, plan_whole_items, run_pass
+from agdsl.engine.moves.passes import new_work, plan_whole_items, run_pass
 from agdsl.engine.runtime.kernel import kernel
 from agdsl.engine.state.building import new_state, new_text
 from agdsl.engine.weighted.parser import WeightedParser
+from agdsl.threads import carry_on
 from tests.support.compiling import Compiled, table_yields
 from tests.support.random_pcfg import STRINGS, log_sum, random_grammar
 

@@ -15,13 +15,9 @@ from agdsl.engine.state.derivations import SpanList
 from agdsl.engine.state.plan import Plan
 from agdsl.engine.state.pools import KNOWN_SPANS, State, Text
 from agdsl.engine.state.trie import grown
+from agdsl.threads import Poll
 
 WHOLE_ITEMS = 2**31  # A window that cuts nothing.
-Poll = Callable[[], None]
-
-
-def carry_on() -> None:
-    """The poll of a pass that nothing interrupts."""
 
 
 class Work(Struct):

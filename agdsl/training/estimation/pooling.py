@@ -11,8 +11,8 @@ from agdsl.corpus.items import CUT, FREE, JOINED, NO_OUTPUT, REQUIRED_SPAN, Item
 from agdsl.corpus.ragged import offsets_of
 from agdsl.corpus.usage import Forms, forms_of
 from agdsl.engine.chain import Snapshot
-from agdsl.engine.moves.passes import carry_on
 from agdsl.engine.weighted.leanings import Leanings
+from agdsl.threads import carry_on
 from agdsl.training.diagnostics.stability import span_identities
 from agdsl.training.estimation.evidence import Evidence, Sampled, Yields, sample_evidence
 from agdsl.training.estimation.findings import Findings

@@ -17,13 +17,13 @@ from agdsl.corpus.items import Items
 from agdsl.corpus.reading import Reader
 from agdsl.corpus.sources.rows import HeldRows, RowBlock
 from agdsl.engine.chain import Chain, Underivable, charted_grammar
-from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.state.span import CERTAIN
 from agdsl.engine.weighted.lexicon import Lexicon
 from agdsl.engine.weighted.parser import WeightedParser, rule_table
 from agdsl.errors import DataError
 from agdsl.model.failures import SKIP_HINT, check_chart_size, describe_failure
 from agdsl.options import Options
+from agdsl.threads import Poll, carry_on
 from agdsl.training.derivability import unmet_spans
 from agdsl.training.estimation.evidence import Evidence, Sampled, Yields, sample_evidence
 from agdsl.training.estimation.weights import with_learned_priors

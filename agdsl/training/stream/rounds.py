@@ -11,13 +11,13 @@ import numpy as np
 from agdsl.compiler.back.dirichlet import Reals
 from agdsl.options import usable_cores
 from agdsl.render.progress import Progress
+from agdsl.threads import in_order
 from agdsl.training.cluster import Cluster, connected
 from agdsl.training.estimation.evidence import Evidence, Yields
 from agdsl.training.estimation.privacy import with_shared_yields
 from agdsl.training.estimation.weights import lexicon_of
 from agdsl.training.stream.batch import Batch, Outcome, Prior, primed_symbols, run_batch
 from agdsl.training.stream.plan import Plan, Round
-from agdsl.training.threads import in_order
 
 TRACE_COLUMNS = ("round", "batch", "symbols", "sweeps", "log_probability", "acceptance")
 MOST_YIELDS = 300_000  # Of the tables, and again of the outputs.

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.binarized import NONE
 from agdsl.corpus.known.corrections import corrected
-from agdsl.engine.moves.passes import Poll
 from agdsl.errors import DataError
 from agdsl.model.levels import levels_of
+from agdsl.threads import Poll, interruptibly
 from agdsl.training.chains import ChainState
 from agdsl.training.derivability import screened, with_possible_answers
 from agdsl.training.run.file import SavedRun
@@ -26,7 +26,6 @@ from agdsl.training.schedule import scheduled
 from agdsl.training.setup import Setup, compile_for
 from agdsl.training.supervision.known_weight import with_known_weighed
 from agdsl.training.supervision.withholding import Folds, reparsed
-from agdsl.training.threads import interruptibly
 from agdsl.training.warm_start import warm_starts
 
 _SHARE, _FEWEST_SWEEPS = 0.2, 3

@@ -5,7 +5,6 @@ sampler stays exact. Short trial chains, each with half of the answers, choose i
 """
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -15,14 +14,13 @@ from numpy.typing import NDArray
 from agdsl.compiler.back.binarized import ADAPTED, NONE
 from agdsl.corpus.known.constraints import has_given_edges, with_copies
 from agdsl.engine.chain import Chain
-from agdsl.engine.moves.passes import Poll
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.options import usable_cores
+from agdsl.threads import Poll, in_order, interruptibly
 from agdsl.training.derivability import with_possible_answers
 from agdsl.training.setup import Setup
 from agdsl.training.supervision.teaching import FEWEST_EXAMPLES, Teaching, lessons
 from agdsl.training.supervision.withholding import Folds, HeldOut, spellings
-from agdsl.training.threads import interruptibly
 
 _MOST_FOLDS = 4
 _ANCHORS = 4
@@ -120,11 +118,12 @@ def _best_weight(
         return 1
     share = _TRIAL_SHARE * setup.options.chains / (2 * len(weights))
     trials = [_weighed(setup, new, examples, weight, 2) for weight in weights]
-    with ThreadPoolExecutor(setup.options.jobs or usable_cores()) as pool:
-        held = [[pool.submit(_tried, each, n, share, poll) for n in (0, 1)] for each in trials]
+    tasks = [(trial, fold) for trial in trials for fold in (0, 1)]
+    jobs = setup.options.jobs or usable_cores()
+    held = list(in_order(lambda task, own: _tried(*task, share, own), tasks, jobs, poll))
     best, best_score, parser = 1, -math.inf, WeightedParser(setup.indexed)
-    for weight, trial, futures in zip(weights, trials, held, strict=True):
-        teaching = Teaching(trial, [future.result() for future in futures])
+    for weight, trial, *folds in zip(weights, trials, held[::2], held[1::2], strict=True):
+        teaching = Teaching(trial, folds)
         if teaching.lessons:
             scored = np.flatnonzero(teaching.scored.telling)
             _, score = teaching.score(teaching.unaided(parser), scored)

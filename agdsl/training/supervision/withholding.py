@@ -17,9 +17,9 @@ from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import FREE, UNCROSSED, Items, Known
 from agdsl.corpus.ragged import offsets_of, ranges
 from agdsl.engine.chain import Chain, Snapshot, Underivable
-from agdsl.engine.moves.passes import Poll
 from agdsl.engine.state.snapshot import require
 from agdsl.engine.state.span import CERTAIN, SPAN
+from agdsl.threads import Poll
 from agdsl.validation import within
 
 

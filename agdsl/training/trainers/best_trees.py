@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from agdsl.compiler.back.dirichlet import Distributions, Reals, log_of
 from agdsl.engine.chain import Chain, Snapshot, Underivable
-from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.state.building import document_count
 from agdsl.engine.state.snapshot import require
 from agdsl.engine.state.span import CERTAIN
 from agdsl.engine.weighted_chain import WeightedChain
 from agdsl.options import Options
+from agdsl.threads import Poll, carry_on
 from agdsl.training.chains import ChainState, Job
 from agdsl.training.diagnostics.convergence import Convergence, unsampled
 from agdsl.training.run.trained import Trained

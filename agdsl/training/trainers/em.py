@@ -6,9 +6,9 @@ import numpy as np
 
 from agdsl.compiler.back.dirichlet import Reals
 from agdsl.engine.chain import Snapshot
-from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.options import Options
 from agdsl.render.progress_bars import counted
+from agdsl.threads import Poll, carry_on
 from agdsl.training.chains import ChainState, Job, objectives_of
 from agdsl.training.diagnostics.convergence import Convergence, more_sweeps, unsampled
 from agdsl.training.run.trained import Trained

@@ -14,13 +14,13 @@ from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.sources.rows import Source
 from agdsl.engine.chain import Chain, Snapshot
-from agdsl.engine.moves.passes import Poll, carry_on
 from agdsl.engine.state.moments import add_moments
 from agdsl.engine.state.snapshot import require
 from agdsl.engine.state.span import CERTAIN
 from agdsl.options import Options
 from agdsl.render.progress import Progress
 from agdsl.render.progress_bars import counted
+from agdsl.threads import Poll, carry_on
 from agdsl.training.chains import NO_STATISTICS, ChainState, Job, Learner
 from agdsl.training.diagnostics.convergence import Convergence, assess_samples
 from agdsl.training.estimation.estimate import is_plain
