@@ -9,6 +9,7 @@ import regex
 
 from agdsl.corpus.sources.rows import Source
 from agdsl.corpus.usage import forms_of
+from agdsl.errors import DataError, GrammarError
 from agdsl.interop.subword_lattice import LONGEST_WORD, Word
 from agdsl.model.generated_text import generated_text
 from agdsl.model.generating import new_process
@@ -51,7 +52,12 @@ def _drawn(model: Model, room: int) -> Iterator[str]:
     weighted, reading = model.learned.weighted, model.learned.reading
     process, seed = new_process(weighted, trained=True), 0
     while room > 0:
-        text = "".join(generated_text(process, weighted.rules, reading.tokenizer, 1000, seed))
+        try:
+            text = "".join(generated_text(process, weighted.rules, reading.tokenizer, 1000, seed))
+        except GrammarError:
+            raise DataError(
+                "this model generates no words to fit a tokenizer to; give a text with --data"
+            ) from None
         room, seed = room - len(text), seed + 1
         lines = text.replace(GAP_TEXT, "").split()
         yield from (" " * reading.distinct + line for line in lines)

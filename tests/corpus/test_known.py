@@ -65,6 +65,13 @@ def test_alternatives_require_what_they_share(hold):
     assert edges(hold(["abcd"], "abcd\ta b cd, a bcd", input="wordlist")) == ".|.-"
 
 
+@pytest.mark.parametrize(
+    "known", ["a_b\u200cc d", "a_b\u200cc/Stem d/Suffix", "a_b\u200cc-d", "a_b\u200cc d \u200c"]
+)
+def test_a_word_keeps_its_non_joiner(hold, known):
+    assert edges(hold(["a bc d", "a b\u200cc d"], known, tokens="words")) == "..." + ".-|"
+
+
 def test_words_and_documents(hold):
     names = hold(["Li, Bo Wu"], "Li/Stem , Bo_Wu/Suffix", tokens="words", token_pattern=",")
     assert edges(names) == ".||-"

@@ -22,7 +22,8 @@ HAS_MARK = re.compile(r"\S[-=~]\S|\S<\S+>|<\S+>\S|\\[-=~<>\\]")  # Inside a word
 _SHIELDS = {ord(character): 0xD800 + ord(character) for character in MARKS + "\\_ "}
 _UNSHIELDED: dict[int, int | None] = {shield: point for point, shield in _SHIELDS.items()}
 _JOINER = chr(0xD800)  # Stands for the `_` between two symbols, and spells nothing.
-_UNSHIELDED[ord(_JOINER)] = None
+_KEPT_NON_JOINER = chr(0xD801)  # It spells nothing either, but a word keeps it.
+_UNSHIELDED[ord(_JOINER)] = _UNSHIELDED[ord(_KEPT_NON_JOINER)] = None
 _WITHOUT_MARKS = dict.fromkeys(map(ord, MARKS))
 _ANY_MARK = re.compile(f"[{MARKS}]")
 _ESCAPE = re.compile(r"\\([-=~<>\\_ ])|([=<>])(?=\u0338)")  # The second is ≠ or ≮, decomposed.
@@ -45,7 +46,8 @@ _NEEDS_SETTLING = re.compile(f"[~<>{_ZEROS}]")
 def prepared(written: str, words: bool = False) -> str:
     """Decomposed, as a row's text is, and with what a backslash escapes shielded."""
     if not written.isascii():
-        written = unicodedata.normalize("NFD", written.replace(NON_JOINER, ""))
+        written = written.replace(NON_JOINER, _KEPT_NON_JOINER * words)
+        written = unicodedata.normalize("NFD", written)
     if "\\" in written or "\u0338" in written:
         written = _ESCAPE.sub(lambda found: (found[1] or found[2]).translate(_SHIELDS), written)
     return written.replace("_", _JOINER) if words else written
@@ -113,7 +115,8 @@ def row_of(line: int, settled: str, joins_symbols: bool = False) -> AnalysedRow:
     morphs, symbols = pieces[::2], []
     if joins_symbols:
         parts = [part for morph in morphs for part in morph.split(_JOINER) if part]
-        symbols = [part.translate(_UNSHIELDED) for part in parts]
+        parts = [part.replace(_KEPT_NON_JOINER, NON_JOINER) for part in parts]
+        symbols = [part.translate(_UNSHIELDED) for part in parts if part.strip(NON_JOINER)]
     if not settled.isascii():
         morphs = [morph.translate(_UNSHIELDED).replace(" ", "") for morph in morphs]
     at, cuts, words, marks = 0, [0], [0], {}

@@ -19,6 +19,9 @@ _LABELLED_UNIT = re.compile(r"((?:\\.?|[^/])+)(/.+)?")
 _LABEL_NAME = re.compile(r"[^/<]+<.*?>(?=/\w[\w.]*(?:[/<\[]|$)|$)|[^/]+")
 _SYMBOL = re.compile(r"(?:\\.?|[^_])+")
 _ESCAPE = re.compile(r"\\([\\/_ ])")
+_NON_JOINER = re.compile(NON_JOINER)
+# Where the symbols are words, one that stands in a word is a part of its spelling.
+_LONE_NON_JOINER = re.compile(rf"(?<![^\s_]){NON_JOINER}+(?![^\s_/])")
 _LABEL = r"(?<=[^\s\\](?:\\\\)*|\\\\)(?:/{}[\w.#'-]*(?:[\[<]\S*[\]>])?)+(?=\s|$|, )"
 ANY_LABEL = regex.compile(_LABEL.format(r"\p{L}"))
 _NONTERMINAL_LABEL = regex.compile(_LABEL.format(r"[\p{L}--\p{Ll}]"), regex.V1)
@@ -68,7 +71,7 @@ class Notation(NamedTuple):
     def _row(self, number: int, text: str, word: str = "") -> AnalysedRow:
         if self.leipzig:
             return self.leipzig.row(number, text, self.words, word)._replace(words=())
-        text = text.replace(NON_JOINER, "")
+        text = (_LONE_NON_JOINER if self.words else _NON_JOINER).sub("", text)
         if not (self.labelled or self.words):
             units = unicodedata.normalize("NFD", text).split()
             return AnalysedRow(number, "".join(units), [0, *accumulate(map(len, units))])
