@@ -8,7 +8,7 @@ from typing import Any
 
 from agdsl.api.gold import AnyGold, gold_of, scores_of
 from agdsl.api.loading import load, load_with_run, loaded
-from agdsl.api.run import ExactRun, Run, checked_run
+from agdsl.api.run import ExactRun, Run, ShippedModel, checked_run
 from agdsl.api.streaming import fit_stream, resume_stream
 from agdsl.compiler.back.sets import given_set_coverage
 from agdsl.compiler.front.expanded import ExpandedGrammar
@@ -175,7 +175,8 @@ def _review(setup: Setup, given: Mapping[str, Any], progress: Progress) -> None:
 
 def _private(model: Model, name: str) -> Model:
     """A stream takes all of an earlier model for its own, and cannot tell what in it is rare."""
-    if not model.learned.options.keep_rare:
+    # A model that 0.2.0 shipped passed a weaker filter, so a run of chains makes its own anew.
+    if not (model.learned.options.keep_rare or isinstance(model, ExactRun)):
         return model
     if isinstance(model, Run):
         return Model(model.learned_anew(keep_rare=False))
@@ -253,7 +254,7 @@ def _decoded_again(
 ) -> ExactRun:
     """It writes nothing, so it needs no lock, and the folder may be read-only."""
     run = checked_run(str(folder.finished_run()), saved)
-    run.model_file = folder.shipped_model()
+    run.model_file = ShippedModel.of(folder)
     if "samples" in given:
         ChainStore(saved, None, None).check_samples(Path(given["samples"]))
     if SCORING_OPTIONS & set(given):

@@ -92,7 +92,7 @@ def _finished(path: PathLike) -> RunFolder:
 
 
 def _run_in(source: Path | IO[bytes]) -> "ExactRun | StreamedRun":
-    from agdsl.api.run import checked_run
+    from agdsl.api.run import ShippedModel, checked_run
     from agdsl.api.streamed_run import StreamedRun
     from agdsl.training.run.file import load_run
     from agdsl.training.stream.files import load_stream
@@ -107,7 +107,7 @@ def _run_in(source: Path | IO[bytes]) -> "ExactRun | StreamedRun":
     else:
         run = checked_run(source_name(source), saved)
     if source == folder.training_data:
-        run.model_file = folder.shipped_model()
+        run.model_file = ShippedModel.of(folder)
     return run
 
 

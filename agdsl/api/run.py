@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from agdsl.analysis.analyses import Analyses
 from agdsl.analysis.row_trees import RowTrees
 from agdsl.analysis.scores import Scores
+from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.known.constraints import without_answers
 from agdsl.engine.state.span import CERTAIN
 from agdsl.engine.weighted.parser import Spans
@@ -22,6 +23,7 @@ from agdsl.errors import ModelError
 from agdsl.model.learned import Learned, read_model
 from agdsl.model.model import Model
 from agdsl.store.archive import interpreting, replacing
+from agdsl.store.folder import RunFolder
 from agdsl.text import PathLike
 from agdsl.training.chains import ChainState
 from agdsl.training.diagnostics.stability import span_f_score, span_identities, spread_items
@@ -36,13 +38,32 @@ from agdsl.training.setup import Setup
 _COMPARED_SYMBOLS = 30_000
 
 
+class ShippedModel(NamedTuple):
+    """A folder's model file, as it was when the run was read."""
+
+    path: Path
+    contents: bytes
+
+    @classmethod
+    def of(cls, folder: RunFolder) -> "ShippedModel | None":
+        return cls(folder.model, contents) if (contents := folder.shipped_model()) else None
+
+    def read(self) -> Learned:
+        try:
+            return read_model(io.BytesIO(self.contents))
+        except ModelError:
+            raise ModelError(
+                f"{self.path} is damaged; delete it, and the run beside it makes its model anew"
+            ) from None
+
+
 class Run(Model, ABC):
     """What `fit` and `resume` return. Saving it or pickling it keeps the model alone."""
 
     setup: Setup
     scores: Scores | None  # Against `gold`, if it was given.
     frame: Any  # The data, if it was a data frame.
-    model_file = b""  # That of a run which was read from its folder.
+    model_file: ShippedModel | None = None  # That of a run which was read from its folder.
 
     @abstractmethod
     def findings(self) -> Findings:
@@ -56,11 +77,35 @@ class Run(Model, ABC):
     def text(self, format: str | None = None, separator: str | None = None) -> Iterator[Any]:
         """What `agc run` prints, as blocks of whole lines, or of bytes for Parquet."""
 
+    @property
+    @abstractmethod
+    def examples(self) -> tuple[Corpus, Spans]:
+        """A corpus that has its known items, and the spans that it prints for them."""
+
+    @cached_property
+    def missed_examples(self) -> list[int]:
+        """Where the labels come from examples, the lines of those that the model gets wrong."""
+        if self.setup.grammar.labels is None:
+            return []
+        corpus, spans = self.examples
+        both = self._own_and_parsed(corpus, spans, np.flatnonzero(corpus.known_lines))
+        own, parsed = map(span_identities, both)
+        differing = np.setxor1d(own, parsed)
+        return sorted(set(corpus.known_lines[corpus.items.owners(differing)].tolist()))
+
+    def _own_and_parsed(
+        self, corpus: Corpus, own: Spans, items: NDArray[np.intp]
+    ) -> tuple[Spans, Spans]:
+        """The spans that the run has for these items, and those that its model gives unaided."""
+        unaided = without_answers(corpus, np.flatnonzero(corpus.known_lines))
+        _, parsed = self.spans_in(unaided, items, jobs=1)
+        return own[np.isin(corpus.items.owners(own), items)], parsed
+
     @cached_property
     def learned(self) -> Learned:  # type: ignore[override]
         """A run that was read keeps the model that it shipped, whichever version made that."""
         setup = self.setup
-        shipped = read_model(io.BytesIO(self.model_file)) if self.model_file else None
+        shipped = self.model_file.read() if self.model_file else None
         if not shipped or shipped.weighted.rules.symbol_names != setup.binarized.symbol_names:
             return self.learned_anew(setup.options.keep_rare)
         options = replace(shipped.options, decode=setup.options.decode)
@@ -123,23 +168,12 @@ class ExactRun(TrainingResult, Run):
         corpus = self.setup.corpus
         chosen = np.unique(corpus.rows.items).astype(np.intp)
         chosen = chosen[spread_items(corpus.items.select(chosen), _COMPARED_SYMBOLS)]
-        return span_f_score(*self._own_and_parsed(chosen), self.options.decode != "boundaries")
+        both = self._own_and_parsed(corpus, self.analyses.spans, chosen)
+        return span_f_score(*both, self.options.decode != "boundaries")
 
-    @cached_property
-    def missed_examples(self) -> list[int]:
-        """Where the labels come from examples, the lines of those that the model gets wrong."""
-        corpus = self.setup.corpus
-        if not self.prints_as_parsed:
-            return []
-        own, parsed = map(span_identities, self._own_and_parsed(np.flatnonzero(corpus.known_lines)))
-        return np.unique(corpus.known_lines[corpus.items.owners(np.setxor1d(own, parsed))]).tolist()  # type: ignore[no-any-return]
-
-    def _own_and_parsed(self, items: NDArray[np.intp]) -> tuple[Spans, Spans]:
-        """The spans that the run has for these items, and those that its model gives unaided."""
-        corpus, own = self.setup.corpus, self.analyses.spans
-        unaided = without_answers(corpus, np.flatnonzero(corpus.known_lines))
-        _, parsed = self.spans_in(unaided, items, jobs=1)
-        return own[np.isin(corpus.items.owners(own), items)], parsed
+    @property
+    def examples(self) -> tuple[Corpus, Spans]:
+        return self.setup.corpus, self.analyses.spans
 
     def with_spans(self, spans: str) -> "ExactRun":
         """The same run with other outputs. Those that it had keep their analyses."""

@@ -19,7 +19,9 @@ from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.reading import Reader
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources.rows import HeldRows, RowBlock, merged, row_blocks, source_name
-from agdsl.corpus.usage import forms_in
+from agdsl.corpus.usage import Forms, forms_in
+from agdsl.engine.state.span import SPAN
+from agdsl.engine.weighted.parser import Spans
 from agdsl.errors import DataError
 from agdsl.model.model import Model
 from agdsl.model.respanning import with_spans
@@ -64,9 +66,8 @@ class StreamedRun(Run):
 
     def findings(self) -> Findings:
         findings, plan = streamed_findings(self.stream), self.stream.plan
-        if not plan.reading.distinct:
-            return findings
-        return replace(findings, forms=forms_in(plan.data.blocks(), plan.reading))
+        own = forms_in(plan.data.blocks(), plan.reading) if plan.reading.distinct else Forms()
+        return replace(findings, forms=own.after(self.setup.earlier_forms))
 
     def with_spans(self, spans: str) -> "StreamedRun":
         """The same run with other outputs."""
@@ -156,6 +157,11 @@ class StreamedRun(Run):
         taught = self.stream.taught
         return Teaching(self.setup, [taught.held_out]).cross_validation() if taught else None
 
+    @property
+    def examples(self) -> tuple[Corpus, Spans]:
+        taught = self.stream.taught
+        return (taught.known, taught.spans) if taught else (self.setup.corpus, np.zeros(0, SPAN))
+
     @cached_property
     def coherence(self) -> float:
         """The mean NPMI of each topic's top ten words, by a sample of the documents."""
@@ -196,9 +202,7 @@ class StreamedRun(Run):
 
     @cached_property
     def _parsing(self) -> Options:
-        own = self.stream.taught is None or "threshold" in self.setup.given
-        threshold = self.options.threshold if own else self._own.options.threshold
-        return replace(self.options, jobs=1, threshold=threshold)
+        return replace(self.options, jobs=1, threshold=self._own.options.threshold)
 
     @cached_property
     def _own_reader(self) -> Reader:

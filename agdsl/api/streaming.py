@@ -7,6 +7,7 @@ from typing import Any
 
 from agdsl.analysis.analyses import Analyses
 from agdsl.api.gold import gold_of, scores_of
+from agdsl.api.run import ShippedModel
 from agdsl.api.streamed_run import StreamedRun
 from agdsl.compiler.front.expanded import ExpandedGrammar
 from agdsl.compiler.front.load import with_outputs
@@ -24,7 +25,7 @@ from agdsl.store.outputs import check_not_inputs
 from agdsl.training.driver import tell_of_known
 from agdsl.training.estimation.evidence import Evidence
 from agdsl.training.run.opening import gold_bytes, inputs_of
-from agdsl.training.stream.earlier import evidence_of
+from agdsl.training.stream.earlier import decoder_of, evidence_of
 from agdsl.training.stream.files import SavedStream, load_stream, save_counts, save_stream
 from agdsl.training.stream.known import teach
 from agdsl.training.stream.plan import make_plan
@@ -72,9 +73,9 @@ def fit_stream(
             )
         state = StreamState(start or Evidence.empty(setup.binarized))
         gold = gold_bytes(setup.options.gold) if folder else b""
-        return _completed(
-            SavedStream(plan, state, taught, gold=gold), folder, given, progress, client
-        )
+        decoder = decoder_of(earlier.learned, setup.indexed) if earlier and not taught else ()
+        stream = SavedStream(plan, state, taught, gold=gold, earlier_decoder=decoder)
+        return _completed(stream, folder, given, progress, client)
 
 
 def resume_stream(folder: RunFolder, given: Given, progress: Progress, client: Any) -> StreamedRun:
@@ -100,7 +101,7 @@ def resume_stream(folder: RunFolder, given: Given, progress: Progress, client: A
         if unfinished:
             run = _completed(stream, folder, given, progress, client, begun=True)
             return _scored(run.stream, given, progress, spans) if spans else run
-        return _scored(stream, given, progress, spans, folder.shipped_model())
+        return _scored(stream, given, progress, spans, ShippedModel.of(folder))
 
 
 def _completed(
@@ -159,7 +160,7 @@ def _scored(
     given: Given,
     progress: Progress,
     spans: str | None,
-    model_file: bytes = b"",
+    model_file: ShippedModel | None = None,
 ) -> StreamedRun:
     run = StreamedRun(stream, spans)
     run.model_file = model_file

@@ -22,7 +22,7 @@ class GroupedHelp(TyperCommand):
     explains_all = False
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        self.explains_all = args[:1] == [EVERY_OPTION]
+        self.explains_all = EVERY_OPTION in args
         return super().parse_args(ctx, ["--help"] if self.explains_all else args)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agdsl.cli.arguments import (
@@ -43,9 +44,12 @@ def command(
 def print_results(model: "Run", out: str | None, quiet: bool, started: float) -> None:
     from agdsl.render.progress_bars import duration
     from agdsl.report.summary import summary
+    from agdsl.store.folder import REPORT
 
     print_blocks(model.text())
     if not quiet:
         print(summary(model), file=sys.stderr)
-        saved = f"; the model, its tables and report.html are in {out}" if out else ""
+        saved = f"; the model and its tables are in {out}" if out else ""
+        if out and Path(out, REPORT).exists():  # A stream of 0.2.0 has none.
+            saved = f"; the model, its tables and {REPORT} are in {out}"
         print(f"Done in {duration(time.monotonic() - started)}{saved}.", file=sys.stderr)

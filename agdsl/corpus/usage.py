@@ -14,7 +14,7 @@ from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources.row_block import RowBlock
 from agdsl.corpus.symbols.pieces import as_lines, numbering, numbers_of
 from agdsl.corpus.symbols.scripts import text_word
-from agdsl.corpus.users import SEVERAL, Users, gathered, row_keys, together
+from agdsl.corpus.users import NOBODY, SEVERAL, Users, gathered, row_keys, together
 from agdsl.options import LARGEST_COUNT
 
 
@@ -39,6 +39,25 @@ class Forms(NamedTuple):
     texts: tuple[str, ...] = ()
     counts: NDArray[np.float64] = np.zeros(0)
     users: Users = np.zeros(0, np.int32)
+
+    @classmethod
+    def of_model(cls, usage: Usage, keeps_rare: bool) -> "Forms":
+        """Nothing shows which forms of a model that keeps rare ones are shared."""
+        users = np.full(len(usage.counts), NOBODY if keeps_rare else SEVERAL, np.int32)
+        return cls(tuple(usage.forms), usage.counts.astype(np.float64), users)
+
+    def after(self, earlier: "Forms") -> "Forms":
+        """With those of earlier data, whose counts are added unless these hold them all."""
+        if not earlier.texts:
+            return self
+        numbers = numbering(*self.texts)
+        places = numbers_of(earlier.texts, numbers)
+        new = 0, len(numbers) - len(self.texts)
+        counts, users = np.pad(self.counts, new), np.pad(self.users, new)
+        if (counts[places] < earlier.counts).any():
+            counts[places] += earlier.counts
+        users[places] = together(users[places], earlier.users)
+        return Forms(tuple(numbers), counts, users)
 
     def where(self, wanted: NDArray[np.bool_]) -> "Forms":
         return Forms(tuple(compress(self.texts, wanted)), self.counts[wanted], self.users[wanted])
@@ -71,9 +90,8 @@ def forms_in(blocks: Iterable[RowBlock], options: ReadOptions) -> Forms:
             tally.add_text(lines)
             continue
         counts = np.minimum(block.counts or np.ones(len(lines)), LARGEST_COUNT).round()
-        users = np.where(counts > 1, np.int32(SEVERAL), block.keys)
         filled = np.array([bool(line.strip()) for line in lines], np.bool_)
-        tally.add_words(compress(lines, filled), counts[filled], users[filled])
+        tally.add_words(compress(lines, filled), counts[filled], block.users[filled])
     return tally.forms
 
 

@@ -81,7 +81,7 @@ def _derived(weighted: WeightedGrammar, entries: Lexicon) -> Lexicon:
     free = rules.symbol_output[list(between)].any()
     best = parser.best_trees(items if free else replace(items, known=known), documents)
 
-    owners = items.offsets.searchsorted(best.spans["start"], "right") - 1
+    owners = items.owners(best.spans)
     spans = np.zeros(len(owners), INNER_SPAN)
     spans["symbol"] = best.spans["symbol"]
     for edge in ("start", "end"):

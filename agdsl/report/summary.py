@@ -25,15 +25,22 @@ def known_lines(model: Any) -> list[str]:
 
 def agreement_lines(model: Any) -> list[str]:
     """How far `agc parse` would repeat the run, if the run has saved a model."""
-    if not model.options.out or model.model_agreement is None:
+    if not model.options.out:
         return []
-    share = math.floor(100 * model.model_agreement)
-    lines = [f"The saved model agrees with the run on {share}% of the spans."]
+    lines = []
+    if model.model_agreement is not None:
+        share = math.floor(100 * model.model_agreement)
+        lines.append(f"The saved model agrees with the run on {share}% of the spans.")
+    if len(model.learned.weighted.vocabulary) == 1:
+        lines.append(
+            "The saved model has none of the data's words, since no two rows share a symbol. Break"
+            " the data into lines, or give --keep-rare."
+        )
     if missed := model.missed_examples:
         shown = ", ".join(map(str, missed[:_SHOWN_LINES])) + ", …" * (len(missed) > _SHOWN_LINES)
         lines.append(
-            f"It gets {counted(len(missed), 'example')} wrong (line {shown}). Look there for a"
-            " contradiction, or for a word of one row, which it keeps only with --keep-rare."
+            f"The model gets {counted(len(missed), 'example')} wrong (line {shown}). Look there for"
+            " a contradiction, or for a word of one row, which it keeps only with --keep-rare."
         )
     return lines
 

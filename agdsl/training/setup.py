@@ -25,6 +25,7 @@ from agdsl.corpus.sources.rows import Source
 from agdsl.corpus.sources.treebank import Treebank
 from agdsl.corpus.symbols.tokens import Tokenizer
 from agdsl.corpus.tree_corpus import treebank_corpus
+from agdsl.corpus.usage import Forms, forms_of
 from agdsl.errors import DataError, OptionError
 from agdsl.model.dictionary.adding import Account, addition
 from agdsl.model.dictionary.counts import Sample
@@ -51,12 +52,19 @@ class Setup:
     skipped: int = 0  # Items that were left out because the grammar cannot derive them.
     earlier_ends: tuple[int, ...] = ()  # Where the items of each data set from --from end.
     folds: Folds = Folds()  # Of the known items that chains withhold in the burn-in.
+    earlier_forms: Forms = Forms()  # The words' counts from --from.  # noqa: RUF009
     warning: str = ""  # On known analyses that were left out. It is not stored.
     dictionary: Account | None = None  # Nor is this.
 
     @cached_property
     def indexed(self) -> IndexedGrammar:
         return index_grammar(self.binarized)
+
+    @property
+    def forms(self) -> Forms:
+        """The counts of the words, where the items are distinct words."""
+        own = forms_of(self.corpus) if self.corpus.options.distinct else Forms()
+        return own.after(self.earlier_forms)
 
     @property
     def is_own_gold(self) -> bool:
@@ -119,7 +127,12 @@ def set_up(
         grammar, corpus = extension.grammar, replace(corpus, options=reading)
     binarized, corpus = compile_for(grammar, corpus)
     options = scheduled(options, given, grammar.settings, len(corpus.items.symbols))
-    return Setup(grammar, binarized, corpus, options, given, earlier_ends=ends, dictionary=account)
+    setup = Setup(grammar, binarized, corpus, options, given, earlier_ends=ends, dictionary=account)
+    if earlier:
+        return replace(setup, earlier_forms=earlier.forms)
+    if model:
+        return replace(setup, earlier_forms=Forms.of_model(model.usage, model.options.keep_rare))
+    return setup
 
 
 def _with_known_labels(grammar: ExpandedGrammar, corpus: Corpus) -> ExpandedGrammar:

@@ -234,6 +234,7 @@ def test_the_help_leads_with_common_options_and_names_every_one():
     short, whole = (agc("run", flag) for flag in ("--help", "--help-all"))
     assert short.status == whole.status == 0 and len(short.out.splitlines()) <= 60
     assert short.out.index("--known FILE") < short.out.index("--burn-in")
+    assert agc("run", "wordseg/colloc", "--help-all") == whole
     for name, option in OPTIONS.items():
         assert f"--{spelling(name)}" in short.out.split()
         assert "".join(option.help.split()) in "".join(whole.out.split())

@@ -162,8 +162,9 @@ def test_the_run_prints_what_its_model_does(method, tmp_path):
     assert again[20:] == parsed[20:]
 
 
+@pytest.mark.parametrize("method", ["mh", "stream"])
 @pytest.mark.parametrize("keep_rare", [False, True])
-def test_a_model_gets_its_examples_right_or_the_run_names_them(keep_rare, tmp_path):
+def test_a_model_gets_its_examples_right_or_the_run_names_them(keep_rare, method, tmp_path):
     """Lines 1 and 2 differ only in a word that no other row has, nor any part of it."""
     records = noisy_records(200)
     for number, (word, label) in enumerate([("qqqqqq", "town"), ("zzzzzz", "name")]):
@@ -172,12 +173,13 @@ def test_a_model_gets_its_examples_right_or_the_run_names_them(keep_rare, tmp_pa
     known, data = written(tmp_path / "k", records[:8]), tmp_path / "rows"
     data.write_text("".join(each["text"] + "\n" for each in records))
     options = ["--known", known, "--out", tmp_path / "run", *["--keep-rare"] * keep_rare]
-    err = agc("run", "records/fields", data, *options).err
+    err = agc("run", "records/fields", data, *options, "--method", method).err
     found = offsets(agdsl.load_model(tmp_path / "run/model.npz"), records[:8])
     wrong = [n + 1 for n in range(8) if found[n] != records[n]]
     assert wrong == agdsl.load_model(tmp_path / "run").missed_examples
     if keep_rare:
-        assert not wrong and "agrees with the run on 100%" in err and "wrong" not in err
+        assert not wrong and "wrong" not in err
+        assert method == "stream" or "agrees with the run on 100%" in err
     else:
         assert {1, 2} & set(wrong) and f"wrong (line {wrong[0]}" in err
 

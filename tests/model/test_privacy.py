@@ -99,6 +99,12 @@ def test_a_model_that_keeps_rare_words_passes_them_on_only_when_asked(tmp_path):
         of_text(stories(), from_=alone)
 
 
+def test_the_summary_says_when_nothing_is_shared(tmp_path):
+    data = write(tmp_path / "data", ["thedogsawthecat"])
+    said = agc("run", "wordseg/unigram", data, "--sweeps", 4, "--out", tmp_path / "run").err
+    assert "has none of the data's words" in said and "--keep-rare" in said
+
+
 def test_groups_stay_in_the_run():
     rows = [{"text": line, "by": f"person {n % 3}"} for n, line in enumerate(stories())]
     options = {"column": "text", "group": "by", "sweeps": 4, "quiet": True}
@@ -173,7 +179,7 @@ def test_applying_a_folder_reads_only_its_model(tmp_path):
             agc(command[0], tmp_path / name, *command[1:], stdin="thedog\n")
             for name in ("run", "alone.npz")
         ]
-        assert outcomes[0] == outcomes[1] and outcomes[0].status == 0 and outcomes[0].out
+        assert outcomes[0].out == outcomes[1].out and outcomes[0].status == 0 and outcomes[0].out
     assert "dog\n" in agc("lexicon", tmp_path / "alone.npz").out
     status, _, err = agc(
         "run", "wordseg/unigram", "-", "--from", tmp_path / "alone.npz", stdin="a\n"

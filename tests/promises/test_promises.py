@@ -377,7 +377,7 @@ def test_a_run_with_labels_from_examples_prints_what_its_model_does(pytestconfig
         parsed = printed.records(result("parse", "run", *data, "--format", "jsonl").out)
         examples = {letters_of(each.text) for each in case.known}
         for row, mine, its in zip(case.rows, own, parsed, strict=True):
-            assert mine == its or letters_of(row) in examples or reading.stop_words
+            assert mine == its or letters_of(row) in examples
 
     def letters_of(text):
         return bare(unicodedata.normalize("NFKC", text).casefold())

@@ -62,6 +62,20 @@ def test_a_run_that_is_read_is_the_model_that_it_shipped():
     assert run.learned_anew(False).weighted.totals.tolist() != run.learned.weighted.totals.tolist()
 
 
+def test_a_stream_that_goes_on_from_a_run_makes_the_run_s_model_anew():
+    options = {"from_": "finished/morphs", "method": "stream", "sweeps": 4, "quiet": True}
+    first = agdsl.fit("morphology/affixes", ["walked"], **options)
+    Path("finished/morphs/model.npz").unlink()
+    second = agdsl.fit("morphology/affixes", ["walked"], **options)
+    assert first.learned.weighted.totals.tolist() == second.learned.weighted.totals.tolist()
+
+
+def test_a_damaged_model_beside_its_run_is_named():
+    Path("finished/morphs/model.npz").write_bytes(b"damaged")
+    with pytest.raises(agdsl.ModelError, match=r"model\.npz is damaged; delete it"):
+        agdsl.load_model("finished/morphs").parse(["walked"])
+
+
 def test_its_model_takes_a_dictionary_beside_its_own():
     model = agdsl.load_model("finished/words/model.npz").with_dictionary({"河边": 0})
     assert model.parse(["狐狸去河边"])[0].units[-2:] == ["河", "边"]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agdsl.corpus.sources.table_rows import NoRows
-from agdsl.corpus.users import Users, row_keys
+from agdsl.corpus.users import SEVERAL, Users, row_keys
 
 Row = str | list[str]  # Text, or symbols that are already cut.
 
@@ -19,11 +19,16 @@ class RowBlock(NamedTuple):
     counts: Sequence[float] = ()  # A word list's.
     ids: Sequence[str] = ()
     cells: Sequence[Mapping[str, Any]] = ()  # A table's.
-    origins: Sequence[int] = ()  # If each is a word of a longer row, the keys of those rows.
+    origins: Sequence[int] = ()  # If each is a distinct word, the users of those words.
 
     @property
     def keys(self) -> Users:
         return np.array(self.origins, np.int32) if self.origins else row_keys(self.rows)
+
+    @property
+    def users(self) -> Users:
+        """A listed word with a count of 2 or more stands for several rows."""
+        return np.where(np.round(self.counts or 1) > 1, np.int32(SEVERAL), self.keys)
 
 
 def merged(blocks: Iterable[RowBlock]) -> RowBlock:

@@ -209,7 +209,7 @@ def _occurrences(keys: Sequence[str], reading: ReadOptions, sample: Sample) -> d
     matches = Matcher(keys, reading.tokenizer).in_items(sample.items, sample.vocabulary)
     weights = np.ones(len(matches))
     if sample.copies is not None:
-        weights *= sample.copies[sample.items.offsets.searchsorted(matches["start"], "right") - 1]
+        weights *= sample.copies[sample.items.owners(matches)]
     return dict(zip(keys, sums_by(matches["entry"], weights, len(keys)).tolist(), strict=True))
 
 

@@ -11,7 +11,6 @@ from agdsl.analysis.analyses import Analyses
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.compiler.back.structure import Structure
-from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.ragged import ranges
 from agdsl.corpus.settings import ReadOptions
 from agdsl.engine.state.span import SPAN
@@ -50,15 +49,15 @@ class Enforcer:
         matches = self._matcher.in_corpus(corpus)
         if not len(matches := matches[matches["end"] - matches["start"] > 1]):
             return analyses
-        matches = matches[corpus.known_lines[_items_of(matches, corpus)] == 0]
+        matches = matches[corpus.known_lines[corpus.items.owners(matches)] == 0]
         is_whole = self._cuts[matches["entry"]] == NONE
         whole, forbidden = _leftmost_longest(matches[is_whole]), matches[~is_whole]
         whole = whole[~self._are_units(whole, spans)]
 
         # Few items break a rule, and only theirs are gone through.
         broken = np.zeros(len(corpus.items), np.bool_)
-        broken[_items_of(whole, corpus)] = True
-        broken[_items_of(forbidden[self._are_units(forbidden, spans)], corpus)] = True
+        broken[corpus.items.owners(whole)] = True
+        broken[corpus.items.owners(forbidden[self._are_units(forbidden, spans)])] = True
         if not broken.any():
             return analyses
         affected = broken.repeat(np.diff(spans["start"].searchsorted(corpus.items.offsets)))
@@ -131,10 +130,6 @@ def without_forbidden(lexicon: Table, reading: ReadOptions) -> Table:
     rows = zip(lexicon["nonterminal"], lexicon["yield"], strict=True)
     banned = [name in reading.rules.outputs and spell(text).key in forbidden for name, text in rows]
     return lexicon[np.flatnonzero(np.logical_not(banned))]
-
-
-def _items_of(matches: NDArray[np.void], corpus: Corpus) -> NDArray[np.intp]:
-    return corpus.items.offsets.searchsorted(matches["start"], "right") - 1
 
 
 def _leftmost_longest(matches: NDArray[np.void]) -> NDArray[np.void]:

@@ -23,6 +23,7 @@ class Findings:
     threshold: float
     estimate: Estimate | None = None  # Rule probabilities, where the counts' mean is not wanted.
     decoder: tuple[Level, ...] = ()
+    earlier_decoder: tuple[Level, ...] = ()  # An earlier model's, so it has passed the filter.
     forms: Forms = field(default_factory=Forms)
     groups: Mapping[str, Reals] = field(default_factory=dict)  # Each one's uses of `[doc]` rules.
     forgotten_literals: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))

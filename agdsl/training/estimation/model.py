@@ -33,7 +33,7 @@ _FILE_FORMATS = ("known_format", "gold_format", "dictionary_format", "tiers")
 def learned_from(setup: Setup, findings: Findings, keep_rare: bool) -> Learned:
     """The one way from any trainer's findings to a model."""
     learned = _learned(setup, findings if keep_rare else privacy.shared(findings, setup), keep_rare)
-    if setup.grammar.labels is None or not learned.decoder:
+    if setup.grammar.labels is None or not findings.decoder:
         return learned
     return with_examples_right(
         setup, learned, lambda level: level if keep_rare else privacy.shared_weights(level, setup)
@@ -61,7 +61,7 @@ def _learned(setup: Setup, findings: Findings, keep_rare: bool) -> Learned:
         replace(Options(**kept), keep_rare=keep_rare),
         findings.best_tree,
         findings.topics and _kept_topics(findings.topics, weighted, corpus.options),
-        findings.decoder,
+        findings.decoder or findings.earlier_decoder,
         usage,
         _kept_leanings(findings.leanings, corpus.vocabulary, weighted, usage),
     )

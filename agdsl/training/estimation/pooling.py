@@ -9,7 +9,6 @@ from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.dirichlet import Reals
 from agdsl.corpus.items import CUT, FREE, JOINED, NO_OUTPUT, REQUIRED_SPAN, Items, Known
 from agdsl.corpus.ragged import offsets_of
-from agdsl.corpus.usage import Forms, forms_of
 from agdsl.engine.chain import Snapshot
 from agdsl.engine.weighted.leanings import Leanings
 from agdsl.threads import carry_on
@@ -39,7 +38,7 @@ def pooled_findings(result: TrainingResult) -> Findings:
         chooser.threshold,
         estimate=result.estimate if is_best_alone else None,
         decoder=result.teaching.levels,
-        forms=forms_of(corpus) if corpus.options.distinct else Forms(),
+        forms=setup.forms,
         groups=_group_counts(setup, samples),
         best_tree=not result.trainer.draws_samples,
         topics=result.topics if result.topic_family else None,

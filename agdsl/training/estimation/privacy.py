@@ -14,7 +14,7 @@ from agdsl.analysis.learned_decoder.features import FAMILIES, SHAPE, SYMBOLS, YI
 from agdsl.analysis.learned_decoder.lattice import row_width
 from agdsl.analysis.learned_decoder.level import Level, listed_features, new_scene, show
 from agdsl.analysis.learned_decoder.symbols import Text, attributes
-from agdsl.corpus.users import SEVERAL, Users, gathered, together
+from agdsl.corpus.users import NOBODY, SEVERAL, Users, gathered, together
 from agdsl.engine.state.span import SPAN
 from agdsl.training.estimation.entries import yield_keys
 from agdsl.training.estimation.evidence import Evidence, Yields
@@ -44,7 +44,8 @@ def with_shared_yields(evidence: Evidence) -> Evidence:
 def _shared_yields(yields: Yields) -> Yields:
     """What is private is the text, so its users under all symbols count together."""
     keys, texts = np.unique(yield_keys(yields.lexicon), return_inverse=True)
-    return yields.where(gathered(yields.users, texts, len(keys))[texts] == SEVERAL)
+    is_shared = gathered(yields.users, texts, len(keys))[texts] == SEVERAL
+    return yields.where(is_shared & (yields.users != NOBODY))
 
 
 def shared_weights(level: Level, setup: Setup) -> Level:

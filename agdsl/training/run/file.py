@@ -16,6 +16,7 @@ from agdsl.analysis.scores import FScore, Mistake, Scores
 from agdsl.analysis.scores.calibration import Bin
 from agdsl.compiler.back.binarize import check_document_rules
 from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.usage import Forms
 from agdsl.errors import AgdslError, ModelError
 from agdsl.options import OPTIONS, TABLE_FORMATS, Options, check_options
 from agdsl.store.archive import (
@@ -34,7 +35,7 @@ from agdsl.store.grammars import pack_binarized, pack_expanded, unpack_binarized
 from agdsl.training.chains import ChainState
 from agdsl.training.setup import Setup, labelled
 from agdsl.training.supervision.withholding import Folds, HeldOut
-from agdsl.validation import within
+from agdsl.validation import is_vector, within
 
 # These describe one invocation on one machine, so a file neither keeps nor supplies them.
 TRANSIENT = ("jobs", "scheduler", "force", "quiet")
@@ -78,6 +79,8 @@ def save_run(path: Path, run: SavedRun, compress: bool = True) -> None:
     }
     arrays = prefixed("binarized", binarized_arrays) | prefixed("corpus", corpus_arrays)
     arrays["folds"] = setup.folds.of_items
+    header["earlier_forms"] = setup.earlier_forms.texts
+    arrays |= {"forms.counts": setup.earlier_forms.counts, "forms.users": setup.earlier_forms.users}
     arrays["gold"] = np.frombuffer(run.gold, np.uint8)
     if run.analyses is not None:
         header["samples"], arrays["analyses"] = run.analyses.samples, run.analyses.spans
@@ -142,7 +145,17 @@ def _setup(header: Mapping[str, Any], arrays: dict[str, Any]) -> Setup:
         int(header["skipped"]),
         tuple(end for end in map(int, header["earlier_ends"]) if 0 < end <= len(corpus.items)),
         _folds(header, arrays, corpus),
+        _earlier_forms(header, arrays),
     )
+
+
+def _earlier_forms(header: Mapping[str, Any], arrays: dict[str, Any]) -> Forms:
+    if not (texts := tuple(map(str, header.get("earlier_forms", ())))):
+        return Forms()
+    counts, users, size = arrays["forms.counts"], arrays["forms.users"], len(texts)
+    if not (is_vector(counts, np.float64, size) and is_vector(users, np.int32, size)):
+        raise ValueError("its counts of earlier words do not fit them")
+    return Forms(texts, counts, users)
 
 
 def _folds(header: Mapping[str, Any], arrays: dict[str, Any], corpus: Corpus) -> Folds:

@@ -14,7 +14,7 @@ from agdsl.corpus.known.file import AnnotatedRows
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources.rows import HeldRows, RowBlock, Source, row_blocks, source_name
 from agdsl.corpus.symbols.scripts import text_word
-from agdsl.corpus.users import row_keys
+from agdsl.corpus.users import SEVERAL
 from agdsl.options import Options, asks_for, resolve_options
 from agdsl.text import STDIN
 from agdsl.training.setup import check_sources
@@ -63,23 +63,27 @@ class DistinctWords:
 
     def __init__(self, reading: ReadOptions) -> None:
         self._find = regex.compile(text_word(reading.letters)).findall
-        self._reading, self._seen = reading, set[int]()
+        self._reading, self._users = reading, dict[int, int]()  # By the hash of each word.
 
     def __call__(self, block: RowBlock) -> RowBlock:
-        words, numbers = [], []
-        for number, row in enumerate(block.rows):
+        words, lines = [], []
+        for row, line, user in zip(block.rows, block.lines, block.users.tolist(), strict=True):
             text = row if isinstance(row, str) else " ".join(row)
             for word in self._find(text) if self._reading.input == "text" else [row]:
-                key = hash(str(word).lower() if self._reading.lowercase else str(word))
-                if key not in self._seen:
-                    self._seen.add(key)
+                if (key := self._key(word)) not in self._users:
+                    self._users[key] = user
                     words.append(word)
-                    numbers.append(number)
-        sources = list(dict.fromkeys(numbers))
-        keys = dict(zip(sources, row_keys([block.rows[n] for n in sources]).tolist(), strict=True))
-        return RowBlock(
-            words, [block.lines[n] for n in numbers], origins=[keys[n] for n in numbers]
-        )
+                    lines.append(line)
+                elif self._users[key] != user:
+                    self._users[key] = SEVERAL
+        return RowBlock(words, lines)
+
+    def with_users(self, words: RowBlock) -> RowBlock:
+        """For words that it gave, once it has seen all the rows."""
+        return words._replace(origins=[self._users[self._key(word)] for word in words.rows])
+
+    def _key(self, word: object) -> int:
+        return hash(str(word).lower() if self._reading.lowercase else str(word))
 
 
 def _needs_whole_data(grammar: ExpandedGrammar, given: Mapping[str, Any]) -> bool:

@@ -1,10 +1,13 @@
 """A stream that goes on from a model starts with the evidence that the model must have had."""
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
+from agdsl.analysis.learned_decoder.decoder import output_levels
+from agdsl.analysis.learned_decoder.level import Level
 from agdsl.analysis.topics import TopicFamily
 from agdsl.compiler.back.binarized import ADAPTED, NONE, BinarizedGrammar
 from agdsl.compiler.back.dirichlet import Reals
@@ -66,6 +69,17 @@ def evidence_of(learned: Learned, indexed: IndexedGrammar, family: TopicFamily |
         of_topics = _topic_yields(learned, family, numbers.terminals)
         outputs = Yields.added([outputs.only(family.topic_of == NONE), of_topics])
     return counts._replace(tables=yields(np.ones_like(voted), 0.0), outputs=outputs)
+
+
+def decoder_of(learned: Learned, indexed: IndexedGrammar) -> tuple[Level, ...]:
+    """The model's learned decoder in this grammar's numbers, unless the outputs have changed."""
+    old, new = learned.weighted.rules.symbol_names, indexed.binarized.symbol_names
+    by_names = {tuple(new[s] for s in outputs): outputs for outputs in output_levels(indexed)}
+    names = [tuple(old[s] for s in level.outputs) for level in learned.decoder]
+    if not all(each in by_names for each in names):
+        return ()
+    pairs = zip(learned.decoder, names, strict=True)
+    return tuple(replace(level, outputs=by_names[each]) for level, each in pairs)
 
 
 def _topic_yields(learned: Learned, family: TopicFamily, terminals: NDArray[np.int32]) -> Yields:

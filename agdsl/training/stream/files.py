@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agdsl.analysis.learned_decoder.decoder import levels_from_arrays, levels_to_arrays
+from agdsl.analysis.learned_decoder.level import Level
 from agdsl.compiler.back.binarized import ADAPTED
 from agdsl.compiler.back.dirichlet import document_choices
 from agdsl.corpus.users import Users
@@ -48,6 +49,7 @@ class SavedStream(NamedTuple):
     taught: Taught | None = None
     scores: Any = None
     gold: bytes = b""  # The contents of the --gold file.
+    earlier_decoder: tuple[Level, ...] = ()  # That of --from, if it has no known analyses itself.
 
 
 def save_stream(home: Path, stream: SavedStream) -> None:
@@ -62,11 +64,7 @@ def save_stream(home: Path, stream: SavedStream) -> None:
 def save_counts(home: Path, stream: SavedStream) -> None:
     plan, (counts, rounds, trace), taught = stream[:3]
     header = {name: getattr(plan, name) for name in _FACTS}
-    header |= {
-        "rows": plan.data.checksum,
-        "rounds": rounds,
-        "threshold": taught and taught.threshold,
-    }
+    header |= {"rows": plan.data.checksum, "rounds": rounds}
     arrays: Arrays = {"rules": counts.rules, "priors": counts.priors, "trace": trace}
     arrays |= {"literals.users": counts.literal_users}
     for name, yields in (("tables", counts.tables), ("outputs", counts.outputs)):
@@ -75,6 +73,7 @@ def save_counts(home: Path, stream: SavedStream) -> None:
     if taught:
         arrays |= prefixed("decoder", levels_to_arrays(taught.decoder)) | {"known": taught.spans}
         arrays |= prefixed("held_out", taught.held_out._asdict())
+    arrays |= prefixed("earlier_decoder", levels_to_arrays(stream.earlier_decoder))
     write_archive(home / STREAM_COUNTS, "stream", header, arrays)
 
 
@@ -105,7 +104,9 @@ def load_stream(folder: RunFolder, unfinished: bool) -> SavedStream:
             # So that it prints what it did: its innermost outputs took no mass from their tables.
             evidence = evidence._replace(tables=evidence.tables.only(~voted_symbols(setup.indexed)))
         state = StreamState(evidence, int(header["rounds"]), trace)
-        return SavedStream(plan, state, _taught(header, arrays, setup), sample.scores, sample.gold)
+        taught = _taught(arrays, setup)
+        decoder = levels_from_arrays(under("earlier_decoder", arrays), setup.indexed)
+        return SavedStream(plan, state, taught, sample.scores, sample.gold, decoder)
 
 
 def _counts(arrays: Arrays, setup: Setup) -> Evidence:
@@ -136,7 +137,7 @@ def _yields(arrays: Arrays, setup: Setup) -> Yields:
     return Yields(lexicon, _users(arrays, size), entry_keys(lexicon), batches, totals)
 
 
-def _taught(header: dict[str, Any], arrays: Arrays, setup: Setup) -> Taught | None:
+def _taught(arrays: Arrays, setup: Setup) -> Taught | None:
     if (known := known_items(setup.corpus)) is None:
         return None
     spans, offsets = arrays["known"], known.items.offsets
@@ -145,7 +146,7 @@ def _taught(header: dict[str, Any], arrays: Arrays, setup: Setup) -> Taught | No
     decoder = levels_from_arrays(under("decoder", arrays), setup.indexed)
     held_out = HeldOut(**under("held_out", arrays))  # Format 2 has none.
     held_out.check(setup.corpus.items, setup.binarized.symbol_output)
-    return Taught(known, spans, decoder, float(header["threshold"]), held_out)
+    return Taught(known, spans, decoder, held_out)
 
 
 def _fit(spans: np.ndarray, ends: np.ndarray, setup: Setup) -> bool:

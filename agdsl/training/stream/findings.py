@@ -10,15 +10,18 @@ from agdsl.corpus.ragged import offsets_of, part_sums
 from agdsl.engine.weighted.lexicon import Lexicon
 from agdsl.training.estimation.findings import Findings
 from agdsl.training.stream.files import SavedStream
+from agdsl.training.supervision.teaching import threshold_for
 
 
 def streamed_findings(stream: SavedStream) -> Findings:
     setup, evidence, taught = stream.plan.setup, stream.state.evidence, stream.taught
     family = stream.plan.topic_family
+    decoder = taught.decoder if taught else ()
     return Findings(
         evidence,
-        taught.threshold if taught else setup.options.threshold,
-        decoder=taught.decoder if taught else (),
+        threshold_for(setup, bool(decoder or stream.earlier_decoder)),
+        decoder=decoder,
+        earlier_decoder=stream.earlier_decoder,
         topics=topics_of(family, setup.corpus, evidence.outputs.lexicon) if family else None,
     )
 

@@ -35,7 +35,6 @@ class Taught:
     known: Corpus  # The known items alone.
     spans: Spans  # Their analyses.
     decoder: tuple[Level, ...]
-    threshold: float
     held_out: HeldOut  # What the sample's chains made of them unaided.
 
     @cached_property
@@ -54,7 +53,7 @@ class Taught:
         added = self.spans[ranges(first, end - first)]
         for edge in ("start", "end"):
             added[edge] += (offsets[items] - starts[matches]).repeat(end - first)
-        owners = offsets.searchsorted(analyses.spans["start"], "right") - 1
+        owners = corpus.items.owners(analyses.spans)
         spans = np.append(analyses.spans[~is_known[owners]], added)
         lines = np.where(is_known, self.known.known_lines[numbers[places]], 0).astype(np.int32)
         spans = spans[np.argsort(spans["start"], kind="stable")]
@@ -83,7 +82,7 @@ def teach(setup: Setup, progress: Progress, client: Any) -> tuple[Setup, Taught]
     assert known is not None
     options = replace(options, known_weight=sample.options.known_weight)
     setup = replace(setup, binarized=sample.binarized, corpus=corpus, options=options)
-    return setup, Taught(known, spans, decoder, result.teaching.threshold, result.teaching.held_out)
+    return setup, Taught(known, spans, decoder, result.teaching.held_out)
 
 
 def _spellings(corpus: Corpus) -> NDArray[np.uint64]:

@@ -19,6 +19,8 @@ from agdsl.corpus.known.file import AnnotatedRows
 from agdsl.corpus.reading import Reader, cut_as
 from agdsl.corpus.settings import ReadOptions
 from agdsl.corpus.sources.rows import HeldRows, RowBlock, Source, row_blocks, source_name
+from agdsl.corpus.users import SEVERAL
+from agdsl.errors import DataError
 from agdsl.model.learned import Learned
 from agdsl.options import TABLE_FORMATS, resolve_options
 from agdsl.store.archive import nameless_file, writing
@@ -139,6 +141,12 @@ def make_plan(
     spool = _spooled(source_name(data), blocks, options.out)
     sampled = _sampled_rows(spool, reading, options.out)
     sample = sampled.read(np.sort(_shuffled(sampled, options.seed, 0)[:_SAMPLE_PIECES]))
+    is_one_row = len(set(sample.origins)) == 1 and SEVERAL not in sample.origins
+    if reading.input == "text" and is_one_row and not earlier:
+        raise DataError(
+            f"{spool.name}: a stream learns from what rows share, and this text is one row; break"
+            " it into lines, or give --method mh"
+        )
     rows = HeldRows(spool.name, [sample])
     if options.known:  # Only all the rows show how to read the file.
         lettered = ReadOptions.of(options, grammar.input, grammar.tokens, grammar.token_pattern)
@@ -189,7 +197,9 @@ def _with_vocabulary(plan: Plan, inherited: tuple[str, ...]) -> Plan:
 def _sampled_rows(data: Spool, reading: ReadOptions, out: str | None) -> Spool:
     if not reading.distinct:
         return data
-    return _spooled(data.name, map(DistinctWords(reading), data.blocks()), out)
+    distinct = DistinctWords(reading)
+    words = _spooled(data.name, map(distinct, data.blocks()), out)
+    return _spooled(data.name, map(distinct.with_users, words.blocks()), out)
 
 
 def _spooled(name: str, blocks: Any, out: str | None) -> Spool:

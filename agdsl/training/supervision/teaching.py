@@ -73,6 +73,11 @@ def lessons(indexed: IndexedGrammar, items: Items) -> list[Lesson]:
     return found
 
 
+def threshold_for(setup: Setup, has_decoder: bool) -> float:
+    """A grammar's own threshold makes up for its bias, which the decoder learns."""
+    return THRESHOLD if has_decoder and "threshold" not in setup.given else setup.options.threshold
+
+
 def pooled(items: Items, held: Sequence[HeldOut]) -> HeldOut:
     """The items that chains have held out, and the mean of those chains' probabilities."""
     chains = np.bincount(np.concatenate([each.items for each in held]), minlength=len(items))
@@ -123,9 +128,7 @@ class Teaching:
 
     @property
     def threshold(self) -> float:
-        """A grammar's own threshold makes up for its bias, which the decoder learns."""
-        is_own = self.lessons and "threshold" not in self.setup.given
-        return THRESHOLD if is_own else self.setup.options.threshold
+        return threshold_for(self.setup, bool(self.lessons))
 
     @cached_property
     def attributes(self) -> NDArray[np.int64]:
@@ -223,8 +226,7 @@ class Teaching:
             if np.diff(items.offsets)[scored].sum() < _ENOUGH_SCORED:
                 decoder = self._decoder(parser, items, text, self._fitted(folds != fold))
                 spans = decoder.choose(items, self.spans, CERTAIN)
-                owners = items.offsets.searchsorted(spans["start"], "right") - 1
-                found.append(spans[folds[owners] == fold])
+                found.append(spans[folds[items.owners(spans)] == fold])
                 scored |= telling & (folds == fold)
         chosen = np.flatnonzero(scored)
         _, unaided = self.score(self.unaided(parser), chosen)

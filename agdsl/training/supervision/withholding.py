@@ -34,7 +34,7 @@ class HeldOut(NamedTuple):
         items, spans = self
         require(items.dtype == np.int64 and spans.dtype == SPAN, "held-out spans")
         require(items.ndim == spans.ndim == 1 and within(items, 0, len(text)), "held-out items")
-        owners = text.offsets.searchsorted(spans["start"], "right") - 1
+        owners = text.owners(spans)
         require(np.isin(owners, items), "held-out spans")
         require(
             within(spans["end"], spans["start"] + 1, text.offsets[owners + 1] + 1), "held-out spans"
@@ -45,7 +45,7 @@ class HeldOut(NamedTuple):
     def and_counts(self, text: Items, items: NDArray, counts: NDArray, samples: int) -> "HeldOut":
         """With those of more `items`, from the counts of all the text's spans."""
         items = np.setdiff1d(items, self.items)
-        spans = counts[np.isin(text.offsets.searchsorted(counts["start"], "right") - 1, items)]
+        spans = counts[np.isin(text.owners(counts), items)]
         spans["count"] = spans["count"] / max(samples, 1) * CERTAIN
         return HeldOut(np.append(self.items, items), np.append(self.spans, spans))
 

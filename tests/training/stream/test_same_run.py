@@ -90,3 +90,65 @@ def test_coherence_is_that_of_the_whole_data_if_the_sample_holds_it():
     )
     wanted = coherence(exact.setup.corpus, streamed.topics.top_words())
     assert streamed.coherence == pytest.approx(wanted) and -1 < wanted < 1
+
+
+def of_text(rows, **options):
+    options |= {"input": "text", "sweeps": 4, "chains": 1, "quiet": True}
+    return agdsl.fit("morphology/affixes", rows, **options)
+
+
+def test_a_word_of_two_rows_is_shared_though_each_of_them_came_first_in_one():
+    rows = ["walked jumping zorvath", "walked jumping again"]
+    held = "".join(of_text(rows, method="stream").learned.weighted.vocabulary)
+    assert set("walkedjumping") <= set(held) and not set("zv") & set(held)
+
+
+def test_running_text_of_one_row_is_not_streamed():
+    with pytest.raises(agdsl.DataError, match=r"this text is one row.*--method mh"):
+        of_text([" ".join(LINES)], method="stream")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_counts_of_words_go_on_from_an_earlier_run(method, tmp_path):
+    first, later = ["the dog walked", "the dog ran"], ["the cat sat", "the cat slept"]
+    of_text(first, out=tmp_path / "first")
+    of_text(later, from_=tmp_path / "first", method=method, out=tmp_path / "later")
+    counts = agdsl.load_model(tmp_path / "later").learned_anew(False).usage.counted
+    assert counts == {" the": 4, " dog": 2, " cat": 2}
+
+
+def test_the_same_data_again_doubles_no_count():
+    rows = ["the dog walked", "the dog ran"]
+    first = of_text(rows)
+    assert of_text(rows, from_=first).learned.usage.counted == first.learned.usage.counted
+
+
+def taught(tmp_path, **options):
+    gold = (EXAMPLES / "stories.gold").read_text(encoding="utf-8").splitlines()
+    known = write(tmp_path / "known", gold[:30])
+    options |= {"known": known, "sweeps": 20, "chains": 1, "quiet": True}
+    return agdsl.fit("wordseg/colloc", EXAMPLES / "stories.txt", **options)
+
+
+def test_a_learned_decoder_goes_on_from_a_model(tmp_path):
+    taught(tmp_path).save(tmp_path / "first.npz")
+    (first,) = agdsl.load_model(tmp_path / "first.npz").learned.decoder
+    options = {"from_": tmp_path / "first.npz", "sweeps": 4, "quiet": True, "out": tmp_path / "run"}
+    run = agdsl.fit("wordseg/colloc", LINES, **options)
+    for learned in (run.learned, agdsl.load_model(tmp_path / "run").learned_anew(False)):
+        (kept,) = learned.decoder
+        assert kept.weights.tolist() == first.weights.tolist()
+
+
+@pytest.mark.parametrize("is_taught", [False, True])
+def test_a_finished_stream_is_decoded_anew_at_another_threshold(is_taught, tmp_path):
+    options = {"method": "stream", "out": tmp_path / "run"}
+    if is_taught:
+        taught(tmp_path, **options)
+    else:
+        agdsl.fit("wordseg/colloc", EXAMPLES / "stories.txt", sweeps=20, quiet=True, **options)
+    few, many = (
+        agc("resume", tmp_path / "run", "--decode", "boundaries", "--threshold", threshold).out
+        for threshold in (0.999, 0.001)
+    )
+    assert few.count(" ") < many.count(" ")
