@@ -22,7 +22,8 @@ from agdsl.corpus.sources.rows import HeldRows, RowBlock, merged, row_blocks, so
 from agdsl.corpus.usage import Forms, forms_in
 from agdsl.engine.state.span import SPAN
 from agdsl.engine.weighted.parser import Spans
-from agdsl.errors import DataError
+from agdsl.errors import DataError, OptionError
+from agdsl.model.learned import Learned
 from agdsl.model.model import Model
 from agdsl.model.respanning import with_spans
 from agdsl.options import TABLE_FORMATS, Options, check_options, usable_cores
@@ -68,6 +69,15 @@ class StreamedRun(Run):
         findings, plan = streamed_findings(self.stream), self.stream.plan
         own = forms_in(plan.data.blocks(), plan.reading) if plan.reading.distinct else Forms()
         return replace(findings, forms=own.after(self.setup.earlier_forms))
+
+    def learned_anew(self, keep_rare: bool) -> Learned:
+        if not keep_rare and self.options.keep_rare and self.stream.plan.from_model:
+            raise OptionError(
+                "this stream went on from a model under --keep-rare, and cannot tell which of that"
+                " model's words are rare; keep the rare words again, or repeat the stream without"
+                " --keep-rare"
+            )
+        return super().learned_anew(keep_rare)
 
     def with_spans(self, spans: str) -> "StreamedRun":
         """The same run with other outputs."""

@@ -99,6 +99,18 @@ def test_a_model_that_keeps_rare_words_passes_them_on_only_when_asked(tmp_path):
         of_text(stories(), from_=alone)
 
 
+def test_a_stream_that_inherited_rare_words_is_not_taken_for_private(tmp_path):
+    first = of_text([*stories(), INFLECTED], keep_rare=True)
+    options = {"method": "stream", "keep_rare": True, "out": tmp_path / "second"}
+    second = of_text(stories(), from_=first, **options)
+    assert holds_the_name(second)
+    with pytest.raises(agdsl.OptionError, match="cannot tell which of that model's words are rare"):
+        second.save(tmp_path / "private.npz", keep_rare=False)
+    assert not (tmp_path / "private.npz").exists()
+    with pytest.raises(agdsl.OptionError, match="cannot tell which of that model's words are rare"):
+        of_text(stories(), from_=tmp_path / "second")
+
+
 def test_the_summary_says_when_nothing_is_shared(tmp_path):
     data = write(tmp_path / "data", ["thedogsawthecat"])
     said = agc("run", "wordseg/unigram", data, "--sweeps", 4, "--out", tmp_path / "run").err
