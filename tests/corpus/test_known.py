@@ -44,6 +44,10 @@ def test_plain_analyses_fix_every_edge(hold, known):
     assert corpus.known_place(1) is None
 
 
+def test_a_line_that_spells_a_row_is_not_a_word_before_its_units(hold):
+    assert edges(hold(["abab", "ab"], "ab a b")) == ".-||" + ".."
+
+
 def test_other_items_join_the_data_without_rows(hold):
     corpus = hold(["ab"], "a b\n\nx yz\nx yz\n", input="wordlist")
     assert (item_texts(corpus), len(corpus.rows)) == (["a b", "x y z"], 1)

@@ -125,12 +125,14 @@ def notation_of(file: AnnotationFile) -> Notation:
     first = list(islice(filter(str.strip, file.text_lines), SAMPLE_LINES))
     sample = sample_of(file)
     heads = [head for head in file.heads if mostly(head in line.strip() for line in first)]
+    # The first wins a tie: if `abab` is a text of the data, `ab a b` is its analysis.
+    layouts = sorted([*heads, None], key=lambda head: head == " ")
     marks = [None, *(mark for mark in _MARKS if any(map(mark.search, sample)))]
     joined = [file.tokens == "words"]
     if file.tokens is None and any("_" in line for line in sample):
         joined.append(True)
     best, best_fit = Notation(), -1
-    for mark, head, labelled, words in product(marks, [*heads, None], _labellings(file), joined):
+    for mark, head, labelled, words in product(marks, layouts, _labellings(file), joined):
         if mark is LEIPZIG and labelled:
             continue
         leipzig = leipzig_of(file) if mark is LEIPZIG else None
