@@ -27,6 +27,7 @@ from agdsl.training.estimation.estimate import is_plain
 from agdsl.training.estimation.threshold import is_automatic
 from agdsl.training.run.checkpoints import ChainStore
 from agdsl.training.run.file import SavedRun
+from agdsl.training.run.known_cuts import with_known_cuts
 from agdsl.training.run.trained import Trained
 from agdsl.training.schedule import kept_sweeps
 from agdsl.training.setup import Setup
@@ -145,7 +146,8 @@ class MetropolisHastings(ChainTrainer):
     def chosen_spans(self, trained: Trained) -> tuple[NDArray[np.void], int]:
         counts, samples = self.span_counts(trained)
         decoder, items = trained.decoder()
-        return decoder.pool(items, counts, samples), CERTAIN if decoder.learned else samples
+        certain = CERTAIN if decoder.learned else samples
+        return with_known_cuts(trained, decoder.pool(items, counts, samples), certain), certain
 
     def span_counts(self, trained: Trained) -> tuple[Iterable[NDArray[np.void]], int]:
         return trained.votes()
