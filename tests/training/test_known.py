@@ -223,7 +223,7 @@ def test_the_model_keeps_no_weight_for_what_one_item_has(tmp_path):
 @pytest.mark.parametrize("method", ["mh", "gibbs", "stream"])
 @pytest.mark.parametrize("words", [["ab"], ["ab", "cd", "ef", "gh", "ij", "kl"]])
 def test_a_known_cut_stays_when_no_span_beside_it_wins_the_vote(tmp_path, method, words):
-    grammar = "output A, B\nfixed S -> A . | . B\nfixed A -> .\nfixed B -> ."
+    grammar = "output A, B\nfixed S -> A . | . B | . .\nfixed A -> .\nfixed B -> ."
     known = write(tmp_path / "known", map(" ".join, words))
     run = fit(words, grammar, known=known, method=method, sweeps=200, threshold=0.9)
     assert "".join(run.text("plain")).splitlines() == list(map(" ".join, words))
