@@ -48,6 +48,11 @@ def test_a_line_that_spells_a_row_is_not_a_word_before_its_units(hold):
     assert edges(hold(["abab", "ab"], "ab a b")) == ".-||" + ".."
 
 
+def test_spaces_are_cuts_if_a_word_list_has_lines_whole_and_none_in_parts(hold):
+    corpus = hold(["ab"], "a b\ne x-y\nf g-h", input="wordlist")
+    assert (item_texts(corpus)[0], edges(corpus)[:2]) == ("a b", ".|")
+
+
 def test_other_items_join_the_data_without_rows(hold):
     corpus = hold(["ab"], "a b\n\nx yz\nx yz\n", input="wordlist")
     assert (item_texts(corpus), len(corpus.rows)) == (["a b", "x y z"], 1)

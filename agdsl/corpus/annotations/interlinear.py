@@ -32,8 +32,8 @@ def fits(file: AnnotationFile) -> bool:
     has_labels = notation.labelled and any("/" in line for line in sample)
     if notation.head or has_labels or notation.mark not in (None, LEIPZIG):
         return False
-    if file.lists_words and mostly(_row(file, 0, line).text in file.data.items for line in sample):
-        return False  # Each line is one word, and its spaces are cuts.
+    if file.lists_words and _is_a_word_to_a_line(file):
+        return False
     if file.expects_interlinear:
         return True
     marked = list(filter(HAS_MARK.search, sample))
@@ -47,6 +47,19 @@ def fits(file: AnnotationFile) -> bool:
     words = [word for line in file.first for word in line.split()]
     are_common = sum(bool(HAS_MARK.search(word)) for word in words) >= _LEAST_MARKED * len(words)
     return are_common and file.data.items.hyphenated_share <= _LEAST_MARKED
+
+
+def _is_a_word_to_a_line(file: AnnotationFile) -> bool:
+    """Whether spaces are cuts: the data has most lines whole, or more whole than in parts."""
+
+    def is_listed(text: str) -> bool:
+        return _row(file, 0, text).text in file.data.items
+
+    if mostly(map(is_listed, sample_of(file))):
+        return True
+    spaced = [line for line in sample_of(file) if len(line.split()) > 1]
+    in_parts = sum(any(map(is_listed, line.split())) for line in spaced if not is_listed(line))
+    return sum(map(is_listed, spaced)) > in_parts
 
 
 def may_be_plain(file: AnnotationFile) -> bool:
