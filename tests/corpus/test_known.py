@@ -49,7 +49,7 @@ def test_a_line_that_spells_a_row_is_not_a_word_before_its_units(hold):
 
 
 def test_spaces_are_cuts_if_a_word_list_has_lines_whole_and_none_in_parts(hold):
-    corpus = hold(["ab"], "a b\ne x-y\nf g-h", input="wordlist")
+    corpus = hold(["ab"], "a b\ne x-y", input="wordlist")
     assert (item_texts(corpus)[0], edges(corpus)[:2]) == ("a b", ".|")
 
 

@@ -168,6 +168,9 @@ def test_known_rows_come_out_as_given(pytestconfig):
     def is_whole(analysis, reading):
         """No symbol is dropped, and no mark of the text may be a mark of the analysis."""
         drops = reading.tokenizer.documents or reading.stop_words or reading.min_count > 1
+        # Running text leaves signs, such as tone letters, outside its words.
+        has_signs = any(unicodedata.category(each)[0] == "S" for each in analysis.text)
+        drops = drops or (reading.input == "text" and has_signs)
         is_other_text = reading.tokenizer.spaced and analysis.units != analysis.text.split()
         return not (drops or is_other_text or set(analysis.text) & set("-="))
 
