@@ -50,17 +50,20 @@ def counted_forms(
 
 def _drawn(model: Model, room: int) -> Iterator[str]:
     weighted, reading = model.learned.weighted, model.learned.reading
-    process, seed = new_process(weighted, trained=True), 0
-    while room > 0:
-        try:
-            text = "".join(generated_text(process, weighted.rules, reading.tokenizer, 1000, seed))
-        except GrammarError:
-            raise DataError(
-                "this model generates no words to fit a tokenizer to; give a text with --data"
-            ) from None
-        room, seed = room - len(text), seed + 1
-        lines = text.replace(GAP_TEXT, "").split()
-        yield from (" " * reading.distinct + line for line in lines)
+    name, seed = model.grammar.name, 0
+    try:
+        process = new_process(weighted, trained=True, name=name)
+        while room > 0:
+            blocks = generated_text(process, weighted.rules, reading.tokenizer, 1000, seed, name)
+            text = "".join(blocks)
+            room, seed = room - len(text), seed + 1
+            lines = text.replace(GAP_TEXT, "").split()
+            yield from (" " * reading.distinct + line for line in lines)
+    except GrammarError:
+        raise DataError(
+            f"this model of {name} generates no words to fit a tokenizer to;"
+            " give a text with --data"
+        ) from None
 
 
 def cut_words(model: Model, forms: Counter[str]) -> list[Word]:

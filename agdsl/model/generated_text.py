@@ -20,7 +20,7 @@ def generated_text(
     tokenizer: Tokenizer,
     count: int,
     seed: int,
-    name: str = "the grammar",
+    name: str,
 ) -> Iterator[str]:
     """Blocks of lines, each an item as a data file would hold it."""
     if (

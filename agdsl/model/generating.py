@@ -24,7 +24,7 @@ MOST_NODES = MAX_ITEM // 10  # That a tree may have on average.
 _BLOCK_ITEMS = 20_000
 
 
-def new_process(weighted: WeightedGrammar, trained: bool, name: str = "the grammar") -> Process:
+def new_process(weighted: WeightedGrammar, trained: bool, name: str) -> Process:
     """A `trained` grammar's lexicon stays as it is.
 
     Otherwise the adaptors start empty and fill up, under their hyperparameters' prior means.

@@ -250,3 +250,10 @@ def test_a_model_of_whole_words_has_no_pieces():
         agdsl.convert(names, "tokenizer", vocab_size=500)
     with pytest.raises(agdsl.OptionError, match="needs a trained model"):
         agdsl.convert("morphology/affixes", "tokenizer", vocab_size=500)
+
+
+def test_a_model_that_cannot_generate_words_asks_for_a_text(tmp_path):
+    (tmp_path / "endless.ag").write_text("fixed S -> S S @9 | Letter\nLetter -> .\noutput Letter")
+    endless = agdsl.fit(tmp_path / "endless.ag", ["ab", "ba"], sweeps=2, chains=1, quiet=True)
+    with pytest.raises(agdsl.DataError, match=r"endless\.ag generates no words.*--data"):
+        agdsl.convert(endless, "tokenizer", vocab_size=500)

@@ -71,7 +71,7 @@ def test_the_toy_grammar():
 )
 def test_a_corpus_from_the_prior_has_the_models_joint_probability(text, count):
     binarized = Compiled(text, []).binarized
-    process = new_process(WeightedGrammar.untrained(binarized), trained=False)
+    process = new_process(WeightedGrammar.untrained(binarized), trained=False, name="g.ag")
     drawn = []
     for seed in range(4000):
         ((symbols, offsets),) = generate_items(process, count, seed)
