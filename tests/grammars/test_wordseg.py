@@ -141,6 +141,11 @@ def test_gold_with_morphs_scores_them_and_changes_no_analysis(method, tmp_path):
     assert "morph_token" in scored.scores.values and "one level" not in scored.scores.note
 
 
+def test_a_year_is_one_symbol_before_another_numeral():
+    (row,) = agdsl.fit("wordseg/text", ["二〇〇八八月"], **BRIEFLY).analyses
+    assert row.symbols == ["二〇〇八", "八", "月"]
+
+
 def test_a_few_known_rows_may_cut_a_symbol(tmp_path):
     lines = [*(EXAMPLES / "chinese.gold").read_text(encoding="utf-8").splitlines()[:9], "一 〇 三"]
     (tmp_path / "known").write_text("\n".join(lines), encoding="utf-8")
@@ -150,7 +155,16 @@ def test_a_few_known_rows_may_cut_a_symbol(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "row", ["New\u200e York", "New\u200bYork", "да нет", "আমি ভাত", "안녕 하세요"]
+    "row",
+    [
+        "New\u200e York",
+        "New \u200e York",
+        "chi\u0323 Lan",
+        "New\u200bYork",
+        "да нет",
+        "আমি ভাত",
+        "안녕 하세요",
+    ],
 )
 def test_raw_text_keeps_the_spaces_of_scripts_that_have_them(row):
     corpus = set_up(agdsl.load("wordseg/text"), [f"{row}市 里"], {}).corpus

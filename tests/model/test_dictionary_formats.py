@@ -1,6 +1,8 @@
 """Other tools' dictionaries are read or refused, never misread."""
 
+import json
 import math
+from string import ascii_lowercase
 
 import pytest
 
@@ -49,6 +51,11 @@ READ = {
         ("fox\t30 n\nrun\t2", [("fox", 30), ("run", 2)]),
         ("小米 11\tPRODUCT\n华为\tORG", ["小米 11", "华为"]),
         ("word\tcount\n狐狸\t3\n小船 5", [("狐狸", 3), ("小船", 5)]),
+        (
+            "狐狸\t300 nrt\n河边\t0 nrfg\n小船\t! n",
+            [("狐狸", 300), ("河边", 0), ("小船", math.inf)],
+        ),
+        ('"小米 11"\tnz\n华为\tnz', ["小米 11", "华为"]),
         ("fox,,\nrun,,", ["fox", "run"]),
     ],
     "icu": [
@@ -58,7 +65,8 @@ READ = {
         )
     ],
     "json": [
-        ('{"fox": 0, "dog": 2, "cat": 1}', ["fox", "dog", "cat"]),
+        (json.dumps({letter: n for n, letter in enumerate(ascii_lowercase)}), [*ascii_lowercase]),
+        ('{"fox": 0, "dog": 2, "cat": 1}', [("fox", 0), ("dog", 2), ("cat", 1)]),
         ('["fox", "-ing"]', ["fox", "-ing"]),
         ('{\n "fox": 3,\n "dog": "!"\n}', [("fox", 3), ("dog", math.inf)]),
     ],
@@ -69,7 +77,10 @@ READ = {
             ["東京スカイツリー", "1,2"],
         ),
     ],
-    "lac": [("春天/SEASON\n花/n 开/v\n秋天的风", ["春天", "花", "开", "秋天的风"])],
+    "lac": [
+        ("春天/SEASON\n花/n 开/v\n秋天的风", ["春天", "花", "开", "秋天的风"]),
+        ("卡拉OK/n\niPhone/nz\n花/n", ["卡拉OK", "iPhone", "花"]),
+    ],
     "rime": [("# Rime\n---\nname: my\n...\n小船\txiao chuan\t0\n狐狸", ["小船", "狐狸"])],
     "morfessor": [("# Output\n3 walk + ing\n2 walk", [("walk", 5), ("ing", 3)])],
     "hanlp": [("希望 v 386 n 96\n小船 n 2", [("希望", 482), ("小船", 2)])],
@@ -115,6 +126,9 @@ def test_each_format_is_found_by_itself(format, text, wanted, tmp_path):
         ("-ing !\nwalk 3", "d:1: .* an affix"),
         ("云计算 TECH\n李小福 PER", "as list and as jieba"),
         ("fox\t30\nrun\t4\nArea 51", "d:3: .* a space where others have a tab"),
+        ("fox 30\tn\nrun\tv", "d:1: .* may end in a count"),
+        ("狐狸 300\tPER\n河边 0\tLOC", "d:1: .* may end in a count"),
+        ("id,word,count\n1,-ing,!", "d:2: .* an affix"),
         ("fox,30,2\nrun,4,17", "2 columns hold numbers"),
         ("▁the\t-3.5\ning\t-4.25", "d:1: .* has '-3.5' where a count"),
         ("fox 1029.391\ndog 1.029,5", "d:2: the count"),

@@ -62,7 +62,10 @@ def _marked_text(record: dict[str, Any], line: int, place: str) -> MarkedText:
         raise DataError(f'{place}: a row is {{"text": "…", "label": [[start, end, "Field"], …]}}')
     stretches = [_stretch(span, place) for span in written if not is_refused(span)]
     if _counts_tokens(record.get("tokens"), text, stretches):
-        raise DataError(f"{place}: these spans count tokens; give their offsets in characters")
+        raise DataError(
+            f"{place}: these spans seem to count tokens; give their offsets in characters, or if"
+            ' they are so already, delete "tokens"'
+        )
     # doccano numbers its rows, and hands back the keys that came in whatever it did to the spans.
     is_own = record.get("unit") == "code point" and "id" not in record
     return MarkedText(line, text, stretches, counts_points=is_own or "ents" in record)
@@ -70,11 +73,7 @@ def _marked_text(record: dict[str, Any], line: int, place: str) -> MarkedText:
 
 def _counts_tokens(tokens: Any, text: str, stretches: Sequence[Stretch]) -> bool:
     """They lie within the list of tokens, and as characters they would cut one."""
-    if (
-        " " not in text
-        or not _are_labels(tokens)
-        or any(each.end > len(tokens) for each in stretches)
-    ):
+    if not _are_labels(tokens) or any(each.end > len(tokens) for each in stretches):
         return False
     edges, at = set(), 0
     for token in map(str, tokens):

@@ -20,6 +20,7 @@ _AS_COLUMNS = "keep only the column of the words and that of their labels"
 _AS_PAIRS = "keep only the word and its analysis, as in 'walking<TAB>walk ing'"
 _GLOSS = r"[123]?(?:SG|PL|PST|PRS|FUT|I?PFV|NOM|ACC|GEN|DAT|ERG|ABS|LOC|NEG|DEF|POSS|CAUS|PASS)"
 _HAS_GLOSS = re.compile(rf"[a-z][-.=]{_GLOSS}\b|\b{_GLOSS}[-=][a-z]").search
+_CHUNK = r"[BI]-(?:NP|VP|PP|ADJP|ADVP|SBAR|PRT)"  # In CoNLL's columns, these precede the labels.
 _IS_COLUMN_NAME = re.compile(r"[^\W\d][\w .-]{0,30}|").fullmatch
 
 
@@ -43,11 +44,6 @@ def _has_lines(pattern: str) -> Callable[[AnnotationFile], bool]:
         return file.data.is_guess or not mostly(spelled(line) in file.data for line in lines)
 
     return fits
-
-
-def _is_germeval(file: AnnotationFile) -> bool:
-    has_two = _has_lines(r"\d+\t[^\t]+(?:\t(?:O|[BI]-\S+)){2}\s*$")
-    return _opens_with("#\t")(file) and has_two(file)
 
 
 def _has_character_tags(file: AnnotationFile) -> bool:
@@ -97,7 +93,7 @@ REFUSED = [
     ),
     Refused(
         "GermEval's table, with two columns of labels",
-        _is_germeval,
+        _has_lines(rf"\d+\t[^\t]+(?!\t{_CHUNK}\t)(?:\t(?:O|[BI]-\S+)){{2}}\s*$"),
         _AS_COLUMNS,
     ),
     Refused("spaCy's .iob", _has_lines(r"(?:\S+\|(?:O|[BILU]-\S+)(?: |$))+$"), _AS_OFFSETS),

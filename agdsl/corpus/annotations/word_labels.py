@@ -18,7 +18,7 @@ Tagged = tuple[int, Sequence[tuple[str, str]]]  # A record's line, and its words
 # B-City begins a City, and I-City goes on with it. Some tools write B_City or City-B.
 _PLACED = (
     re.compile(r"(?P<place>[BIMESLU])[-_](?P<label>.+)"),
-    re.compile(r"(?P<label>.+)[-_](?P<place>[BI])"),
+    re.compile(r"(?P<label>.+)[-_](?P<place>[BIMES])"),
 )
 _OUTSIDE = ("O", "")
 _UNIT = re.compile(r"(?:\\.?|\S)+")
@@ -55,15 +55,16 @@ def _are_placed(name: str, records: Sequence[Tagged]) -> bool:
     """A label may be spelled `E-mail`. But among `B-` and `I-`, one that has neither is a slip."""
     lines = {tag: line for line, words in reversed(records) for _, tag in words}
     others = [tag for tag in lines if tag not in _OUTSIDE and not placed_as(tag)]
-    begun = [tag for tag in lines if tag.startswith("B-")]
-    if others and (len(begun) > 1 or any(f"I-{tag[2:]}" in lines for tag in begun)):
+    placed = {found: tag for tag in lines if (found := placed_as(tag))}
+    begun = [tag for (place, _), tag in placed.items() if place == "B"]
+    goes_on = any(place == "I" and ("B", label) in placed for place, label in placed)
+    if others and (goes_on or sum(tag.startswith("B-") for tag in begun) > 1):
         raise DataError(
             f"{name}:{lines[others[0]]}: the label {others[0][:60]!r} has no B- or I-, as"
             f" {begun[0][:60]!r} has; add one, or delete the line if it is a header"
         )
-    places = {placed[0] for tag in lines if (placed := placed_as(tag))}
     # `M_Name` and `L_Name` are two fields.
-    return not others and ("B" in places or all(tag[1:2] in ("-", "") for tag in lines))
+    return not others and (bool(begun) or all(tag[1:2] in ("-", "") for tag in lines))
 
 
 def fits_json(file: AnnotationFile) -> bool:
@@ -87,9 +88,7 @@ def read_json(file: AnnotationFile) -> AnalysedFile:
 
 def _lists(record: Mapping[str, Any]) -> tuple[list[Any], list[Any]] | None:
     words = next((record[key] for key in ("tokens", "words") if key in record), None)
-    given = [record[key] for key in ("ner_tags", "labels", "tags") if key in record]
-    named = (each for each in given if isinstance(each, list) and each and isinstance(each[0], str))
-    tags = next(named, given[0] if given else None)
+    tags = next((record[key] for key in ("ner_tags", "labels", "tags") if key in record), None)
     return (words, tags) if isinstance(words, list) and isinstance(tags, list) else None
 
 

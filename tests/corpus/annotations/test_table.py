@@ -224,6 +224,12 @@ def test_a_grammar_of_labels_takes_its_own_word_list(tmp_path):
     ("text", "name"),
     [
         ("#\thttp://x [2010]\n1\t26\tB-No\tO\n2\tElm\tB-Street\tO", "GermEval"),
+        ("1\t26\tB-No\tO\n2\tElm\tB-Street\tB-Tree", "GermEval"),
+        ('{"tokens": ["26", "Elm"], "tags": ["CD", "NN"], "ner_tags": [1, 2]}', "must be strings"),
+        (
+            '{"text": "狐狸住在", "tokens": ["狐狸", "住在"], "spans": [[0, 1, "Who"]]}',
+            "count tokens",
+        ),
         ("26|NN|B-No Elm|NN|B-Street", "spaCy's .iob"),
         ("狐\tB\n狸\tE\n住\tS\n在\tS", "a column of characters"),
         ("猫\t名詞,一般,*,*,*,*,猫,ネコ,ネコ\nEOS", "MeCab"),
@@ -246,7 +252,7 @@ def test_other_tools_output_is_refused_by_name(text, name):
         "26 B-No CD\nElm B-Street NN\nOld I-Street NN\nRow I-Street NN",
         "1\t26\tB-NP\tB-No\n2\tElm\tB-NP\tB-Street\n3\tOld\tI-NP\tI-Street\n4\tRow\tO\tI-Street",
         "26 B-NP No\nElm B-NP Street\nOld I-NP Street\nRow I-NP Street",
-        '{"tokens": ["26", "Elm Old Row"], "tags": ["No", "Street"], "ner_tags": [1, 2]}',
+        "26 No-S\nElm Street-B\nOld Street-I\nRow Street-E",
         "26 S-No\nElm B-Street\nOld M-Street\nRow E-Street",
         '{"data": "26 Elm Old Row", "label": [[0, 2, "No"], [3, 14, "Street"]]}',
         '{"tokens": ["26", "Elm Old Row"], "tags": ["CD", "NN"], "ner_tags": ["No", "Street"]}',
@@ -255,6 +261,14 @@ def test_other_tools_output_is_refused_by_name(text, name):
 def test_other_ways_to_place_a_label(text):
     wanted = annotations("26 B-No\nElm B-Street\nOld I-Street\nRow I-Street", ["26 Elm Old Row"])
     assert annotations(text, ["26 Elm Old Row"]).rows == wanted.rows
+
+
+@pytest.mark.parametrize("placed", ["{}-Street", "{}_Street", "Street-{}"])
+def test_a_label_with_no_place_among_placed_ones_is_refused(placed):
+    with pytest.raises(DataError, match="'Street' has no B- or I-"):
+        annotations(
+            f"Elm {placed.format('B')}\nOld {placed.format('I')}\nRow Street", ["Elm Old Row"]
+        )
 
 
 def test_an_infix_that_opens_a_word_leaves_the_other_words_their_marks():

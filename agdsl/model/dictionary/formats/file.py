@@ -51,7 +51,7 @@ class DictionaryFile(NamedTuple):
         values = read_counts(list(cells.values()), list(cells), self.name)
         counts = dict(zip(cells, values, strict=True))
         for number, (text, cell) in rows.items():
-            if cell == WHOLE and self.lines[number].startswith((f"-{text}", f"{text}-")):
+            if cell == WHOLE and _is_written_as_affix(text, self.lines[number]):
                 raise self.fault(
                     number, "would keep an affix whole anywhere in a word; give it a count"
                 )
@@ -59,6 +59,11 @@ class DictionaryFile(NamedTuple):
             Entry(text, math.inf if cell == WHOLE else counts.get(number))
             for number, (text, cell) in rows.items()
         ]
+
+
+def _is_written_as_affix(text: str, line: str) -> bool:
+    cells = re.split(r"[\s,;|:]", line)
+    return f"-{text}" in cells or f"{text}-" in cells
 
 
 def unquoted(cell: str) -> str:

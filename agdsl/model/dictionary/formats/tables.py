@@ -8,6 +8,7 @@ from agdsl.counts import NUMBER
 from agdsl.errors import DataError
 from agdsl.language.files import literal_of
 from agdsl.model.dictionary.formats.file import (
+    COUNT,
     IS_COUNT,
     SAMPLE_LINES,
     DictionaryFile,
@@ -16,7 +17,6 @@ from agdsl.model.dictionary.formats.file import (
 )
 from agdsl.model.dictionary.formats.jieba import parts_of
 from agdsl.model.dictionary.formats.tools import credits_icu, is_icu
-from agdsl.options import WHOLE
 
 _WORD_COLUMNS = (
     "word",
@@ -32,7 +32,8 @@ _WORD_COLUMNS = (
 _COUNT_COLUMNS = ("count", "frequency", "freq", "n")
 _ENDS_IN_COUNT = re.compile(rf"[^\s,;] +{NUMBER}$").search  # As `walk 1,200` does.
 _HAS_COLON_AND_COUNT = re.compile(rf"[^\d:]+: ?{NUMBER}").fullmatch
-_IS_FIGURE = re.compile(rf"[-+]?{NUMBER}(?: [a-z]{{1,2}})?|{WHOLE}").fullmatch  # It may have a tag.
+_TAG = re.compile(r"[a-z]{1,2}|nr[12t]|nrfg|eng")  # A part of speech, as jieba writes it.
+_IS_FIGURE = re.compile(rf"[-+]?{COUNT}(?: (?:{_TAG.pattern}))?").fullmatch
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -83,6 +84,8 @@ def read_table(file: DictionaryFile) -> list[Entry]:
     else:
         header = []
     word, count = _columns(file, header, figures, list(rows.values()))
+    if delimiter == "\t" and count is None and not header:
+        _refuse_counts_beside_words(file, rows)
     entries = {}
     for number, cells in rows.items():
         text, cell = (cells[n] if n is not None and n < len(cells) else "" for n in (word, count))
@@ -100,6 +103,18 @@ def read_table(file: DictionaryFile) -> list[Entry]:
         # A spreadsheet doubles a quote, and a list for `file()` puts a backslash before it.
         entries[number] = unquoted(text) if '""' in text else literal_of(text), cell
     return file.entries(entries)
+
+
+def _refuse_counts_beside_words(file: DictionaryFile, rows: dict[int, list[str]]) -> None:
+    """`fox 30<TAB>n` may be jieba's line. One `Area 51<TAB>PLACE` among others is an entry."""
+    numbered = [n for n, cells in rows.items() if len(cells) > 1 and parts_of(cells[0]).uses]
+    for number in numbered:
+        if _TAG.fullmatch(rows[number][1]) or 2 * len(numbered) > len(rows):
+            raise file.fault(
+                number,
+                "has a word that may end in a count; if so, give --dictionary-format jieba, and"
+                " if not, put the word in quotes",
+            )
 
 
 def _figure_columns(rows: Sequence[Sequence[str]]) -> list[int]:

@@ -18,6 +18,8 @@ from agdsl.options import dictionary_entries
 
 # JSON: a list of words, or an object from words to their counts or to a tokenizer's ids.
 
+_FEWEST_IDS = 20  # A few counts may well be 0, 1 and 2.
+
 
 def is_json(file: DictionaryFile) -> bool:
     return markup_of(file.sample) is not None  # Other markup has been refused.
@@ -32,7 +34,8 @@ def read_json(file: DictionaryFile) -> list[Entry]:
             f"{file.name}: this is JSON, but not one list of words or one object from words to"
             f" their counts ({error})"
         ) from None
-    are_ids = len(entries) > 2 and {entry.uses for entry in entries} == set(range(len(entries)))
+    numbers = {entry.uses for entry in entries}
+    are_ids = len(entries) >= _FEWEST_IDS and numbers == set(range(len(entries)))
     return [Entry(entry.text) for entry in entries] if are_ids else entries
 
 
@@ -98,7 +101,7 @@ def read_hanlp(file: DictionaryFile) -> list[Entry]:
 
 # Baidu LAC's: `春天/SEASON`, or several words as in `花/n 开/v`.
 
-_LAC_WORD = regex.compile(r"(\S*\p{Han})/[A-Za-z]+").fullmatch
+_LAC_WORD = regex.compile(r"(?=\S*\p{Han})\S+/[A-Za-z]+").fullmatch
 
 
 def is_lac(file: DictionaryFile) -> bool:
