@@ -129,6 +129,8 @@ def test_each_format_is_found_by_itself(format, text, wanted, tmp_path):
         ("fox 30\tn\nrun\tv", "d:1: .* may end in a count"),
         ("狐狸 300\tPER\n河边 0\tLOC", "d:1: .* may end in a count"),
         ("id,word,count\n1,-ing,!", "d:2: .* an affix"),
+        ("河边 ！\n小船 4", "d:1: .* where a count"),
+        ("河边 -3\n小船 4", "d:1: .* where a count"),
         ("fox,30,2\nrun,4,17", "2 columns hold numbers"),
         ("▁the\t-3.5\ning\t-4.25", "d:1: .* has '-3.5' where a count"),
         ("fox 1029.391\ndog 1.029,5", "d:2: the count"),

@@ -12,7 +12,7 @@ from agdsl.options import WHOLE
 
 SAMPLE_LINES = 1000
 COUNT = rf"(?:{NUMBER}|{WHOLE})"
-IS_COUNT = re.compile(COUNT).fullmatch
+_IS_COUNT = re.compile(COUNT).fullmatch
 
 
 class Entry(NamedTuple):
@@ -48,6 +48,9 @@ class DictionaryFile(NamedTuple):
     def entries(self, rows: dict[int, tuple[str, str]]) -> list[Entry]:
         """From each line's text and the cell of its count, which may be empty."""
         cells = {number: cell for number, (_, cell) in rows.items() if cell not in ("", WHOLE)}
+        for number, cell in cells.items():
+            if not _IS_COUNT(cell):
+                raise self.fault(number, f"has {cell[:20]!r} where a count should be")
         values = read_counts(list(cells.values()), list(cells), self.name)
         counts = dict(zip(cells, values, strict=True))
         for number, (text, cell) in rows.items():

@@ -13,8 +13,9 @@ from agdsl.options import WHOLE
 FEW = 0.05  # So few lines of a plain list may end in a number, as `Area 51` does.
 
 _BLANK = re.compile(r"[ \t\u3000]")
+_MISTYPED = r"！|-\d+"  # Taken for counts, so that they are refused and join no entry.
 _PARTS = re.compile(
-    rf'(?P<word>.+?)(?:{_BLANK.pattern}+(?P<count>{COUNT}|"{COUNT}"))?'
+    rf'(?P<word>.+?)(?:{_BLANK.pattern}+(?P<count>{COUNT}|"{COUNT}"|{_MISTYPED}))?'
     rf"(?:(?P<before_tag>{_BLANK.pattern})+(?P<tag>[A-Za-z]\w{{0,19}}))?",
     re.ASCII,
 )

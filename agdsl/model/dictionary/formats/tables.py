@@ -9,7 +9,6 @@ from agdsl.errors import DataError
 from agdsl.language.files import literal_of
 from agdsl.model.dictionary.formats.file import (
     COUNT,
-    IS_COUNT,
     SAMPLE_LINES,
     DictionaryFile,
     Entry,
@@ -98,8 +97,6 @@ def read_table(file: DictionaryFile) -> list[Entry]:
                 raise file.fault(
                     number, "has a space where others have a tab; use a tab, or quotes"
                 )
-        if cell and not IS_COUNT(cell):
-            raise file.fault(number, f"has {cell[:20]!r} where a count should be")
         # A spreadsheet doubles a quote, and a list for `file()` puts a backslash before it.
         entries[number] = unquoted(text) if '""' in text else literal_of(text), cell
     return file.entries(entries)
