@@ -24,6 +24,8 @@ MAX_ITEM = 1_000_000  # Symbols.
 
 # A REQUIRED_SPAN before compiling: `label` indexes Corpus.known_labels.
 KNOWN_SPAN = np.dtype([(name, "i4") for name in ("item", "label", "start", "end", "exact")])
+# As `exact`: the grammar is not held to this span, which a dictionary's rule makes a unit.
+KEPT_WHOLE = 2
 Marks = Sequence[tuple[int, str]]
 _UNKNOWN = -2
 _NO_SPANS = np.zeros(0, KNOWN_SPAN)
@@ -88,6 +90,11 @@ class Corpus:
         return np.zeros(len(self.items.symbols), np.int8) if known is None else known.edges
 
     @property
+    def known_entries(self) -> NDArray[np.void]:
+        """The known spans that are KEPT_WHOLE."""
+        return self.known_spans.compress(self.known_spans["exact"] == KEPT_WHOLE)
+
+    @property
     def document_count(self) -> int:
         return int(self.items.documents.max(initial=-1)) + 1
 
@@ -131,7 +138,7 @@ class Corpus:
 
     def with_labels(self, outputs: Mapping[str, int]) -> "Corpus":
         """Require the known spans of the items, given the symbol of each output's name."""
-        spans = self.known_spans
+        spans = self.known_spans[self.known_spans["exact"] != KEPT_WHOLE]
         if not len(spans):
             return self
         symbols = {name.replace(" ", ""): symbol for name, symbol in outputs.items()}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.corpus.annotations.leipzig import MARKS
-from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, Marks, Rows, make_items
+from agdsl.corpus.corpus import KEPT_WHOLE, KNOWN_SPAN, MAX_ITEM, Corpus, Marks, Rows, make_items
 from agdsl.corpus.dictionary_rules import DictionaryRules
 from agdsl.corpus.items import JOINED
 from agdsl.corpus.ragged import part_sums
@@ -100,7 +100,7 @@ def _checked_corpus(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]
         within(spans["item"], 0, len(lengths))
         and (np.diff(spans["item"]) >= 0).all()
         and within(spans["label"], 0, len(labels))
-        and within(spans["exact"], 0, 2)
+        and within(spans["exact"], 0, KEPT_WHOLE + 1)
         and within(spans["start"], 0, spans["end"])
         and (spans["end"] <= lengths[spans["item"]]).all(),
         "known_spans",

@@ -16,6 +16,7 @@ from agdsl.corpus.known.constraints import IMPOSSIBLE_SHARE, without_answers
 from agdsl.engine.chain import Chain, Underivable, charted_grammar
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.errors import DataError, printable
+from agdsl.model.dictionary.known_entries import require_entries_at_spaces, with_entries_released
 from agdsl.model.failures import SKIP_HINT, check_chart_size, describe_failure
 from agdsl.threads import interruptibly
 from agdsl.training.setup import Setup, labelled, without_items
@@ -61,13 +62,15 @@ def with_possible_answers(setup: Setup, known: NDArray[np.intp]) -> tuple[Setup,
     """
     if not len(known):
         return setup, known
-    corpus, items = setup.corpus, setup.corpus.items.select(known)
-    try:
-        interruptibly(lambda poll: Chain(setup.indexed, items, poll=poll).initialise("batch"))
-    except Underivable as error:
-        failed = known[list(error.args)]
-    else:
+    require_entries_at_spaces(setup.corpus, known)
+    failed = _with_impossible_answers(setup, known)
+    if len(failed) and setup.corpus.options.rules.whole:
+        released = with_entries_released(setup.corpus, failed)
+        setup = replace(setup, corpus=labelled(released, setup.binarized))
+        failed = _with_impossible_answers(setup, failed)
+    if not len(failed):
         return setup, known
+    corpus = setup.corpus
     fault = unmet_spans(setup.indexed, corpus, int(failed[0]))
     lines, every = (np.unique(corpus.known_lines[each]) for each in (failed, known))
     if len(lines) > IMPOSSIBLE_SHARE * len(every):
@@ -76,6 +79,15 @@ def with_possible_answers(setup: Setup, known: NDArray[np.intp]) -> tuple[Setup,
     warning = f"warning: {fault}\n  note: so these lines are left out: {named}"
     corpus = labelled(without_answers(corpus, failed), setup.binarized)
     return replace(setup, corpus=corpus, warning=warning), np.setdiff1d(known, failed)
+
+
+def _with_impossible_answers(setup: Setup, known: NDArray[np.intp]) -> NDArray[np.intp]:
+    items = setup.corpus.items.select(known)
+    try:
+        interruptibly(lambda poll: Chain(setup.indexed, items, poll=poll).initialise("batch"))
+    except Underivable as error:
+        return known[list(error.args)]
+    return known[:0]
 
 
 def unmet_spans(indexed: IndexedGrammar, corpus: Corpus, item: int) -> DataError:

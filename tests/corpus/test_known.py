@@ -106,7 +106,6 @@ def test_requirements_follow_their_items(hold):
         ("x\ny\nab/Stm c", {}, "known:3: 'Stm' is not an output.*nearest are Stem"),
         ("ab/stem c/suffix", {}, "known:1: 'stem' is not an output"),
         ("ab c\na bc", {}, "known:2: this analysis contradicts line 1"),
-        ("ab c", {"keep_spaces": True}, "contradicts a space at <data>:1"),
         ("ab c", {"token_pattern": "bc"}, "known:1: this analysis cuts 'bc', which is one symbol"),
         ("word\tmorphs\nabc\tab c", {}, "known:1: .*header"),
         ('{"symbols": ["a"], "spans": [["Stem", 0, 2]]}', {}, "known:1: a span is"),

@@ -96,6 +96,46 @@ def test_a_known_row_stays_as_it_was_given(tmp_path):
     assert run.analyses[0].units == ["big", "dog"] and run.analyses[1].units[-1] == "bigdog"
 
 
+@pytest.mark.parametrize("format", ["plain", "labelled", "offsets", "jsonl"])
+@pytest.mark.parametrize("way", ["mh", "stream", "resume"])
+def test_a_run_takes_back_its_own_rows_as_known(format, way, tmp_path):
+    data, folder = [*ROWS, *LINES], tmp_path / "run"
+    first = agdsl.fit("wordseg/text", data, dictionary=DICTIONARY, out=folder, **BRIEFLY)
+    known = write(tmp_path / "known", "".join(first.text(format)).splitlines()[:3])
+    if way == "resume":
+        run = agdsl.resume(folder, known=known, quiet=True)
+    else:
+        options = {"dictionary": DICTIONARY, "known": known, "method": way, "force": True}
+        run = agdsl.fit("wordseg/text", data, **options, out=folder, **BRIEFLY)
+    for each in (run, agdsl.load_model(folder)):
+        assert_followed(each.analyses[: len(ROWS)])
+        assert [row.units for row in each.analyses[:3]] == [row.units for row in first.analyses[:3]]
+
+
+def test_a_known_row_says_which_whole_entries_are_units(tmp_path):
+    row, known = "New York和New York。", write(tmp_path / "known", ["New York 和 NewYork 。"])
+    options = {"known": known, "dictionary": {"New York": "!"}}
+    run = agdsl.fit("wordseg/text", [row, *LINES], **options, **BRIEFLY)
+    assert run.analyses[0].units == ["New", "York", "和", "New York", "。"]
+
+
+def test_a_known_entry_keeps_its_label(tmp_path):
+    grammar = "tokens words\noutput A, B\nS -> (A | B)+\nadapt A -> . | . . .\nadapt B -> . | . . ."
+    known = write(tmp_path / "known", ["x_y/B z/A", "z/B x_y/A"])
+    run = fit(["x y z", "z x y"], grammar, known=known, dictionary={"x y": "!"})
+    found = [[span[:3] for span in row.spans] for row in run.analyses]
+    assert found == [[("B", 0, 2), ("A", 2, 3)], [("B", 0, 1), ("A", 1, 3)]]
+
+
+@pytest.mark.parametrize("dictionary", [None, {"a bc": "!"}])
+def test_only_an_entry_may_hold_a_kept_space(dictionary, tmp_path):
+    options = {"keep_spaces": True, "dictionary": dictionary}
+    with pytest.raises(agdsl.DataError, match="known:1: .* contradicts a space at <data>:1"):
+        fit(["a bc", "cab"], known=write(tmp_path / "known", ["ab c"]), **options)
+    with pytest.raises(agdsl.DataError, match="known:2: this analysis contradicts line 1"):
+        fit(["a bc", "cab"], known=write(tmp_path / "known", ["abc", "a bc"]), **options)
+
+
 def test_spans_still_nest_when_a_morph_is_kept_whole():
     grammar = "output Word, Morph\nS -> Word+\nadapt Word -> Morph+\nadapt Morph -> .+"
     run = fit(sentences(80), grammar, dictionary={"gca": "!"})

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from tests.support.cli import agc
 
-_SHARES = 9  # The tests among which --minutes are shared.
+_SHARES = 10  # The tests among which --minutes are shared.
 # A file of the case or of its grammar, a grammar's name, or an option.
 _PLACE = re.compile(
     r"\b(data|new|known|dictionary|gold|letters)[:>]|error: (run|whole|model\.npz)\b"

@@ -6,6 +6,7 @@ Every command here is also held to the first promise: a result, or a located err
 """
 
 import contextlib
+import json
 import os
 import pickle
 import re
@@ -177,10 +178,30 @@ def test_known_rows_come_out_as_given(pytestconfig):
     hold(promise, cases(known_one_in=1), pytestconfig, examples=60)
 
 
-def test_whole_entries_are_never_cut_and_forbidden_ones_always(pytestconfig):
-    def is_of_lines(case):
-        return case.input == "lines" and "dictionary" not in case.files
+def is_of_lines(case):
+    return case.input == "lines" and "dictionary" not in case.files
 
+
+def test_a_whole_entry_comes_out_as_it_was_known(pytestconfig):
+    def promise(case, draw):
+        row = draw(st.sampled_from(case.rows))
+        start = draw(st.integers(0, max(len(row) - 2, 0)))
+        entry = json.dumps(row[start : start + draw(st.integers(2, 9))].strip(), ensure_ascii=False)
+        Path("dictionary").write_text(f"{entry} !\n", encoding="utf-8")
+        train(case, "--dictionary", "dictionary")
+        before = result("resume", "run", "--format", "jsonl").out
+        Path("known").write_text(before, encoding="utf-8")
+        if "left out" in train(case, "--dictionary", "dictionary", "--known", "known").err:
+            raise Refused("some are left out")
+        after = result("resume", "run", "--format", "jsonl").out
+        for old, new in zip(printed.records(before), printed.records(after), strict=True):
+            assert {tuple(s[:3]) for s in old["spans"]} <= {tuple(s[:3]) for s in new["spans"]}
+
+    drawn = cases(known_one_in=1, grammars=["wordseg/text", "wordseg/colloc", "names/person"])
+    hold(promise, drawn.filter(is_of_lines), pytestconfig, examples=30)
+
+
+def test_whole_entries_are_never_cut_and_forbidden_ones_always(pytestconfig):
     def promise(case, draw):
         train(case)
         model = agdsl.load_model("run/model.npz")

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.corpus.annotations.analysed import NO_LABEL, AnalysedFile, AnalysedRow, edges_of
-from agdsl.corpus.corpus import KNOWN_SPAN, MAX_ITEM, Corpus, Marks, make_items
+from agdsl.corpus.corpus import KEPT_WHOLE, KNOWN_SPAN, MAX_ITEM, Corpus, Marks, make_items
 from agdsl.corpus.items import CUT, FREE, JOINED, UNCROSSED
 from agdsl.corpus.known.example_symbols import on_symbols, with_fine_symbols
 from agdsl.corpus.known.file import item_key, items_of
@@ -137,8 +138,11 @@ def hold_items(
     held: Sequence[Sequence[int]],
 ) -> Corpus:
     """Hold the items `held[i]` to `known[i]`, of whose tokens they have those `kept[i]`."""
-    items, edges, lines = corpus.items, corpus.edges.copy(), corpus.known_lines.copy()
-    labels, spans = numbering(), set()
+    items, lines = corpus.items, corpus.known_lines.copy()
+    spaces, edges = corpus.edges == UNCROSSED, corpus.edges.copy()
+    edges[spaces] = FREE  # Meanwhile, so that analyses clash only with each other.
+    labels = numbering()
+    spans: set[tuple[int, int, int, int, int]] = set()
     marks: dict[str, Marks] = {}
     for analysis, is_kept, matching in zip(
         _reconciled(corpus, known, held), kept, held, strict=True
@@ -146,11 +150,12 @@ def hold_items(
         position = offsets_of(is_kept).tolist()
         follows_kept = np.append(False, is_kept[:-1])
         wanted = np.where(follows_kept, analysis.edges, FREE)[is_kept]
-        for item in matching:
-            present = edges[items.offsets[item] : items.offsets[item + 1]]
+        parts = [slice(items.offsets[item], items.offsets[item + 1]) for item in matching]
+        across = {unit for part in parts for unit in _units_across(wanted, spaces[part])}
+        for item, part in zip(matching, parts, strict=True):
+            present = edges[part]
             if _clash(wanted, present):
-                other = f"line {lines[item]}" if lines[item] else f"a space at {corpus.place(item)}"
-                raise _contradiction(corpus, analysis, other)
+                raise _contradiction(corpus, analysis, lines[item])
             np.copyto(present, wanted, where=(wanted != FREE) & (present != UNCROSSED))
             lines[item] = lines[item] or analysis.line
             spans |= {
@@ -158,9 +163,11 @@ def hold_items(
                 for label, start, end, exact in analysis.spans
                 if position[start] < position[end]
             }
+            spans |= {(item, labels[NO_LABEL], *unit, KEPT_WHOLE) for unit in across}
         if analysis.marks and matching:
             own = [(position[at], mark) for at, mark in analysis.marks if follows_kept[at]]
             marks.setdefault(corpus.spelling(matching[0]), own)
+    edges[spaces] = UNCROSSED
     return replace(
         corpus,
         items=make_items(items.symbols, np.diff(items.offsets), items.documents, edges),
@@ -170,6 +177,14 @@ def hold_items(
         known_labels=tuple(labels),
         known_marks=marks,
     )
+
+
+def _units_across(edges: NDArray[np.int8], spaces: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The units that hold a kept space. Only a dictionary's rule can make them."""
+    if not (spaces.any() and JOINED in edges[spaces]):
+        return []
+    cuts = [*np.flatnonzero(edges != JOINED).tolist(), len(edges)]
+    return [(start, end) for start, end in pairwise(cuts) if spaces[start + 1 : end].any()]
 
 
 def _users(corpus: Corpus, known: Sequence[KnownAnalysis], lines: NDArray[np.int32]) -> Users:
@@ -189,8 +204,9 @@ def _clash(edges: NDArray[np.int8], others: NDArray[np.int8]) -> bool:
     return bool((both_known & ((edges == JOINED) != (others == JOINED))).any())
 
 
-def _contradiction(corpus: Corpus, analysis: KnownAnalysis, other: str) -> DataError:
-    return DataError(f"{corpus.options.known}:{analysis.line}: this analysis contradicts {other}")
+def _contradiction(corpus: Corpus, analysis: KnownAnalysis, line: int) -> DataError:
+    place = f"{corpus.options.known}:{analysis.line}"
+    return DataError(f"{place}: this analysis contradicts line {line}")
 
 
 def _reconciled(
@@ -220,7 +236,7 @@ def _by_spelling(corpus: Corpus, analyses: Sequence[KnownAnalysis]) -> list[Know
     for analysis in analyses:
         earlier = found.setdefault(analysis.text, analysis)
         if _clash(analysis.edges, earlier.edges):
-            raise _contradiction(corpus, analysis, f"line {earlier.line}")
+            raise _contradiction(corpus, analysis, earlier.line)
         edges = np.where(earlier.edges == FREE, analysis.edges, earlier.edges)
         spans = sorted({*earlier.spans, *analysis.spans})
         found[analysis.text] = earlier._replace(edges=edges, spans=spans)
@@ -290,7 +306,7 @@ def with_open_units(corpus: Corpus, inner: Mapping[int, set[int]], bare: Collect
     ]
     if not outer:
         return corpus
-    origins = items.offsets[corpus.known_spans["item"]].tolist()
+    origins = items.offsets[:-1].repeat(np.diff(known.span_offsets)).tolist()
     units = defaultdict(set)
     for origin, (symbol, start, end, exact) in zip(origins, known.spans.tolist(), strict=True):
         if not exact:

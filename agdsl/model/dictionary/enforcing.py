@@ -11,12 +11,13 @@ from agdsl.analysis.analyses import Analyses
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.compiler.back.structure import Structure
+from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.ragged import ranges
 from agdsl.corpus.settings import ReadOptions
 from agdsl.engine.state.span import SPAN
 from agdsl.engine.weighted.parser import Spans
 from agdsl.model.dictionary.entries import Speller
-from agdsl.model.dictionary.matching import Matcher
+from agdsl.model.dictionary.matching import MATCH, Matcher
 from agdsl.render.tables import Table
 
 _ABOVE, _AMONG, _BELOW = range(3)
@@ -35,6 +36,7 @@ class Enforcer:
         self._cuts = np.array([*(NONE for _ in rules.whole), *rules.cuts], np.int32)
         units = [names.index(name) for name in rules.outputs if name in names]
         self._units = [symbol for symbol in units if symbols["output"][symbol] != NONE]
+        self._named = {names[symbol]: symbol for symbol in self._units}
         self._depths = np.where(symbols["has_outputs"], _ABOVE, _AMONG)
         if units != self._units or symbols["has_outputs"].any():
             structure = Structure(indexed.binarized)
@@ -47,12 +49,13 @@ class Enforcer:
             return analyses
         corpus, spans, samples = analyses.corpus, analyses.spans, analyses.samples
         matches = self._matcher.in_corpus(corpus)
-        if not len(matches := matches[matches["end"] - matches["start"] > 1]):
+        matches = matches[matches["end"] - matches["start"] > 1]
+        if not (len(matches) or len(corpus.known_entries)):
             return analyses
         matches = matches[corpus.known_lines[corpus.items.owners(matches)] == 0]
         is_whole = self._cuts[matches["entry"]] == NONE
         whole, forbidden = _leftmost_longest(matches[is_whole]), matches[~is_whole]
-        whole = whole[~self._are_units(whole, spans)]
+        whole = self._with_known(whole[~self._are_units(whole, spans)], corpus)
 
         # Few items break a rule, and only theirs are gone through.
         broken = np.zeros(len(corpus.items), np.bool_)
@@ -62,9 +65,26 @@ class Enforcer:
             return analyses
         affected = broken.repeat(np.diff(spans["start"].searchsorted(corpus.items.offsets)))
         mended = self._without(self._kept_whole(spans[affected], whole, samples), forbidden)
+        self._label_as_known(mended, corpus)
         spans = spans.compress(~affected)
         spans = np.insert(spans, spans["start"].searchsorted(mended["start"]), mended)
         return Analyses(corpus, spans, analyses.labels, samples)
+
+    def _with_known(self, whole: NDArray[np.void], corpus: Corpus) -> NDArray[np.void]:
+        """And the entries that known analyses have as units, though the grammar cannot."""
+        entries = corpus.known_entries
+        known = np.zeros(len(entries), MATCH)
+        for edge in ("start", "end"):
+            known[edge] = corpus.items.offsets[entries["item"]] + entries[edge]
+        return np.unique(np.append(whole, known)) if len(known) else whole
+
+    def _label_as_known(self, spans: Spans, corpus: Corpus) -> None:
+        units = np.flatnonzero(self._depths[spans["symbol"]] == _AMONG)
+        starts = spans["start"][units]
+        for item, label, start, *_ in corpus.known_entries.tolist():
+            if (symbol := self._named.get(corpus.known_labels[label])) is not None:
+                unit = units[starts.searchsorted(corpus.items.offsets[item] + start)]
+                spans["symbol"][unit] = symbol
 
     def _are_units(self, matches: NDArray[np.void], spans: Spans) -> NDArray[np.bool_]:
         spans = spans.compress(self._depths[spans["symbol"]] == _AMONG)

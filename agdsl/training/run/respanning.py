@@ -20,7 +20,7 @@ def with_spans(run: TrainingResult, spans: str) -> tuple[Setup, list[ChainState]
     corpus = replace(
         old.corpus,
         items=replace(old.corpus.items, known=None),
-        known_spans=old.corpus.known_spans[:0],
+        known_spans=old.corpus.known_entries,
     )
     setup = replace(
         old,

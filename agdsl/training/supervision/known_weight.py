@@ -46,7 +46,7 @@ def with_known_weighed(setup: Setup, new: NDArray[np.intp], tried: NDArray[np.in
     weight = options.known_weight or interruptibly(partial(_best_weight, setup, new, examples))
     examples[np.isin(new, tried)] = NONE
     # Unlabelled answers at weight 1 hardly move the grammar, so all chains can withhold them all.
-    needed = weight > 1 or len(corpus.known_spans) > 0
+    needed = weight > 1 or len(corpus.known_spans) > len(corpus.known_entries)
     setup = _weighed(
         setup, new, examples, weight, min(max(options.chains, 2), _MOST_FOLDS) if needed else 1
     )
