@@ -26,7 +26,7 @@ from agdsl.store.folder import RunFolder
 from agdsl.store.outputs import check_not_inputs
 from agdsl.text import PathLike
 from agdsl.training.cluster import check_cluster
-from agdsl.training.driver import tell_of_known, telling_what_is_kept, train
+from agdsl.training.driver import tell_of_corrections, tell_of_known, telling_what_is_kept, train
 from agdsl.training.run.checkpoints import ChainStore
 from agdsl.training.run.file import SavedRun, save_run
 from agdsl.training.run.opening import going_on, new_store, reopened_store, saved_run
@@ -240,9 +240,8 @@ def _corrected(
     check_not_inputs(folder.files, [given["known"]])
     lasting = {name: value for name, value in given.items() if name != "sweeps"}
     with reopened_store(folder, lasting, progress.warn) as earlier:
-        start, count = with_corrections(checked_run(str(path), earlier.run), given)
-        taken = f"Corrections: {count:,} taken from {given['known']}"
-        progress.note("; ".join(filter(None, [taken, start.setup.corpus.known_note])) + ".")
+        start, items = with_corrections(checked_run(str(path), earlier.run), given)
+        tell_of_corrections(start.setup.corpus, items, progress)
         store = ChainStore(start._replace(gold=earlier.run.gold), folder, earlier.samples)
         gold = _gold(store.run, given, progress)
         with going_on(store, folder):

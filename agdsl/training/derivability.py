@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.compiler.back.stuck import stuck_at
-from agdsl.corpus.corpus import Corpus
+from agdsl.corpus.corpus import KEPT_WHOLE, Corpus
 from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import CUT, JOINED, NO_OUTPUT, UNCROSSED, Items, Known
 from agdsl.corpus.known.constraints import IMPOSSIBLE_SHARE, without_answers
 from agdsl.engine.chain import Chain, Underivable, charted_grammar
 from agdsl.engine.weighted.parser import WeightedParser
 from agdsl.errors import DataError, printable
+from agdsl.model.dictionary.enforcing import Enforcer
 from agdsl.model.dictionary.known_entries import require_entries_at_spaces, with_entries_released
 from agdsl.model.failures import SKIP_HINT, check_chart_size, describe_failure
 from agdsl.threads import interruptibly
@@ -60,17 +61,10 @@ def with_possible_answers(setup: Setup, known: NDArray[np.intp]) -> tuple[Setup,
 
     Annotated text always has a few that it does not. More than that are a fault.
     """
-    if not len(known):
-        return setup, known
-    require_entries_at_spaces(setup.corpus, known)
-    failed = _with_impossible_answers(setup, known)
-    if len(failed) and setup.corpus.options.rules.whole:
-        released = with_entries_released(setup.corpus, failed)
-        setup = replace(setup, corpus=labelled(released, setup.binarized))
-        failed = _with_impossible_answers(setup, failed)
+    setup = with_known_entries(setup, known)
+    corpus, failed = setup.corpus, _with_impossible_answers(setup, known)
     if not len(failed):
         return setup, known
-    corpus = setup.corpus
     fault = unmet_spans(setup.indexed, corpus, int(failed[0]))
     lines, every = (np.unique(corpus.known_lines[each]) for each in (failed, known))
     if len(lines) > IMPOSSIBLE_SHARE * len(every):
@@ -81,7 +75,25 @@ def with_possible_answers(setup: Setup, known: NDArray[np.intp]) -> tuple[Setup,
     return replace(setup, corpus=corpus, warning=warning), np.setdiff1d(known, failed)
 
 
+def with_known_entries(setup: Setup, known: NDArray[np.intp]) -> Setup:
+    """In these known items, whole entries are left to the dictionary, as in any other.
+
+    But labels teach the grammar, so it is held to those that it can derive.
+    """
+    corpus = setup.corpus
+    require_entries_at_spaces(corpus, known)
+    if not (len(known) and corpus.options.rules.whole):
+        return setup
+    required = corpus.known_spans[corpus.known_spans["exact"] != KEPT_WHOLE]
+    has_labels = np.isin(known, required["item"])
+    items = np.append(known[~has_labels], _with_impossible_answers(setup, known[has_labels]))
+    corpus = with_entries_released(corpus, items, Enforcer(corpus.options, setup.indexed).labels)
+    return replace(setup, corpus=labelled(corpus, setup.binarized))
+
+
 def _with_impossible_answers(setup: Setup, known: NDArray[np.intp]) -> NDArray[np.intp]:
+    if not len(known):
+        return known
     items = setup.corpus.items.select(known)
     try:
         interruptibly(lambda poll: Chain(setup.indexed, items, poll=poll).initialise("batch"))

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
+import numpy as np
+from numpy.typing import NDArray
+
 from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.known.constraints import known_summary
 from agdsl.engine.chain import InvalidSnapshot, Underivable
@@ -44,6 +47,20 @@ def tell_of_known(corpus: Corpus, progress: Progress) -> None:
     """It is a warning if none matched the data, or some were left out."""
     is_well = corpus.known_lines[corpus.rows.items].any() and not corpus.known_note
     (progress.note if is_well else progress.warn)(known_summary(corpus))
+
+
+def tell_of_corrections(corpus: Corpus, items: NDArray[np.intp], progress: Progress) -> None:
+    """One that matches no row may be mistyped, and then the row that was meant is unchanged."""
+    lines = np.unique(corpus.known_lines[items])
+    unmatched = np.setdiff1d(lines, corpus.known_lines[np.intersect1d(items, corpus.rows.items)])
+    notes = [f"Corrections: {len(lines):,} taken from {corpus.options.known}"]
+    if len(unmatched):
+        notes.append(
+            f"{len(unmatched):,} matched no row and joined the data for training, first at line"
+            f" {unmatched[0]}"
+        )
+    tell = progress.warn if len(unmatched) else progress.note
+    tell("; ".join(filter(None, [*notes, corpus.known_note])) + ".")
 
 
 @contextmanager

@@ -12,7 +12,12 @@ from agdsl.engine.chain import Underivable
 from agdsl.options import usable_cores
 from agdsl.threads import Poll, interruptibly
 from agdsl.training.chains import RunningChain
-from agdsl.training.derivability import describe_failure, find_underivable, unmet_spans
+from agdsl.training.derivability import (
+    describe_failure,
+    find_underivable,
+    unmet_spans,
+    with_known_entries,
+)
 from agdsl.training.run.trained import Trained
 from agdsl.training.setup import Setup
 from agdsl.training.trainers.mcmc import MetropolisHastings
@@ -45,6 +50,7 @@ def try_out(setup: Setup, reading_seconds: float = 0.0) -> Trial:
         return trial
     options = trainer.settled(options)
     derivable = replace(setup, corpus=corpus.without(failed), options=options)
+    derivable = with_known_entries(derivable, np.flatnonzero(derivable.corpus.known_lines))
     costs = interruptibly(lambda poll: _scaled_costs(trainer, derivable, poll))
     turns = math.ceil(options.chains / (options.jobs or usable_cores()))
     first = costs.sweeps[: options.sweeps]

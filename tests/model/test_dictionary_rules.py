@@ -1,6 +1,7 @@
 """Entries with punctuation and spaces, in other widths and cases, kept whole and forbidden."""
 
 import itertools
+import json
 import math
 import pickle
 import random
@@ -125,6 +126,75 @@ def test_a_known_entry_keeps_its_label(tmp_path):
     run = fit(["x y z", "z x y"], grammar, known=known, dictionary={"x y": "!"})
     found = [[span[:3] for span in row.spans] for row in run.analyses]
     assert found == [[("B", 0, 2), ("A", 2, 3)], [("B", 0, 1), ("A", 1, 3)]]
+
+
+@pytest.mark.parametrize("line", ["Mary_Ann/First Smith/Last", "Mary_Ann Smith"])
+def test_confirming_a_phrase_keeps_its_label(line, tmp_path):
+    options = {"known": write(tmp_path / "known", [line]), "dictionary": {"Mary Ann": "!"}}
+    run = agdsl.fit("names/person", ["Mary Ann Smith", "John Brown"], **options, **BRIEFLY)
+    assert [span[:3] for span in run.analyses[0].spans] == [("First", 0, 2), ("Last", 2, 3)]
+
+
+def test_a_known_span_of_another_output_makes_no_entry_a_unit(tmp_path):
+    spans = [["Colloc2", 0, 3], ["Word", 0, 2], ["Word", 2, 3], ["Word", 3, 8]]
+    known = write(tmp_path / "known", json.dumps({"symbols": [*"老师做A/B测试。"], "spans": spans}))
+    options = {"dictionary": {"A/B测试": "!", "老师做": "!"}, "spans": "Colloc2,Word,Punctuation"}
+    run = agdsl.fit("wordseg/text", ["老师做A/B测试。", *LINES], known=known, **options, **BRIEFLY)
+    assert run.analyses[0].units == ["老师", "做", "A/B测试", "。"]
+
+
+@pytest.mark.parametrize("again", [False, True])
+@pytest.mark.parametrize("place", ["New York", "NewYork"])
+def test_going_on_keeps_known_rows_and_adds_none_twice(place, again, tmp_path):
+    data = ["狐狸在New York。", "老师做A/B测试。", *LINES]
+    known = write(tmp_path / "known", [f"狐 狸 在 {place} 。", "老 师 做 A/B测试 。"])
+    options = {"known": known, "known_weight": 1}
+    first = agdsl.fit(
+        "wordseg/text", data, dictionary=DICTIONARY, out=tmp_path / "run", **options, **BRIEFLY
+    )
+    later = {"from_": tmp_path / "run", **(options if again else {})}
+    second = agdsl.fit("wordseg/text", data, **later, **BRIEFLY)
+    assert len(second.setup.corpus.items) == len(first.setup.corpus.items)
+    assert [row.units for row in second.analyses[:2]] == [row.units for row in first.analyses[:2]]
+
+
+def test_a_later_run_may_join_or_part_an_entry_anew(tmp_path):
+    data, earlier = ["狐狸在New York。", *LINES], {"dictionary": DICTIONARY}
+    for n, units in enumerate([["New York"], ["New", "York"], ["New York"]]):
+        line = " ".join(["狐狸", "在", *(unit.replace(" ", "") for unit in units), "。"])
+        known, out = write(tmp_path / "known", [line]), tmp_path / str(n)
+        run = agdsl.fit("wordseg/text", data, known=known, out=out, **earlier, **BRIEFLY)
+        assert run.analyses[0].units == ["狐狸", "在", *units, "。"]
+        earlier = {"from_": out}
+
+
+def test_check_takes_and_refuses_what_a_run_does(tmp_path):
+    data = write(tmp_path / "data", ["狐狸在New York。", "老师做A/B测试。", *LINES])
+    known = write(tmp_path / "known", ["狐狸 在 NewYork 。", "老师 做 A/B测试 。"])
+    entries = write(tmp_path / "entries", ["New York", "A/B测试"])
+    command = "check", "wordseg/text", data, "--known", known
+    assert agc(*command, "--dictionary", entries).status == 0
+    assert "known:1: this analysis contradicts a space" in agc(*command).err
+
+
+def test_labelled_rows_may_have_a_blank_one_and_a_mistyped_one_is_named(tmp_path):
+    data, folder = (
+        ["狐狸发现河边有小船。", "兔子在河边。", "", "我在河边看小船。"],
+        tmp_path / "run",
+    )
+    first = agdsl.fit("wordseg/text", data, out=folder, **BRIEFLY)
+    known = write(
+        tmp_path / "known", "".join(first.text("labelled")) + "河便/Word 。/Punctuation\n"
+    )
+    outcome = agc("resume", folder, "--known", known, "--quiet")
+    assert outcome.out == "".join(first.text())
+    assert "1 matched no row and joined the data for training, first at line 5" in outcome.err
+
+
+def test_a_few_numbers_from_zero_are_neither_ids_nor_counts(model, tmp_path):
+    entries = write(tmp_path / "entries", json.dumps({"河边": 0, "小船": 1, "狐狸": 2, "兔子": 3}))
+    with pytest.raises(agdsl.DataError, match="entries: .* ids or counts"):
+        model.with_dictionary(entries)
 
 
 @pytest.mark.parametrize("dictionary", [None, {"a bc": "!"}])

@@ -8,6 +8,7 @@ from agdsl.corpus.annotations.analysed import AnalysedFile, spelled
 from agdsl.corpus.annotations.example import file_of
 from agdsl.corpus.annotations.file import AnnotationFile, mostly
 from agdsl.corpus.annotations.json_records import is_json
+from agdsl.corpus.annotations.notations import has_labels
 from agdsl.corpus.annotations.word_labels import placed_as, tagged_examples
 from agdsl.errors import DataError
 
@@ -38,6 +39,9 @@ def fits(file: AnnotationFile) -> bool:
     words, tags = {word for word, _ in pairs}, {tag for _, tag in pairs}
     if len(pairs) > 1 and tags != {"O"} and all(tag == "O" or placed_as(tag) for tag in tags):
         return not all(word == "O" or placed_as(word) for word in words)
+    # Sentences with blank lines among them, which all end in a full stop, have no columns.
+    if len(set(map(len, cells))) > 1 or has_labels(list(tags)):
+        return False
     return 1 < len(blocks) < len(cells) and len(tags) < len(words) / 2
 
 

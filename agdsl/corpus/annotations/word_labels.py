@@ -80,7 +80,8 @@ def read_json(file: AnnotationFile) -> AnalysedFile:
         words, tags = _lists(record) or ([], [])
         if len(words) != len(tags) or not all(isinstance(each, str) for each in words + tags):
             raise DataError(
-                f"{file.place(line)}: each word needs one label, and both must be strings"
+                f"{file.place(line)}: each word needs one label, and both must be strings, not the"
+                ' numbers that "ner_tags" may have'
             )
         records.append((line, list(zip(words, tags, strict=True))))
     return file_of(file.name, tagged_examples(file.name, records))

@@ -28,27 +28,29 @@ class Enforcer:
 
     def __init__(self, reading: ReadOptions, indexed: IndexedGrammar) -> None:
         rules, symbols, names = reading.rules, indexed.symbols, indexed.binarized.symbol_names
-        self._matcher: Matcher | None = None
-        if not (rules.whole or rules.forbidden):
+        entries = [*rules.whole, *rules.forbidden]
+        self._matcher = Matcher(entries, reading.tokenizer) if entries else None
+        if not rules.outputs:
             return
-        self._matcher = Matcher([*rules.whole, *rules.forbidden], reading.tokenizer)
         self._of_words = reading.tokenizer.of_words
         self._cuts = np.array([*(NONE for _ in rules.whole), *rules.cuts], np.int32)
         units = [names.index(name) for name in rules.outputs if name in names]
         self._units = [symbol for symbol in units if symbols["output"][symbol] != NONE]
-        self._named = {names[symbol]: symbol for symbol in self._units}
         self._depths = np.where(symbols["has_outputs"], _ABOVE, _AMONG)
         if units != self._units or symbols["has_outputs"].any():
             structure = Structure(indexed.binarized)
             self._depths[list(structure.above(units))] = _ABOVE
             self._depths[list(structure.below(units))] = _BELOW
             self._depths[units] = _AMONG
+        among = np.flatnonzero((self._depths == _AMONG) & (symbols["output"] != NONE)).tolist()
+        # The outputs that an entry can be a span of, as known analyses may write them.
+        self.labels = {name: s for s in among for name in (names[s], names[s].replace(" ", ""))}
 
     def __call__(self, analyses: Analyses) -> Analyses:
-        if self._matcher is None:
-            return analyses
         corpus, spans, samples = analyses.corpus, analyses.spans, analyses.samples
-        matches = self._matcher.in_corpus(corpus)
+        if not (self._matcher or len(corpus.known_entries)):
+            return analyses
+        matches = self._matcher.in_corpus(corpus) if self._matcher else np.zeros(0, MATCH)
         matches = matches[matches["end"] - matches["start"] > 1]
         if not (len(matches) or len(corpus.known_entries)):
             return analyses
@@ -82,7 +84,7 @@ class Enforcer:
         units = np.flatnonzero(self._depths[spans["symbol"]] == _AMONG)
         starts = spans["start"][units]
         for item, label, start, *_ in corpus.known_entries.tolist():
-            if (symbol := self._named.get(corpus.known_labels[label])) is not None:
+            if (symbol := self.labels.get(corpus.known_labels[label])) is not None:
                 unit = units[starts.searchsorted(corpus.items.offsets[item] + start)]
                 spans["symbol"][unit] = symbol
 

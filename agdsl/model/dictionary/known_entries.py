@@ -1,5 +1,6 @@
 """Whole entries in known analyses. The grammar may be unable to make one unit of `New York`."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -26,13 +27,15 @@ def require_entries_at_spaces(corpus: Corpus, items: NDArray[np.intp]) -> None:
             )
 
 
-def with_entries_released(corpus: Corpus, items: NDArray[np.intp]) -> Corpus:
+def with_entries_released(
+    corpus: Corpus, items: NDArray[np.intp], outputs: Collection[str]
+) -> Corpus:
     """In these items, the grammar is no longer held to the known units that are whole entries.
 
-    The labels of the other known spans must be resolved again.
+    An entry can be a span of these `outputs`. The other spans' labels must be resolved again.
     """
     offsets, edges, spans = corpus.items.offsets, corpus.edges.copy(), corpus.known_spans.copy()
-    labels, outputs = numbering(*corpus.known_labels), corpus.options.rules.outputs
+    labels = numbering(*corpus.known_labels)
     is_of_entries = np.array([label in outputs for label in labels], np.bool_)[spans["label"]]
     added = []
     for item, start, end in sorted(_whole_entries(corpus, items)):
@@ -41,7 +44,8 @@ def with_entries_released(corpus: Corpus, items: NDArray[np.intp]) -> Corpus:
         own = spans[first:last]
         alike = (own["start"] == start) & (own["end"] == end)
         named = alike & is_of_entries[first:last]
-        if own["exact"][alike].any() or _is_between_cuts(own_edges, start, end):
+        is_span = own["exact"][named].any() or KEPT_WHOLE in own["exact"][alike]
+        if is_span or _is_between_cuts(own_edges, start, end):
             inside = own_edges[start + 1 : end]
             inside[inside == JOINED] = FREE
             own["exact"][named] = KEPT_WHOLE

@@ -31,8 +31,8 @@ from agdsl.training.warm_start import warm_starts
 _SHARE, _FEWEST_SWEEPS = 0.2, 3
 
 
-def with_corrections(run: Trained, given: Mapping[str, Any]) -> tuple[SavedRun, int]:
-    """The run before its first new sweep, and how many analyses `given["known"]` has for it."""
+def with_corrections(run: Trained, given: Mapping[str, Any]) -> tuple[SavedRun, NDArray[np.intp]]:
+    """The run before its first new sweep, and the items that `given["known"]` analyses."""
     old, grammar = run.setup, run.setup.grammar
     levels = levels_of(grammar, (), old.options)
     described = {name: given.get(name) for name in ("known", "known_format")}
@@ -75,7 +75,7 @@ def with_corrections(run: Trained, given: Mapping[str, Any]) -> tuple[SavedRun, 
         for start in warm_starts(setup, old.binarized, states)
         if start
     ]
-    return SavedRun(setup, starts), len(np.unique(corpus.known_lines[items]))
+    return SavedRun(setup, starts), items
 
 
 def _holding(setup: Setup, held: NDArray[np.intp], start: ChainState, poll: Poll) -> ChainState:

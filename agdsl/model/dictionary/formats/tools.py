@@ -18,7 +18,7 @@ from agdsl.options import dictionary_entries
 
 # JSON: a list of words, or an object from words to their counts or to a tokenizer's ids.
 
-_FEWEST_IDS = 20  # A few counts may well be 0, 1 and 2.
+_FEWEST_DOUBTFUL, _FEWEST_IDS = 4, 20  # A few counts may well be 0, 1 and 2.
 
 
 def is_json(file: DictionaryFile) -> bool:
@@ -35,8 +35,14 @@ def read_json(file: DictionaryFile) -> list[Entry]:
             f" their counts ({error})"
         ) from None
     numbers = {entry.uses for entry in entries}
-    are_ids = len(entries) >= _FEWEST_IDS and numbers == set(range(len(entries)))
-    return [Entry(entry.text) for entry in entries] if are_ids else entries
+    if len(entries) < _FEWEST_DOUBTFUL or numbers != set(range(len(entries))):
+        return entries
+    if len(entries) < _FEWEST_IDS:
+        raise DataError(
+            f"{file.name}: these numbers run from 0, so they may be a tokenizer's ids or counts;"
+            " give the words as a list, or a word and its count on each line"
+        )
+    return [Entry(entry.text) for entry in entries]
 
 
 # Hunspell's .dic: the number of lines, and then `walk/DGS`.
