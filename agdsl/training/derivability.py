@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from agdsl.compiler.back.binarized import NONE
 from agdsl.compiler.back.indexed import IndexedGrammar
 from agdsl.compiler.back.stuck import stuck_at
-from agdsl.corpus.corpus import KEPT_WHOLE, Corpus
+from agdsl.corpus.corpus import Corpus
 from agdsl.corpus.distinct import distinct_items
 from agdsl.corpus.items import CUT, JOINED, NO_OUTPUT, UNCROSSED, Items, Known
 from agdsl.corpus.known.constraints import IMPOSSIBLE_SHARE, without_answers
@@ -76,17 +76,14 @@ def with_possible_answers(setup: Setup, known: NDArray[np.intp]) -> tuple[Setup,
 
 
 def with_known_entries(setup: Setup, known: NDArray[np.intp]) -> Setup:
-    """In these known items, whole entries are left to the dictionary, as in any other.
-
-    But labels teach the grammar, so it is held to those that it can derive.
-    """
+    """Where the grammar cannot derive these known items, whole entries are the dictionary's."""
     corpus = setup.corpus
     require_entries_at_spaces(corpus, known)
     if not (len(known) and corpus.options.rules.whole):
         return setup
-    required = corpus.known_spans[corpus.known_spans["exact"] != KEPT_WHOLE]
-    has_labels = np.isin(known, required["item"])
-    items = np.append(known[~has_labels], _with_impossible_answers(setup, known[has_labels]))
+    items = _with_impossible_answers(setup, known)
+    if corpus.tokenizer.of_words:  # Held to a bare `Mary_Ann`, it would make that a Last.
+        items = np.union1d(items, np.setdiff1d(known, corpus.known_spans["item"]))
     corpus = with_entries_released(corpus, items, Enforcer(corpus.options, setup.indexed).labels)
     return replace(setup, corpus=labelled(corpus, setup.binarized))
 

@@ -56,7 +56,7 @@ def tell_of_corrections(corpus: Corpus, items: NDArray[np.intp], progress: Progr
     notes = [f"Corrections: {len(lines):,} taken from {corpus.options.known}"]
     if len(unmatched):
         notes.append(
-            f"{len(unmatched):,} matched no row and joined the data for training, first at line"
+            f"{len(unmatched):,} matched no row and will only be trained on, first at line"
             f" {unmatched[0]}"
         )
     tell = progress.warn if len(unmatched) else progress.note

@@ -135,6 +135,14 @@ def test_confirming_a_phrase_keeps_its_label(line, tmp_path):
     assert [span[:3] for span in run.analyses[0].spans] == [("First", 0, 2), ("Last", 2, 3)]
 
 
+def test_entries_that_the_grammar_derives_cost_the_decoder_no_example(tmp_path):
+    lines = ["accept able", "accept ed", "over load ed", "help less", "walk ing", "kind ly"]
+    entries = dict.fromkeys(" ".join(lines).split(), "!")
+    options = {"known": write(tmp_path / "known", lines), "dictionary": entries}
+    run = agdsl.fit("morphology/affixes", CHINESE.with_name("words.txt"), **options, **BRIEFLY)
+    assert run.cross_validation.items == len(lines)
+
+
 def test_a_known_span_of_another_output_makes_no_entry_a_unit(tmp_path):
     spans = [["Colloc2", 0, 3], ["Word", 0, 2], ["Word", 2, 3], ["Word", 3, 8]]
     known = write(tmp_path / "known", json.dumps({"symbols": [*"老师做A/B测试。"], "spans": spans}))
@@ -168,7 +176,7 @@ def test_a_later_run_may_join_or_part_an_entry_anew(tmp_path):
         earlier = {"from_": out}
 
 
-def test_check_takes_and_refuses_what_a_run_does(tmp_path):
+def test_check_treats_known_entries_as_a_run_does(tmp_path):
     data = write(tmp_path / "data", ["狐狸在New York。", "老师做A/B测试。", *LINES])
     known = write(tmp_path / "known", ["狐狸 在 NewYork 。", "老师 做 A/B测试 。"])
     entries = write(tmp_path / "entries", ["New York", "A/B测试"])
@@ -188,7 +196,7 @@ def test_labelled_rows_may_have_a_blank_one_and_a_mistyped_one_is_named(tmp_path
     )
     outcome = agc("resume", folder, "--known", known, "--quiet")
     assert outcome.out == "".join(first.text())
-    assert "1 matched no row and joined the data for training, first at line 5" in outcome.err
+    assert "1 matched no row and will only be trained on, first at line 5" in outcome.err
 
 
 def test_a_few_numbers_from_zero_are_neither_ids_nor_counts(model, tmp_path):

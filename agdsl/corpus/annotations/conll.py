@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import groupby
+from statistics import mode
 
 from agdsl.corpus.annotations.analysed import AnalysedFile, spelled
 from agdsl.corpus.annotations.example import file_of
@@ -40,7 +41,8 @@ def fits(file: AnnotationFile) -> bool:
     if len(pairs) > 1 and tags != {"O"} and all(tag == "O" or placed_as(tag) for tag in tags):
         return not all(word == "O" or placed_as(word) for word in words)
     # Sentences with blank lines among them, which all end in a full stop, have no columns.
-    if len(set(map(len, cells))) > 1 or has_labels(list(tags)):
+    width = mode(map(len, cells))
+    if not mostly(len(row) == width and not has_labels(row[:1]) for row in cells):
         return False
     return 1 < len(blocks) < len(cells) and len(tags) < len(words) / 2
 
